@@ -1,0 +1,1 @@
+"""The service: HTTP API, storage, dashboard and command line."""
