@@ -1,0 +1,1 @@
+"""What each `nptot` subcommand does."""

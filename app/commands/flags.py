@@ -1,0 +1,121 @@
+"""The flags of `nptot fit`, generated from the definitions that Python and HTTP use."""
+
+import argparse
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any, Literal, get_args, get_origin
+
+from pydantic import BaseModel
+from pydantic.fields import FieldInfo
+
+from nptot_core.reading.options import ReadOptions
+from nptot_core.settings import FitSettings
+
+_GROUPS: dict[type[BaseModel], str] = {ReadOptions: "reading the file", FitSettings: "fit settings"}
+
+
+def leaf_fields(model: type[BaseModel], prefix: str = "") -> Iterator[tuple[str, FieldInfo]]:
+    """Every setting of a definition, by dotted path: `seed`, `vocabulary.max_words`."""
+    for name, field in model.model_fields.items():
+        if isinstance(field.annotation, type) and issubclass(field.annotation, BaseModel):
+            yield from leaf_fields(field.annotation, f"{prefix}{name}.")
+        else:
+            yield prefix + name, field
+
+
+def flag_name(path: str) -> str:
+    return "--" + path.rpartition(".")[2].replace("_", "-")
+
+
+def _alternatives(annotation: Any) -> list[Any]:
+    """The members of a union, less None and any constraints."""
+    origin = get_origin(annotation)
+    if origin is Annotated:
+        return _alternatives(get_args(annotation)[0])
+    if origin in (None, Literal, list, tuple):
+        return [] if annotation is type(None) else [annotation]
+    return [member for part in get_args(annotation) for member in _alternatives(part)]
+
+
+def _comma_list(text: str) -> list[str]:
+    return [item.strip() for item in text.split(",") if item.strip()]
+
+
+def _argparse_options(model: type[BaseModel], field: FieldInfo) -> dict[str, Any]:
+    """Values stay strings: the definition itself converts and checks them."""
+    types = _alternatives(field.annotation)
+    summary = (field.description or "").replace("%", "%%")
+    if any(get_origin(member) in (list, tuple) for member in types):
+        if model is ReadOptions:  # a column's name may hold a comma
+            return {"action": "append", "metavar": "NAME", "help": summary}
+        metavar = "true|false|A,B" if bool in types else "A,B"
+        return {"action": "extend", "type": _comma_list, "metavar": metavar, "help": summary}
+    if types == [bool]:
+        return {"action": argparse.BooleanOptionalAction, "help": summary}
+    if field.default is not None:
+        summary += f" Default: {field.default}."
+    if all(get_origin(member) is Literal for member in types):
+        metavar = "|".join(str(choice) for member in types for choice in get_args(member))
+    else:
+        metavar = "N" if int in types else "X" if float in types else "TEXT"
+    return {"metavar": metavar, "help": summary}
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or int(text) == 0:
+        raise argparse.ArgumentTypeError(f"'{text}' is not a whole number above 0")
+    return int(text)
+
+
+def add_fit_flags(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "%(prog)s FILE [--out MODEL] [--report HTML] [options]"
+    parser.add_argument(
+        "file", type=Path, metavar="FILE", help="CSV, TSV, JSON, JSON Lines, XLSX, Parquet, gzip or zip."
+    )
+    parser.add_argument("--out", type=Path, metavar="MODEL", help="Save the model here.")
+    parser.add_argument("--report", type=Path, metavar="HTML", help="Write a self-contained web page here.")
+    parser.add_argument("--top", type=_count, metavar="N", help="Print only the N largest topics.")
+    parser.add_argument("--quiet", action="store_true", help="Show no progress bar.")
+    parser.add_argument(
+        "--settings", type=Path, metavar="JSON", help="A file of fit settings. Flags override it."
+    )
+    for model, title in _GROUPS.items():
+        groups: dict[str, argparse._ArgumentGroup] = {}
+        for path, field in leaf_fields(model):
+            section = path.rpartition(".")[0] or title
+            if section not in groups:
+                groups[section] = parser.add_argument_group(section)
+            groups[section].add_argument(flag_name(path), dest=path, **_argparse_options(model, field))
+
+
+def given_values(
+    model: type[BaseModel], options: argparse.Namespace, base: dict[str, Any] | None = None
+) -> dict[str, Any]:
+    """The flags that were typed, nested as the definition is, laid over `base`."""
+    values = dict(base or {})
+    for path, field in leaf_fields(model):
+        value = getattr(options, path)
+        if value is None:
+            continue
+        if bool in _alternatives(field.annotation) and value in (["true"], ["false"]):
+            value = value == ["true"]
+        section, _, name = path.rpartition(".")
+        if section:
+            values[section] = {**values.get(section, {}), name: value}
+        else:
+            values[name] = value
+    return values
+
+
+def spelt_as_flags(message: str) -> str:
+    """Name `date_order` as `--date-order` in a message of the library. Quoted text is the user's own."""
+    flags = {path: flag_name(path) for model in _GROUPS for path, _ in leaf_fields(model)}
+    flags |= {path.rpartition(".")[2]: flag for path, flag in flags.items()}
+
+    def respell(match: re.Match[str]) -> str:
+        # `detail` and `seed` are ordinary words too, except where they head a complaint.
+        is_setting = "_" in match[0] or "." in match[0] or message.startswith(f"{match[0]}:")
+        return flags.get(match[0], match[0]) if is_setting else match[0]
+
+    return re.sub(r"(?<!\w)'[^']*'|\w+(?:\.\w+)?", respell, message)
