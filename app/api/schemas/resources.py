@@ -1,0 +1,152 @@
+"""Corpora, models, jobs and comparisons as they are answered."""
+
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from app.api.schemas.common import CorpusId, JobId, ModelId, Moment, Name, Notice, Status, Time, TimeRange
+
+
+class Detected(BaseModel):
+    """How the file was read. After a refusal it holds what was known by then."""
+
+    model_config = ConfigDict(extra="allow")
+
+    format: str | None = Field(default=None, examples=["csv"])
+    columns: list[str] = Field(default=[], examples=[["id", "date", "speaker", "speech"]])
+    text_columns: list[str] = Field(default=[], examples=[["speech"]])
+    time_column: str | None = Field(default=None, examples=["date"])
+    id_column: str | None = Field(default=None, examples=["id"])
+
+
+class Corpus(BaseModel):
+    """A collection of dated texts. Its counts are null until it has been read."""
+
+    id: CorpusId
+    name: Name | None
+    status: Status
+    job_id: JobId | None = Field(description="The job that read it, or its latest append.")
+    error: str | None = Field(description="Why it failed.", examples=[None])
+    created_at: Moment
+    version: int = Field(description="Rises with each append that adds documents.", examples=[1])
+    n_documents: int | None = Field(examples=[8270])
+    n_undated: int | None = Field(examples=[0])
+    n_skipped: int | None = Field(examples=[2])
+    n_duplicates: int | None = Field(examples=[5])
+    n_tokens: int | None = Field(examples=[905112])
+    time_range: TimeRange | None
+    options: dict[str, Any] = Field(description="The options it was uploaded with.", examples=[{}])
+    detected: Detected | None
+    warnings: list[Notice]
+
+
+class Document(BaseModel):
+    """A document as it was read."""
+
+    id: str = Field(examples=["1847-polk-12"])
+    time: Time | None
+    time_end: Time | None
+    text: str | None = Field(examples=["The war with Mexico was commenced by her own act."])
+    tokens: list[str] | None = Field(default=None, description="Only if tokens were sent.", examples=[None])
+    metadata: dict[str, Any] = Field(examples=[{"speaker": "Polk"}])
+
+
+class SkippedRow(BaseModel):
+    """An input row that did not become a document."""
+
+    row: int = Field(examples=[17])
+    reason: str = Field(examples=["The date '31 Febuary' cannot be read."])
+    code: str | None = Field(default=None, examples=["unreadable_date"])
+    id: str | None = Field(default=None, examples=["1847-polk-13"])
+    job_id: JobId | None = Field(default=None, description="The upload or append that the row came in.")
+
+
+class Model(BaseModel):
+    """A fit of a corpus. Its results are null until it has succeeded."""
+
+    id: ModelId
+    name: Name | None
+    status: Status
+    job_id: JobId | None = Field(description="Null for an imported model.")
+    error: str | None = Field(description="Why it failed.", examples=[None])
+    created_at: Moment
+    corpus_id: CorpusId | None = Field(description="Null for an imported model.")
+    corpus_version: int | None = Field(examples=[1])
+    parent_id: ModelId | None = Field(description="The model whose topic ids it takes over.", examples=[None])
+    settings: dict[str, Any] = Field(examples=[{"kind": "nptot", "detail": "normal", "seed": 0}])
+    software_version: str | None = Field(examples=["0.1.0"])
+    n_topics: int | None = Field(examples=[64])
+    n_time_components: int | None = Field(examples=[31])
+    time_range: TimeRange | None
+    sweeps: int | None = Field(examples=[300])
+    converged: bool | None
+    warnings: list[Notice]
+
+
+class Progress(BaseModel):
+    """How far a job has come."""
+
+    fraction: float = Field(default=0, examples=[0.4])
+    sweep: int | None = Field(default=None, examples=[120])
+    checkpoint_sweep: int | None = Field(default=None, examples=[100])
+    n_topics: int | None = Field(default=None, examples=[64])
+    eta_seconds: float | None = Field(default=None, examples=[6.5])
+
+
+class Job(BaseModel):
+    """A piece of work for the workers."""
+
+    id: JobId
+    kind: str = Field(examples=["fit"])
+    status: Status
+    attempts: int = Field(examples=[1])
+    error: str | None = Field(examples=[None])
+    progress: Progress
+    result: dict[str, Any] | None = Field(description="What an append added.", examples=[None])
+    corpus_id: CorpusId | None
+    model_id: ModelId | None
+    created_at: Moment
+    started_at: Moment | None
+    finished_at: Moment | None
+
+
+class Scores(BaseModel):
+    """How well a model predicts documents it has not seen. Null where nothing could be scored."""
+
+    perplexity: float | None = Field(default=None, examples=[1703.2])
+    perplexity_without_time: float | None = Field(default=None, examples=[1745.9])
+    joint_log_likelihood: float | None = Field(default=None, description="Per word.", examples=[-7.52])
+    coherence: float | None = Field(default=None, examples=[0.19])
+    n_held_out: int | None = Field(default=None, examples=[827])
+
+
+class ComparedModel(Scores):
+    """One fit of a comparison."""
+
+    model_id: ModelId
+    job_id: JobId | None
+    status: Status
+    error: str | None = Field(examples=[None])
+    kind: str = Field(examples=["nptot"])
+    n_topics: int | None = Field(examples=[64])
+    settings: dict[str, Any] = Field(examples=[{"kind": "nptot"}])
+
+
+class Comparison(BaseModel):
+    """Several settings fitted on one split and one vocabulary."""
+
+    id: str = Field(examples=["cmp_1b9d7f3e5a2c8064"])
+    name: Name | None
+    status: Status
+    corpus_id: CorpusId | None
+    created_at: Moment
+    job_id: JobId | None = Field(description="Its first unfinished job, or else its last.")
+    items: list[ComparedModel]
+
+
+class Health(BaseModel):
+    """The state of this process and of what it depends on."""
+
+    status: str = Field(examples=["ok"])
+    version: str = Field(examples=["0.1.0"])
+    checks: dict[str, str] = Field(default={}, examples=[{"database": "ok", "broker": "ok"}])
