@@ -1,0 +1,33 @@
+PYTHON ?= python3
+VENV ?= .venv
+PORT ?= 8000
+BIN := $(VENV)/bin
+
+.PHONY: run test lint format
+
+# ARGS go to the command: make run ARGS="--data-dir elsewhere", make test ARGS="-k curves".
+run: $(VENV)/installed-demo
+	exec $(BIN)/nptot serve --demo --port $(PORT) $(ARGS)
+
+test: $(VENV)/installed-test
+	$(BIN)/python -m pytest $(ARGS)
+
+lint: $(VENV)/installed-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: $(VENV)/installed-lint
+	$(BIN)/ruff check --fix-only .
+	$(BIN)/ruff format .
+
+# One stamp for each extra of pyproject.toml, so that a change there installs again.
+$(VENV)/installed-%: pyproject.toml | $(BIN)/pip
+	@echo "Installing nptot[$*] in $(VENV). The first time takes a minute or two."
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable ".[$*]"
+	@touch $@
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("nptot needs Python 3.11 or newer: name one with make PYTHON=python3.11")'
+	$(PYTHON) -m venv $(VENV)
