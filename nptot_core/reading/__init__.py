@@ -1,0 +1,16 @@
+"""From a file's bytes to a stream of documents."""
+
+from nptot_core.reading.documents import Document, Skipped
+from nptot_core.reading.options import Layout, Limits, ReadOptions
+from nptot_core.reading.stream import Reading, open_documents, read_records
+
+__all__ = [
+    "Document",
+    "Layout",
+    "Limits",
+    "ReadOptions",
+    "Reading",
+    "Skipped",
+    "open_documents",
+    "read_records",
+]

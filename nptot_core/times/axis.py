@@ -1,0 +1,115 @@
+"""The time axis, periods on it, and how they are written out."""
+
+import math
+import re
+from dataclasses import dataclass
+from datetime import UTC, timedelta, timezone, tzinfo
+from functools import lru_cache
+from typing import Any, Literal
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, field_validator
+
+from nptot_core.arrays import Booleans, Floats
+from nptot_core.errors import InputError
+
+DAY = 86_400
+DateOrder = Literal["dmy", "mdy", "ymd"]
+
+# Each resolution with the longest period that counts as one, allowing for changes of the clock.
+_RESOLUTIONS = (("second", 1), ("minute", 60), ("hour", 3600), ("day", 2 * DAY), ("month", 32 * DAY))
+# A "+" in a query string arrives as a space.
+_OFFSET = re.compile(r"(?:UTC|GMT)?([-+ ])([01]?[0-9]):?([0-5][0-9])?")
+
+
+@lru_cache(maxsize=256)
+def find_zone(name: str) -> tzinfo:
+    """The zone with this IANA name or fixed offset."""
+    if name.upper() in ("UTC", "Z", "GMT"):
+        return UTC
+    if match := _OFFSET.fullmatch(name):
+        offset = timedelta(hours=int(match[2]), minutes=int(match[3] or 0))
+        return timezone(-offset if match[1] == "-" else offset)
+    try:
+        return ZoneInfo(name)
+    except (ZoneInfoNotFoundError, ValueError, OSError, TypeError):
+        raise InputError(
+            f"unknown timezone {name[:60]!r}: use a name such as Europe/Berlin, or an offset such as +02:00"
+        ) from None
+
+
+class TimeAxis(BaseModel):
+    """What a corpus's times mean, and all that is needed to read more of them in the same way."""
+
+    model_config = ConfigDict(frozen=True)
+
+    numeric: bool = False
+    timezone: str = "UTC"
+    time_format: str | None = None
+    date_order: DateOrder | None = None
+    whole_days: bool = False
+    """Every time of day in the column was midnight, which is how spreadsheets and data frames hold dates."""
+
+    @field_validator("timezone")
+    @classmethod
+    def _zone_exists(cls, name: str) -> str:
+        find_zone(name)
+        return name
+
+
+@dataclass(frozen=True, eq=False)
+class Times:
+    """Periods in seconds since 1970 UTC, end exclusive; NaN is undated. On a numeric axis end == start."""
+
+    start: Floats
+    end: Floats
+
+    def __len__(self) -> int:
+        return len(self.start)
+
+    def __getitem__(self, index: Any) -> "Times":
+        return Times(np.atleast_1d(self.start[index]), np.atleast_1d(self.end[index]))
+
+    @property
+    def dated(self) -> Booleans:
+        return ~np.isnan(self.start)
+
+    @property
+    def middle(self) -> Floats:
+        return (self.start + self.end) / 2
+
+
+def format_times(seconds: Any, axis: TimeAxis) -> list[Any]:
+    """ISO 8601 with Z, to the nearest second, or plain numbers on a numeric axis. NaN gives None."""
+    values = np.asarray(seconds, dtype=np.float64).ravel()
+    known = np.isfinite(values)
+    spelt: list[Any]
+    if axis.numeric:
+        spelt = values.tolist()
+    else:
+        whole = np.rint(np.where(known, values, 0).clip(-1e17, 1e17)).astype(np.int64)
+        spelt = np.datetime_as_string(whole.astype("datetime64[s]"), timezone="UTC").tolist()
+    for position in np.flatnonzero(~known):
+        spelt[position] = None
+    return spelt
+
+
+def format_time(seconds: float, axis: TimeAxis) -> Any:
+    """One time as `format_times` spells it."""
+    if not math.isfinite(seconds):
+        return None
+    if axis.numeric:
+        return float(seconds)
+    return f"{np.datetime64(round(min(max(seconds, -1e17), 1e17)), 's')}Z"
+
+
+def time_range(times: Times, axis: TimeAxis) -> dict[str, Any] | None:
+    """The earliest and latest dates, each at the start of its period, and the finest resolution."""
+    dated = times[times.dated]
+    if not len(dated):
+        return None
+    shortest = (dated.end - dated.start).min()
+    resolution = next((name for name, longest in _RESOLUTIONS if shortest <= longest), "year")
+    first, last = format_times([dated.start.min(), dated.start.max()], axis)
+    return {"first": first, "last": last, "resolution": "number" if axis.numeric else resolution}

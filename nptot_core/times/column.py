@@ -1,0 +1,242 @@
+"""Whole columns of times: what must be settled once for all their rows, and reading them."""
+
+import re
+from array import array
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from nptot_core.arrays import Floats
+from nptot_core.errors import InputError
+from nptot_core.times.axis import DAY, DateOrder, TimeAxis, Times, find_zone
+from nptot_core.times.numbers import (
+    TICKS_A_SECOND,
+    are_years,
+    find_number_format,
+    read_number,
+    share_readable,
+)
+from nptot_core.times.spelling import LONGEST_DATE, UnreadableError, spell, split_clock
+from nptot_core.times.values import (
+    ORDER_NAMES,
+    TIMESTAMP,
+    Period,
+    TimeReader,
+    describe_unreadable,
+    simplify,
+)
+
+_LOST_PLUS = re.compile(r"(T\d\d:\d\d(?::\d\d(?:\.\d+)?)?) (\d\d:?\d\d)$")
+_SHORT_DASHED = re.compile(r"\d\d-\d\d-\d\d")
+
+
+class Survey:
+    """The evidence in a column for each choice that a single cell cannot make."""
+
+    def __init__(self, values: Iterable[Any] = ()) -> None:
+        self.n_dates = self.n_unreadable = self.n_midnights = self.n_other_clocks = 0
+        self._numbers = array("d")
+        self._dotted = array("d")
+        self._fits: Counter[DateOrder] = Counter()
+        self._examples: dict[frozenset[DateOrder], str] = {}
+        self._n_ordered = 0
+        self._ambiguous: str | None = None
+        self._year_may_lead = False
+        for value in values:
+            self.add(value)
+
+    @property
+    def numbers(self) -> Floats:
+        # Among other numbers, 1990.11 is a number too and not November.
+        return np.array(self._numbers + self._dotted if self._has_fractions() else self._numbers)
+
+    @property
+    def needs_every_row(self) -> bool:
+        """Whether rows beyond a sample could change the axis."""
+        only_midnights = self.n_midnights and not self.n_other_clocks
+        return bool(self._n_ordered or self._numbers or only_midnights or not self.n_dates)
+
+    def _has_fractions(self) -> bool:
+        return bool(self._dotted) and any(number % 1 for number in self._numbers)
+
+    def add(self, value: Any) -> None:
+        if type(value) is str and TIMESTAMP.fullmatch(value):
+            self.n_dates += 1
+            self._count_clock(value[11:19] == "00:00:00")
+            return
+        simple = simplify(value)
+        if isinstance(simple, float):
+            self._numbers.append(simple)
+        elif simple is not None:
+            try:
+                self._add_text(simple)
+                self.n_dates += 1
+            except UnreadableError:
+                self.n_unreadable += 1
+
+    def _count_clock(self, midnight: bool) -> None:
+        self.n_midnights += midnight
+        self.n_other_clocks += not midnight
+
+    def _add_text(self, text: str) -> None:
+        if len(text) > LONGEST_DATE:
+            raise UnreadableError
+        if text.startswith("/Date("):
+            return
+        if len(text) <= 7 and isinstance(number := simplify(text, dotted_months=False), float):
+            self._dotted.append(number)
+        rest, clock = split_clock(text)
+        readings = spell(rest).by_order
+        if clock:
+            self._count_clock(clock.seconds == 0)
+        if readings:
+            self._n_ordered += 1
+            for order in readings:
+                self._fits[order] += 1
+            self._examples.setdefault(frozenset(readings), text)
+            if "ymd" in readings and _SHORT_DASHED.match(text):
+                self._year_may_lead = True
+            if self._ambiguous is None and (
+                self._year_may_lead or readings.get("dmy") != readings.get("mdy")
+            ):
+                self._ambiguous = text
+
+    def settle(
+        self, axis: TimeAxis | None = None, inherited: bool = False, dates_expected: bool = False
+    ) -> TimeAxis:
+        """Fill in what `axis` leaves open. An `inherited` axis came from an earlier column, not from options."""
+        axis = axis or TimeAxis()
+        if axis.numeric or "%" in (axis.time_format or ""):
+            return axis
+        time_format = self.number_format(axis, inherited, dates_expected)
+        if time_format == "number":
+            return TimeAxis(numeric=True, time_format="number")
+        midnights, others = self.n_midnights, self.n_other_clocks
+        if time_format in ("spreadsheet", "epoch", *TICKS_A_SECOND):
+            for number in self._numbers:
+                if others:
+                    break
+                try:
+                    others += read_number(number, time_format)[0] % DAY != 0
+                    midnights += 1
+                except UnreadableError:
+                    continue
+        whole_days = axis.whole_days if inherited else bool(midnights and not others)
+        order = self._order(axis.date_order, inherited)
+        return axis.model_copy(
+            update={"time_format": time_format, "date_order": order, "whole_days": whole_days}
+        )
+
+    def number_format(self, axis: TimeAxis, inherited: bool, dates_expected: bool) -> str | None:
+        numbers, known = self.numbers, axis.time_format
+        if not len(numbers) or (known and not inherited):
+            return known
+        if inherited and known and not are_years(numbers) and share_readable(numbers, known) >= 0.5:
+            return known
+        n_dates = self.n_dates - (len(self._dotted) if self._has_fractions() else 0)
+        found = find_number_format(numbers, dates_expected or n_dates > 0)
+        return known if found == "number" and (inherited or n_dates >= len(numbers)) else found
+
+    def _order(self, known: DateOrder | None, inherited: bool) -> DateOrder | None:
+        if not self._ambiguous or (known and not inherited):
+            return known
+        fits = self._fits.copy()
+        # Nobody means 2015 by 15/03/21, unless nothing else fits.
+        if not (self._year_may_lead or known == "ymd") and fits["ymd"] <= max(fits["dmy"], fits["mdy"]):
+            del fits["ymd"]
+        ranked = fits.most_common()
+        best, most = ranked[0]
+        if known:
+            if fits[known] < most and self._n_ordered - fits[known] > 0.01 * self._n_ordered:
+                raise InputError(
+                    f"the corpus's dates are {ORDER_NAMES[known]}, but {self._example(best, known)!r} is not: "
+                    "write these dates as year-month-day, or set date_order"
+                )
+            return known
+        if len(ranked) == 1:
+            return best
+        rival, rival_fits = ranked[1]
+        against_best, against_rival = self._n_ordered - most, self._n_ordered - rival_fits
+        if against_rival == 0:
+            choices = " or ".join(f"{order} ({ORDER_NAMES[order]})" for order, n in ranked if n == most)
+            raise InputError(
+                f"dates such as {self._ambiguous!r} can be read in more than one order, and no row settles it: "
+                f"set date_order to {choices}"
+            )
+        # A stray row is a typing slip and is skipped; more of them are two conventions in one column.
+        if against_best > max(1, 0.01 * against_rival) or against_rival < 4 * against_best:
+            raise InputError(
+                f"the dates mix {ORDER_NAMES[best]} ({self._example(best, rival)!r}) with {ORDER_NAMES[rival]} "
+                f"({self._example(rival, best)!r}): correct them, or set date_order to {best} or {rival} "
+                "to skip the rows that do not fit"
+            )
+        return best
+
+    def _example(self, fitting: DateOrder, not_fitting: DateOrder) -> str:
+        found = (text for fit, text in self._examples.items() if fitting in fit and not_fitting not in fit)
+        return next(found, self._ambiguous or "")
+
+
+def as_cells(values: Any) -> list[Any]:
+    """Python values from a list, an array or a data frame column. A lone time is a column of one."""
+    if isinstance(values, str) or not isinstance(values, Iterable):
+        return [values]
+    if not hasattr(values, "__array__"):
+        return list(values)
+    column = np.atleast_1d(np.asarray(values))
+    if column.dtype.kind == "M":
+        # As text, each keeps its precision and its year, whatever the unit.
+        column = np.datetime_as_string(column)
+    cells: list[Any] = column.tolist()
+    return cells
+
+
+def read_times(values: Any, axis: TimeAxis | None = None) -> tuple[Times, TimeAxis]:
+    """Read a column of times, on the axis of an earlier column if one is given."""
+    if isinstance(values, Times):
+        return values, axis or TimeAxis()
+    cells = as_cells(values)
+    try:
+        distinct = list(dict.fromkeys(cells))
+    except TypeError:
+        distinct = cells
+    settled = axis if axis and axis.numeric else Survey(distinct).settle(axis, inherited=axis is not None)
+    read = TimeReader(settled).read
+    periods = array("d")
+    try:
+        for cell in cells:
+            periods.extend(read(cell))
+    except UnreadableError as error:
+        position = len(periods) // 2
+        raise InputError(f"time {position + 1}: {describe_unreadable(cells[position], error)}") from None
+    both = np.array(periods, dtype=np.float64)
+    return Times(both[0::2].copy(), both[1::2].copy()), settled
+
+
+def parse_period(value: Any, axis: TimeAxis, timezone: str | None = None) -> Period:
+    """The period that a query's `at`, `from` or `to` means: ISO, a year, a month or epoch milliseconds."""
+    simple = simplify(value, dotted_months=not axis.numeric)
+    if isinstance(simple, str):
+        simple = _LOST_PLUS.sub(r"\1+\2", simple)
+    is_year = isinstance(simple, float) and 100 <= simple <= 9999
+    if timezone:
+        find_zone(timezone)
+    query_axis = TimeAxis(
+        numeric=axis.numeric,
+        timezone=timezone or axis.timezone,
+        time_format="epoch_milliseconds",
+        date_order=axis.date_order,
+    )
+    try:
+        if simple is None:
+            raise UnreadableError
+        if is_year and not axis.numeric and isinstance(simple, float):
+            if simple % 1:
+                return TimeReader(query_axis.model_copy(update={"time_format": "year"})).read(simple)
+            simple = f"{simple:04.0f}-00"
+        return TimeReader(query_axis).read(simple)
+    except UnreadableError as error:
+        remedy = "a number" if axis.numeric else "1990, 1990-03, 1990-03-15T12:00:00Z or epoch milliseconds"
+        raise InputError(f"{describe_unreadable(value, error)}; give {remedy}") from None

@@ -1,0 +1,205 @@
+"""One cell to one period, under an axis that has been settled."""
+
+import math
+import re
+from datetime import UTC, date, datetime, timedelta, tzinfo
+from typing import Any
+
+from nptot_core.errors import InputError
+from nptot_core.times.axis import DAY, TimeAxis, find_zone
+from nptot_core.times.names import AMBIGUOUS_ZONES, ZONE_HOURS
+from nptot_core.times.numbers import FIRST_SECOND, LAST_SECOND, as_number, read_number
+from nptot_core.times.spelling import (
+    BLANKS,
+    EPOCH_ORDINAL,
+    LONGEST_DATE,
+    Clock,
+    Days,
+    UnreadableError,
+    days_of,
+    spell,
+    split_clock,
+)
+
+Period = tuple[float, float]
+UNDATED: Period = (math.nan, math.nan)
+ORDER_NAMES = {"dmy": "day-first", "mdy": "month-first", "ymd": "year-first"}
+
+TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[-+]\d\d:?\d\d)?", re.ASCII)
+_YEAR_DOT_MONTH = re.compile(r"[12]\d{3}\.(?:0[1-9]|1[0-2])")
+_MONTH_DOT_YEAR = re.compile(r"(?:0?[1-9]|1[0-2])\.[12]\d{3}")
+_WRAPPED_EPOCH = re.compile(r"/Date\((-?\d{1,14})(?:[-+]\d{4})?\)/")
+_EPOCH = datetime(1970, 1, 1)
+_REMEMBERED = 1 << 16
+
+
+class OrderNeededError(UnreadableError):
+    """The value can be read only once the order of day and month is settled."""
+
+
+def simplify(value: Any, dotted_months: bool = True) -> str | float | None:
+    """Reduce any cell to the text of a date, a number, or None for a blank."""
+    if isinstance(value, str):
+        text = value.strip(" \t\r\n\u00a0\u200b\u200e\u200f\ufeff'\"=")
+        if text.lower() in BLANKS:
+            return None
+        if (
+            dotted_months
+            and len(text) <= 7
+            and (_YEAR_DOT_MONTH.fullmatch(text) or _MONTH_DOT_YEAR.fullmatch(text))
+        ):
+            return text
+        number = as_number(text) if len(text) <= LONGEST_DATE else None
+        return text if number is None else number
+    if value is None:
+        return None
+    if isinstance(value, date):
+        return simplify(value.isoformat())
+    if (number := as_number(value)) is not None:
+        return None if math.isnan(number) else number
+    if isinstance(value, list | tuple):
+        # Citation formats give [[year, month, day]].
+        if len(value) <= 1:
+            return simplify(value[0]) if value else None
+        if len(value) <= 3 and all(isinstance(part, int) for part in value):
+            return "-".join(map(str, value))
+    return simplify(str(value))
+
+
+class TimeReader:
+    """Reads cells on one axis. `read` raises UnreadableError."""
+
+    def __init__(self, axis: TimeAxis) -> None:
+        self.axis = axis
+        self.saw_short_year = False
+        self._zone = find_zone(axis.timezone)
+        self._pattern = axis.time_format if "%" in (axis.time_format or "") else None
+        self._plain_timestamps = not (axis.numeric or axis.whole_days or self._pattern)
+        self._known: dict[str | int | float, Period] = {}
+
+    def read(self, value: Any) -> Period:
+        kind = type(value)
+        if kind is str and self._plain_timestamps and TIMESTAMP.fullmatch(value):
+            try:
+                moment = datetime.fromisoformat(value)
+            except ValueError:
+                return self._read(value)
+            if moment.tzinfo is None:
+                moment = moment.replace(tzinfo=self._zone)
+            start = moment.timestamp() // 1
+            if FIRST_SECOND + DAY <= start < LAST_SECOND:
+                return start, start + 1
+        if kind is not str and kind is not int and kind is not float:
+            return self._read(value)
+        period = self._known.get(value)
+        if period is None:
+            if len(self._known) >= _REMEMBERED:
+                self._known.clear()
+            period = self._known[value] = self._read(value)
+        return period
+
+    def _read(self, value: Any) -> Period:
+        simple = simplify(value, dotted_months=not self.axis.numeric)
+        if simple is None:
+            return UNDATED
+        if self.axis.numeric:
+            if isinstance(simple, str) or not abs(simple) < 1e30:
+                raise UnreadableError("the time axis is a plain number")
+            return simple, simple
+        if self._pattern and not isinstance(value, date):
+            digits = isinstance(value, float) and value.is_integer()
+            return self._read_pattern(str(int(value) if digits else value).strip(), self._pattern)
+        if isinstance(simple, str):
+            return self._read_text(simple)
+        start, end, local = read_number(simple, self.axis.time_format)
+        if self.axis.whole_days and end - start < DAY and start % DAY == 0:
+            end = start + DAY
+        return self._place(start, end, None) if local else (float(start), float(end))
+
+    def _read_text(self, text: str) -> Period:
+        if len(text) > LONGEST_DATE:
+            raise UnreadableError
+        if text[0] == "/" and (match := _WRAPPED_EPOCH.fullmatch(text)):
+            start, end, _ = read_number(float(match[1]), "epoch_milliseconds")
+            return float(start), float(end)
+        rest, clock = split_clock(text)
+        return self._period(self._days(rest), clock)
+
+    def _days(self, text: str) -> Days:
+        days, by_order, short_year = spell(text)
+        self.saw_short_year |= short_year
+        if days:
+            return days
+        order = self.axis.date_order
+        if order is None:
+            if len(by_order) > 1 and by_order.get("dmy") == by_order.get("mdy") and "dmy" in by_order:
+                return by_order["dmy"]
+            raise OrderNeededError("the order of day and month is not settled; set date_order")
+        if order not in by_order:
+            raise UnreadableError(f"the column is read {ORDER_NAMES[order]}")
+        return by_order[order]
+
+    def _period(self, days: Days, clock: Clock | None) -> Period:
+        start, end = days[0] * DAY, days[1] * DAY
+        if clock is None:
+            return self._place(start, end, None)
+        if end - start != DAY:
+            raise UnreadableError("it has a time of day but no day")
+        if clock.seconds or not self.axis.whole_days:
+            start, end = start + clock.seconds, start + clock.seconds + clock.length
+        return self._place(start, end, clock.zone)
+
+    def _place(self, start: int, end: int, zone: int | str | None) -> Period:
+        """From seconds on a wall clock to seconds in UTC."""
+        if not FIRST_SECOND + DAY <= start < LAST_SECOND:
+            raise UnreadableError("it is a placeholder at the end of the calendar")
+        if isinstance(zone, str):
+            zone = self._named_offset(zone, start)
+        if zone is not None:
+            return float(start - zone), float(end - zone)
+        first = start - _offset(self._zone, start)
+        # A period of under a day keeps its length when the clocks change within it.
+        after = first + end - start if end - start < DAY else end - _offset(self._zone, end)
+        return float(first), float(max(after, first + 1))
+
+    def _named_offset(self, name: str, wall: int) -> int:
+        if self._zone is not UTC and self._zone.tzname(_EPOCH + timedelta(seconds=wall)) == name:
+            return _offset(self._zone, wall)
+        if name in ZONE_HOURS:
+            return int(ZONE_HOURS[name] * 3600)
+        if name in AMBIGUOUS_ZONES:
+            raise UnreadableError(f"{name} names several zones; set timezone to the one that is meant")
+        try:
+            return _offset(find_zone(name), wall)
+        except InputError:
+            raise UnreadableError("its zone is unknown") from None
+
+    def _read_pattern(self, text: str, pattern: str) -> Period:
+        try:
+            moment = datetime.strptime(text, pattern)
+        except (ValueError, re.error):
+            raise UnreadableError(f"it does not match time_format {pattern!r}") from None
+        fields = set(re.findall(r"%(.)", pattern))
+        if fields.isdisjoint("djcxauwA"):
+            return self._period(
+                days_of(moment.year, None if fields.isdisjoint("mbB") else moment.month), None
+            )
+        day = moment.toordinal() - EPOCH_ORDINAL
+        length = 1 if fields & set("ScX") else 60 if "M" in fields else 3600 if fields & set("HI") else None
+        offset = moment.utcoffset()
+        zone = None if offset is None else int(offset.total_seconds())
+        seconds = moment.hour * 3600 + moment.minute * 60 + moment.second
+        return self._period((day, day + 1), Clock(seconds, length, zone) if length else None)
+
+
+def _offset(zone: tzinfo, wall: int) -> int:
+    if zone is UTC:
+        return 0
+    offset = zone.utcoffset(_EPOCH + timedelta(seconds=wall))
+    return int(offset.total_seconds()) if offset else 0
+
+
+def describe_unreadable(value: Any, error: UnreadableError) -> str:
+    shown = str(value)
+    shown = repr(shown if len(shown) <= 60 else shown[:60] + "...")
+    return f"{shown} is not a readable date" + (f": {error}" if str(error) else "")
