@@ -1,0 +1,130 @@
+"""Connections and transactions that behave alike on SQLite and PostgreSQL."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import orjson
+from sqlalchemy import URL, Connection, Double, Engine, create_engine, event, exc, make_url
+from sqlalchemy.ext.compiler import compiles
+from sqlalchemy.sql.functions import FunctionElement
+
+from app.settings import Settings
+from app.store.errors import UNAVAILABLE, StartupError
+
+# A client frozen inside a transaction must not hold its locks for good.
+_BOUND_STALLS = (
+    "SELECT set_config('idle_in_transaction_session_timeout', '10s', true),"
+    " set_config('lock_timeout', '30s', true)"
+)
+_SERIALISE = f"{_BOUND_STALLS}, pg_advisory_xact_lock({int.from_bytes(b'nptot')})"
+_SQLITE_PRAGMAS = ("journal_mode=WAL", "foreign_keys=ON", "synchronous=FULL", "journal_size_limit=67108864")
+
+
+class Now(FunctionElement[float]):
+    """Seconds since 1970 on the database's clock, the one clock that all hosts share."""
+
+    type = Double()
+    inherit_cache = True
+
+
+@compiles(Now, "sqlite")
+def _sqlite_now(*_: Any, **__: Any) -> str:
+    return "((julianday('now') - 2440587.5) * 86400.0)"
+
+
+@compiles(Now, "postgresql")
+def _postgresql_now(*_: Any, **__: Any) -> str:
+    return "date_part('epoch', clock_timestamp())"
+
+
+def to_json(value: Any) -> str:
+    """NaN becomes null, as PostgreSQL requires."""
+    return orjson.dumps(value, default=str, option=orjson.OPT_SERIALIZE_NUMPY).decode()
+
+
+class Database:
+    """A thread-safe pool of connections. Nothing connects until the first query."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.engine = _create_engine(settings)
+        self.is_sqlite = self.engine.dialect.name == "sqlite"
+
+    def read(self) -> Connection:
+        """A connection on which each statement stands alone and sees all that was committed before it."""
+        return self.engine.connect()
+
+    @contextmanager
+    def write(self, *, serial: bool = True) -> Iterator[Connection]:
+        """A brief transaction.
+
+        Serial transactions run one at a time on both databases, so what they read stays true until they
+        commit. Bulk rows, which no one can see until a serial transaction points at them, need not wait.
+        """
+        with self.engine.connect() as connection:
+            if self.is_sqlite:
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+            else:
+                connection.exec_driver_sql(f"BEGIN; {_SERIALISE if serial else _BOUND_STALLS}")
+            # Both drivers end an open transaction on commit or rollback, though they did not begin it.
+            yield connection
+            connection.commit()
+
+    def is_reachable(self) -> bool:
+        try:
+            with self.read() as connection:
+                connection.exec_driver_sql("SELECT 1")
+        except UNAVAILABLE:
+            return False
+        return True
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+
+def make_data_dir(settings: Settings) -> None:
+    try:
+        settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise StartupError(
+            f"cannot make the data folder {settings.data_dir} ({error.strerror}): "
+            "choose another with --data-dir or NPTOT_DATA_DIR"
+        ) from None
+
+
+def _create_engine(settings: Settings) -> Engine:
+    if settings.database_url is None:
+        make_data_dir(settings)
+        url = URL.create("sqlite", database=str(settings.data_dir / "nptot.sqlite"))
+    else:
+        try:
+            url = make_url(settings.database_url)
+        except (exc.ArgumentError, ValueError):
+            raise StartupError(
+                "NPTOT_DATABASE_URL is not a URL: percent-encode any special characters in its password"
+            ) from None
+    is_sqlite = url.get_backend_name() == "sqlite"
+    # Keepalives notice a server that vanished without closing the connection.
+    network = {"connect_timeout": 5, "keepalives_idle": 10, "keepalives_interval": 5, "keepalives_count": 3}
+    engine = create_engine(
+        url,
+        connect_args={"timeout": 30} if is_sqlite else {"client_encoding": "utf8", **network},
+        isolation_level="AUTOCOMMIT",
+        pool_size=settings.database_connections,
+        max_overflow=0,
+        pool_pre_ping=not is_sqlite,
+        pool_use_lifo=True,
+        hide_parameters=True,  # users' text stays out of the logs
+        json_serializer=to_json,
+        json_deserializer=orjson.loads,
+    )
+    if is_sqlite:
+        event.listen(engine, "connect", _configure_sqlite)
+    return engine
+
+
+def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:
+    for pragma in _SQLITE_PRAGMAS:
+        connection.execute(f"PRAGMA {pragma}")

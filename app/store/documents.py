@@ -1,0 +1,150 @@
+"""Reading back a corpus's documents and skipped rows. A document keeps its position across appends."""
+
+import zlib
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sqlalchemy import ColumnElement, Connection, Row, Select, Table, func, select
+
+from app.store.database import Database
+from app.store.paging import Page, read_cursor
+from app.store.tables import batches, documents, skipped_rows, storable
+from nptot_core.errors import NotFoundError
+
+_POSITIONS_A_QUERY = 5000
+
+
+@dataclass(frozen=True, slots=True)
+class StoredDocument:
+    position: int
+    id: str
+    start: float | None
+    end: float | None
+    text: str | None
+    tokens: list[str] | None
+    metadata: dict[str, Any]
+    parent: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class SkippedRow:
+    """`job_id` tells which upload the row was in."""
+
+    row: int
+    code: str
+    reason: str
+    id: str | None
+    job_id: str
+
+
+_DOCUMENTS = select(*(column for column in documents.c if column.name != "batch_id"))
+
+
+def hash_id(document_id: str) -> int:
+    return zlib.crc32(document_id.encode())
+
+
+def list_documents(
+    db: Database, corpus_id: str, limit: int, cursor: str | None = None
+) -> Page[StoredDocument]:
+    start = 0 if cursor is None else read_cursor(cursor)
+    with db.read() as connection:
+        rows = _between(connection, documents, _DOCUMENTS, corpus_id, start, start + limit + 1)
+        found = [_document(row) for _, row in rows]
+    return Page(found[:limit], str(start + limit) if len(found) > limit else None)
+
+
+def list_skipped(db: Database, corpus_id: str, limit: int, cursor: str | None = None) -> Page[SkippedRow]:
+    start = 0 if cursor is None else read_cursor(cursor)
+    query = select(skipped_rows.c["row_number", "code", "reason", "id"])
+    with db.read() as connection:
+        rows = _between(connection, skipped_rows, query, corpus_id, start, start + limit + 1)
+        found = [SkippedRow(*row, job_id=job_id) for job_id, row in rows]
+    return Page(found[:limit], str(start + limit) if len(found) > limit else None)
+
+
+def documents_at(db: Database, corpus_id: str, positions: Iterable[int]) -> dict[int, StoredDocument]:
+    """By position. Empty if the corpus has been deleted."""
+    with db.read() as connection:
+        return {row.position: _document(row) for row in _at(connection, corpus_id, positions)}
+
+
+def metadata_between(db: Database, corpus_id: str, start: int, stop: int) -> list[dict[str, Any]]:
+    """The metadata of positions start to stop - 1. Empty if the corpus has been deleted."""
+    with db.read() as connection:
+        rows = _between(connection, documents, select(documents.c.metadata), corpus_id, start, stop)
+        return [row.metadata or {} for _, row in rows]
+
+
+def get_document(db: Database, corpus_id: str, document_id: str) -> StoredDocument:
+    wanted = storable(document_id)
+    with db.read() as connection:
+        hashed = connection.execute(
+            select(batches.c["first_document", "id_hashes"]).where(_visible(corpus_id))
+        )
+        candidates = [
+            first + int(offset)
+            for first, hashes in hashed
+            for offset in np.flatnonzero(np.frombuffer(hashes, "<u4") == hash_id(wanted))
+        ]
+        for row in _at(connection, corpus_id, candidates):
+            if row.id == wanted:
+                return _document(row)
+    raise NotFoundError(f"corpus {corpus_id} has no document {document_id!r}")
+
+
+def count_skipped(connection: Connection, corpus_id: str) -> int:
+    return int(connection.scalar(select(func.sum(batches.c.n_skipped)).where(_visible(corpus_id))) or 0)
+
+
+def _visible(corpus_id: str) -> ColumnElement[bool]:
+    return (batches.c.corpus_id == corpus_id) & batches.c.version.is_not(None)
+
+
+def _document(row: Row[Any]) -> StoredDocument:
+    return StoredDocument(
+        row.position,
+        row.id,
+        row.time_start,
+        row.time_end,
+        row.text,
+        row.tokens,
+        row.metadata or {},
+        row.parent,
+    )
+
+
+def _between(
+    connection: Connection, table: Table, query: Select[Any], corpus_id: str, start: int, stop: int
+) -> Iterator[tuple[str, Row[Any]]]:
+    first, count = (
+        batches.c["first_document", "n_documents"]
+        if table is documents
+        else batches.c["first_skipped", "n_skipped"]
+    )
+    overlapping = select(batches.c["id", "job_id"]).where(
+        _visible(corpus_id), count > 0, first < stop, first + count > start
+    )
+    query = query.where(table.c.position >= start, table.c.position < stop).order_by(table.c.position)
+    for batch_id, job_id in connection.execute(overlapping.order_by(first)).all():
+        for row in connection.execute(query.where(table.c.batch_id == batch_id)).all():
+            yield job_id, row
+
+
+def _at(connection: Connection, corpus_id: str, positions: Iterable[int]) -> Iterator[Row[Any]]:
+    query = select(batches.c["first_document", "id"]).where(_visible(corpus_id), batches.c.n_documents > 0)
+    spans = connection.execute(query.order_by(batches.c.first_document)).all()
+    if not spans:
+        return
+    firsts = [span.first_document for span in spans]
+    by_batch = defaultdict(list)
+    for position in positions:
+        by_batch[spans[bisect_right(firsts, position) - 1].id].append(int(position))
+    for batch_id, wanted in by_batch.items():
+        for offset in range(0, len(wanted), _POSITIONS_A_QUERY):
+            among = documents.c.position.in_(wanted[offset : offset + _POSITIONS_A_QUERY])
+            yield from connection.execute(_DOCUMENTS.where(documents.c.batch_id == batch_id, among)).all()

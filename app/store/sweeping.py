@@ -1,0 +1,96 @@
+"""Clearing what nothing needs any more, in small transactions. Any number of workers may do it at once."""
+
+from sqlalchemy import ColumnElement, and_, delete, exists, or_, select, update
+
+from app.store.database import Database, Now
+from app.store.jobs import NO_BLOBS, UNFINISHED
+from app.store.tables import (
+    batches,
+    blobs,
+    chunks,
+    corpora,
+    documents,
+    idempotency_keys,
+    jobs,
+    models,
+    skipped_rows,
+)
+
+IDEMPOTENCY_SECONDS = 86_400
+_ROWS_A_DELETE = 5000
+_POINTERS = (corpora.c.blob, models.c.blob, *jobs.c["input_blob", "previous_blob", "checkpoint_blob"])
+
+
+def clear_garbage(db: Database) -> None:
+    """Replaced checkpoints, and the chunks and rows of whatever was deleted or never finished."""
+    _clear_blobs(db)
+    _clear_batches(db)
+
+
+def clear_expired(db: Database) -> None:
+    """Idempotency keys, and what is kept of jobs that ended longer ago than the retention."""
+    old = and_(jobs.c.status.not_in(UNFINISHED), jobs.c.finished_at < Now() - db.settings.retention_seconds)
+    is_fit = jobs.c.queue == "fit"
+    with db.write() as connection:
+        connection.execute(
+            delete(idempotency_keys).where(idempotency_keys.c.created_at < Now() - IDEMPOTENCY_SECONDS)
+        )
+        connection.execute(
+            update(jobs)
+            .where(old, jobs.c.input_blob.is_not(None))
+            .values(token=jobs.c.token + 1, checkpoint_sweep=None, **NO_BLOBS)
+        )
+        # A job stays as long as its corpus or model does, since it holds their status.
+        owned = or_(
+            and_(is_fit, exists().where(models.c.job_id == jobs.c.id)),
+            and_(~is_fit, exists().where(corpora.c.id == jobs.c.corpus_id)),
+        )
+        connection.execute(delete(jobs).where(old, ~owned))
+
+
+def _clear_blobs(db: Database) -> None:
+    unused = and_(
+        blobs.c.expires_at < Now(), *(~exists().where(column == blobs.c.id) for column in _POINTERS)
+    )
+    if _any(db, unused):
+        with db.write() as connection:
+            # A writer that is frozen in mid-chunk holds its blob's row.
+            free = select(blobs.c.id).where(unused).with_for_update(skip_locked=True).correlate(None)
+            connection.execute(delete(blobs).where(blobs.c.id.in_(free)))
+    with db.read() as connection:
+        orphaned = select(chunks.c["blob_id", "start"]).where(~exists().where(blobs.c.id == chunks.c.blob_id))
+        orphans = connection.execute(orphaned).all()
+    for blob_id, start in orphans:
+        with db.write(serial=False) as connection:
+            connection.execute(delete(chunks).where(chunks.c.blob_id == blob_id, chunks.c.start == start))
+
+
+def _clear_batches(db: Database) -> None:
+    in_progress = exists().where(
+        jobs.c.id == batches.c.job_id, jobs.c.token == batches.c.token, jobs.c.status == "running"
+    )
+    abandoned = and_(batches.c.version.is_(None), batches.c.corpus_id.is_not(None), ~in_progress)
+    if _any(db, abandoned):
+        with db.write() as connection:
+            free = select(batches.c.id).where(abandoned).with_for_update(skip_locked=True).correlate(None)
+            connection.execute(update(batches).where(batches.c.id.in_(free)).values(corpus_id=None))
+    spans = select(batches.c["id", "first_document", "n_documents", "first_skipped", "n_skipped"])
+    with db.read() as connection:
+        doomed = connection.execute(spans.where(batches.c.corpus_id.is_(None))).all()
+    for batch_id, first_document, n_documents, first_skipped, n_skipped in doomed:
+        for table, first, count in (
+            (documents, first_document, n_documents),
+            (skipped_rows, first_skipped, n_skipped),
+        ):
+            for start in range(first, first + count, _ROWS_A_DELETE):
+                some = table.c.position.between(start, start + _ROWS_A_DELETE - 1)
+                with db.write(serial=False) as connection:
+                    connection.execute(delete(table).where(table.c.batch_id == batch_id, some))
+        with db.write(serial=False) as connection:
+            connection.execute(delete(batches).where(batches.c.id == batch_id))
+
+
+def _any(db: Database, condition: ColumnElement[bool]) -> bool:
+    """Looking first keeps an idle service from taking the write lock."""
+    with db.read() as connection:
+        return connection.execute(select(1).where(condition).limit(1)).first() is not None

@@ -1,0 +1,10 @@
+"""Run by `nptot migrate`, which supplies the connection and owns its transaction."""
+
+from alembic import context
+
+from app.store.tables import metadata
+
+context.configure(
+    connection=context.config.attributes["connection"], target_metadata=metadata, render_as_batch=True
+)
+context.run_migrations()
