@@ -106,7 +106,7 @@ class Survey:
     def settle(
         self, axis: TimeAxis | None = None, inherited: bool = False, dates_expected: bool = False
     ) -> TimeAxis:
-        """Fill in what `axis` leaves open. An `inherited` axis came from an earlier column, not from options."""
+        """Fill in what `axis` leaves open. An `inherited` axis is from an earlier column, not options."""
         axis = axis or TimeAxis()
         if axis.numeric or "%" in (axis.time_format or ""):
             return axis
