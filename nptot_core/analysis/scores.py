@@ -1,0 +1,96 @@
+"""The paper's two measures of how well a model predicts documents."""
+
+from typing import Literal
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict
+
+from nptot_core.analysis.folding import Bags, Predictor, evenly
+from nptot_core.arrays import Floats, Integers
+from nptot_core.times import Times
+
+Estimator = Literal["left-to-right", "harmonic-mean"]
+
+MOST_HELD_OUT_TOKENS = 250_000
+MOST_DOCUMENT_TOKENS = 10_000
+_HARMONIC_SAMPLES = 200
+_PARTICLES = 8
+_REVISITS = 1
+
+
+class Scores(BaseModel):
+    """None where nothing could be scored."""
+
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+    perplexity: float | None = None
+    perplexity_without_time: float | None = None
+    joint_log_likelihood: float | None = None
+    """Per word: the two parts that follow, over `n_tokens`."""
+    words_log_likelihood: float | None = None
+    dates_log_likelihood: float | None = None
+    coherence: float | None = None
+    n_held_out: int = 0
+    n_scored: int = 0
+    """The held-out documents behind the scores: those with a known word, or a sample of very many."""
+    n_tokens: int = 0
+
+
+def score(
+    predictor: Predictor,
+    documents: Bags,
+    point_width: float,
+    estimator: Estimator = "left-to-right",
+    threads: int = 1,
+) -> Scores:
+    """Completion perplexity and joint likelihood. `point_width` is the interval a bare number stands for."""
+    scored = documents.take(np.flatnonzero(documents.lengths)).cut(0, MOST_DOCUMENT_TOKENS)
+    if not len(scored):
+        return Scores(n_held_out=len(documents))
+    if not len(predictor.curves.means):
+        scored = scored.undated()
+
+    def totals(batch: Bags) -> list[float]:
+        if estimator == "harmonic-mean":
+            whole = predictor.harmonic_mean(batch, _HARMONIC_SAMPLES)
+        else:
+            whole = predictor.left_to_right(batch, _PARTICLES, _REVISITS)
+        dates = date_log_probabilities(predictor, batch.times, point_width)
+        parts = predictor.completion(batch), predictor.completion(batch.undated()), whole, dates
+        return [float(part.sum()) for part in parts]
+
+    with_date, without_date, words, dates = np.sum(scored.map(totals, threads), axis=0)
+    n_tokens = len(scored.words)
+    n_completed = n_tokens - (scored.lengths // 2).sum()
+    return Scores(
+        perplexity=np.exp(-with_date / n_completed),
+        perplexity_without_time=np.exp(-without_date / n_completed),
+        joint_log_likelihood=(words + dates) / n_tokens,
+        words_log_likelihood=words,
+        dates_log_likelihood=dates,
+        n_held_out=len(documents),
+        n_scored=len(scored),
+        n_tokens=n_tokens,
+    )
+
+
+def date_log_probabilities(predictor: Predictor, times: Times, point_width: float) -> Floats:
+    """(n,): log probability of each date's interval, which no spike can raise above 0; 0 if undated."""
+    padding = np.where(times.end > times.start, 0, point_width / 2)
+    starts, ends = times.start - padding, times.end + padding
+    widths = np.maximum(times.end - times.start, 2 * padding)
+    logs = predictor.curves.log_density(starts, ends) + np.log(widths)
+    return np.where(times.dated, np.minimum(logs, 0), 0)
+
+
+def usual_spacing(times: Times) -> float:
+    """The median gap between distinct times: the interval that a point of a numeric axis stands for."""
+    gaps = np.diff(np.unique(times.start[times.dated]))
+    return float(np.median(gaps)) if len(gaps) else 1.0
+
+
+def within_budget(positions: Integers, lengths: Integers, most_tokens: int) -> Integers:
+    """Those of the positions whose documents have words: all, or a sample of about `most_tokens` tokens."""
+    positions = positions[lengths[positions] > 0]
+    n_tokens = np.minimum(lengths[positions], MOST_DOCUMENT_TOKENS).sum()
+    return evenly(positions, int(len(positions) * most_tokens // max(n_tokens, 1)) + 1)
