@@ -92,7 +92,7 @@ class BatchWriter:
     def commit(
         self, blob_id: str | None, summary: dict[str, Any], name: str | None, n_unchanged: int
     ) -> None:
-        """Follows the last `flush`. `blob_id` is the new version of the corpus, or None if nothing was added."""
+        """Follows the last `flush`. `blob_id` is the new corpus, or None if nothing was added."""
         corpus = self._corpus
         version = corpus.version + (blob_id is not None)
         result = {"n_added": self.n_documents, "n_unchanged": n_unchanged, "n_skipped": self.n_skipped}

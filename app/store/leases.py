@@ -101,7 +101,7 @@ def succeed(
 
 
 def fail(db: Database, lease: Lease, code: ErrorCode, reason: str) -> None:
-    """Input that is at fault is let go. After any other failure it is kept, so that the job can be resumed."""
+    """Input that is at fault is let go. After any other failure it is kept for a resume."""
     values = {"status": "failed", "error": reason, "error_code": code, "finished_at": Now()}
     with db.write() as connection:
         kept = NO_BLOBS if code in ("input", "limit") else {}
@@ -146,11 +146,17 @@ def _reclaim(db: Database, lost: ColumnElement[bool], cause: str | None = None) 
         ]
 
 
-def wake_lane(db: Database, lease: Lease) -> None:
-    """The next job of the lane may have had its message while it could not be claimed."""
-    waiting = update(jobs).where(jobs.c.status == "queued", jobs.c.lane == lease.lane).values(publish_at=0)
+def forget_messages(db: Database) -> None:
+    """The broker has been made anew, so every queued job has to be published again."""
     with db.write() as connection:
-        connection.execute(waiting)
+        connection.execute(update(jobs).where(jobs.c.status == "queued").values(publish_at=0))
+
+
+def next_in_lane(db: Database, lane: str) -> str | None:
+    """Its message may have come while it could not be claimed."""
+    with db.read() as connection:
+        job_id: str | None = connection.scalar(select(jobs.c.id).where(_CLAIMABLE, jobs.c.lane == lane))
+    return job_id
 
 
 def take_overdue(db: Database, queues: list[str]) -> list[tuple[str, str]]:

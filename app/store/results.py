@@ -1,0 +1,141 @@
+"""The two ends of a fit: what it starts from, and storing the model that it gives."""
+
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING, Any
+
+from sqlalchemy import Connection, insert, select, update
+
+from app.store import blobs, leases
+from app.store.database import Database, Now
+from app.store.leases import Lease
+from app.store.models import StoredModel, find_model, given_labels, newest_finished
+from app.store.tables import jobs, models, time_components, topics
+
+if TYPE_CHECKING:
+    from nptot_core.model import Model
+
+_WORDS_A_TOPIC = 20
+
+
+@dataclass(frozen=True)
+class FitInputs:
+    """The previous model passes on ids and labels. With `is_update` the chain starts from it too."""
+
+    previous_blob: str | None
+    previous_labels: dict[int, str | None]
+    is_update: bool
+    checkpoint_blob: str | None
+
+
+@dataclass(frozen=True)
+class Description:
+    """What SQL holds of a model beside its file. Made before the transaction, which has to be brief."""
+
+    settings: dict[str, Any]
+    summary: dict[str, Any]
+    topics: list[dict[str, Any]]
+    time_components: list[dict[str, Any]]
+
+
+def begin_fit(db: Database, lease: Lease) -> FitInputs:
+    """Pin the previous model of the fit's name. If the name has moved on since, the fit follows it afresh."""
+    with db.write() as connection:
+        leases.require_held(connection, lease)
+        job = connection.execute(select(jobs).where(jobs.c.id == lease.job_id)).one()
+        stored = find_model(connection, job.model_id)
+        head = newest_finished(connection, stored.name) if stored.name else None
+        if head is None or head.id == stored.parent_id or (stored.parent_id and _older(head, stored)):
+            labels = given_labels(connection, stored.parent_id) if stored.parent_id else {}
+            return FitInputs(job.previous_blob, labels, job.kind == "update", job.checkpoint_blob)
+        is_update = (
+            job.kind == "update"
+            and head.corpus_id == stored.corpus_id
+            and (head.corpus_version or 0) <= (stored.corpus_version or 0)
+            and connection.scalar(select(jobs.c.options).where(jobs.c.id == head.job_id)) == job.options
+        )
+        connection.execute(update(models).where(models.c.id == stored.id).values(parent_id=head.id))
+        connection.execute(
+            update(jobs)
+            .where(lease.is_held)
+            .values(
+                kind="update" if is_update else "fit",
+                previous_blob=head.blob,
+                checkpoint_blob=None,
+                checkpoint_sweep=None,
+            )
+        )
+        return FitInputs(head.blob, given_labels(connection, head.id), is_update, None)
+
+
+def _older(head: StoredModel, stored: StoredModel) -> bool:
+    """The name falls back to an older model when the pinned one is deleted; the pin still holds."""
+    return (head.finished_at or 0) < stored.created_at
+
+
+def finish_fit(
+    db: Database, lease: Lease, blob_id: str, description: Description, progress: dict[str, Any]
+) -> None:
+    with db.write() as connection:
+        leases.succeed(connection, lease, progress)
+        stored = find_model(connection, str(lease.model_id))
+        # Read now, since topics may have been renamed while the fit ran.
+        labels = given_labels(connection, stored.parent_id) if stored.parent_id else {}
+        store_rows(connection, stored.id, blob_id, description, labels)
+
+
+def describe_model(model: "Model") -> Description:
+    automatic = model.with_labels(dict.fromkeys(model.topic_ids))
+    automatic_labels = dict(zip(automatic.topic_ids, automatic.labels, strict=True))
+    evaluation = model.evaluation()
+    return Description(
+        settings=model.settings.model_dump(mode="json"),
+        summary={
+            "software_version": model.software_version,
+            "n_topics": model.n_topics,
+            "n_time_components": model.n_time_components,
+            "time_range": model.time_range,
+            "sweeps": model.sweeps,
+            "converged": model.converged,
+            "warnings": [asdict(warning) for warning in model.warnings],
+            "scores": {name: score for name, score in evaluation.items() if name != "trace"},
+        },
+        topics=[
+            {name: row[name] for name in ("topic_id", "label", "share", "coherence", "words", "peaks")}
+            | {"automatic_label": automatic_labels[row["topic_id"]]}
+            for row in model.topics(words=_WORDS_A_TOPIC)
+        ],
+        time_components=[
+            {name: row[name] for name in ("component_id", "sd", "unit", "weight", "topics")}
+            | {"mean": str(row["mean"])}
+            for row in model.time_components()
+        ],
+    )
+
+
+def store_rows(
+    connection: Connection,
+    model_id: str,
+    blob_id: str,
+    description: Description,
+    labels: dict[int, str | None] | None = None,
+) -> None:
+    connection.execute(
+        update(models)
+        .where(models.c.id == model_id)
+        .values(
+            blob=blobs.adopt(connection, blob_id),
+            settings=description.settings,
+            summary=description.summary,
+            finished_at=Now(),
+        )
+    )
+    labelled = [_labelled(topic, labels or {}) for topic in description.topics]
+    for table, rows in ((topics, labelled), (time_components, description.time_components)):
+        if rows:
+            connection.execute(insert(table), [row | {"model_id": model_id} for row in rows])
+
+
+def _labelled(topic: dict[str, Any], labels: dict[int, str | None]) -> dict[str, Any]:
+    inherited = topic["label"] if topic["label"] != topic["automatic_label"] else None
+    given = labels.get(topic["topic_id"], inherited)
+    return topic | {"label": given or topic["automatic_label"], "renamed": given is not None}

@@ -1,0 +1,30 @@
+"""Running jobs inside the test's own process, through the worker's real code."""
+
+import orjson
+
+from app.queue import JobQueue
+from app.store import blobs, corpora, jobs
+from worker.runner import Runner
+
+
+def run_queued(db):
+    """Run every queued job, oldest first, as a worker would."""
+    queue = JobQueue(db.settings)
+    runner = Runner(db, queue, "test")
+    for job in reversed(jobs.list_jobs(db, 1000, status="queued").items):
+        runner.run(job.id)
+    queue.close()
+
+
+def json_lines(records):
+    return b"".join(orjson.dumps(record) + b"\n" for record in records)
+
+
+def store_blob(db, content):
+    writer = blobs.BlobWriter(db)
+    writer.write(content)
+    return writer.finish()
+
+
+def queue_upload(db, content, name=None, **options):
+    return corpora.create_corpus(db, store_blob(db, content), name, options)

@@ -1,0 +1,107 @@
+"""Throwaway PostgreSQL and Redis servers on free loopback ports."""
+
+import itertools
+import os
+import pwd
+import secrets
+import shutil
+import signal
+import subprocess
+import tempfile
+from pathlib import Path
+
+import psycopg
+import redis
+
+from tests.support.processes import Process, free_port, missing
+
+
+def _postgresql_programs():
+    on_path = shutil.which("initdb")
+    found = [Path(on_path).resolve()] if on_path else sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
+    return found[-1].parent if found else missing("PostgreSQL (initdb)")
+
+
+class Postgres:
+    def __init__(self):
+        self._programs = _postgresql_programs()
+        self.port = free_port()
+        self._password = secrets.token_hex(8)
+        self._numbers = itertools.count()
+        # pytest's own temporary folders are closed to other users, and PostgreSQL refuses to run as root.
+        self._folder = Path(tempfile.mkdtemp(prefix="nptot-postgresql-"))
+        self._options = {"cwd": self._folder}
+        if os.geteuid() == 0:
+            nobody = pwd.getpwnam("nobody")
+            os.chown(self._folder, nobody.pw_uid, nobody.pw_gid)
+            self._options |= {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
+        (self._folder / "password").write_text(self._password)
+        (self._folder / "password").chmod(0o644)
+        arguments = "-D data -U nptot -E UTF8 --locale=C --no-sync -A scram-sha-256 --pwfile=password"
+        subprocess.run(
+            [self._programs / "initdb", *arguments.split()], check=True, capture_output=True, **self._options
+        )
+        self.start()
+
+    def url(self, database):
+        return f"postgresql://nptot:{self._password}@127.0.0.1:{self.port}/{database}"
+
+    def create_database(self):
+        name = f"test_{next(self._numbers)}"
+        with psycopg.connect(self.url("postgres"), autocommit=True) as connection:
+            connection.execute(f"CREATE DATABASE {name}")
+        return self.url(name)
+
+    def start(self):
+        arguments = f"-D data -h 127.0.0.1 -p {self.port} -c unix_socket_directories= -c fsync=off"
+        command = [self._programs / "postgres", *arguments.split()]
+        self._process = Process(command, self._folder / "log", **self._options)
+        self._process.wait_for(self._answers, "PostgreSQL to start")
+
+    def _answers(self):
+        try:
+            psycopg.connect(self.url("postgres")).close()
+        except psycopg.OperationalError:
+            return False
+        return True
+
+    def stop(self):
+        """As abrupt as a crash: every connection is cut, and the next start has to recover."""
+        self._process.signal(signal.SIGQUIT)
+        self._process.wait()
+
+    def close(self):
+        self.stop()
+        shutil.rmtree(self._folder)
+
+
+class Redis:
+    """Keeps nothing on disk, so a restart loses every message."""
+
+    def __init__(self, folder, password=None):
+        self._program = shutil.which("redis-server") or missing("redis-server")
+        self._folder = folder
+        self._password = password or secrets.token_hex(8)
+        self.port = free_port()
+        self.url = f"redis://:{self._password}@127.0.0.1:{self.port}/0"
+        self.start()
+
+    def start(self):
+        arguments = [
+            "--bind",
+            "127.0.0.1",
+            "--port",
+            self.port,
+            "--save",
+            "",
+            "--requirepass",
+            self._password,
+        ]
+        self._process = Process([self._program, *arguments], self._folder / "redis.log", cwd=self._folder)
+        self._process.wait_for_log("to accept connections")
+
+    def client(self):
+        return redis.Redis.from_url(self.url)
+
+    def stop(self):
+        self._process.kill()

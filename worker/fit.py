@@ -1,0 +1,89 @@
+"""Fitting or updating a model: the loop that the library leaves to its caller."""
+
+import logging
+import time
+from functools import partial
+from typing import Any
+
+from app.store import blobs, leases, models, results
+from app.store.errors import UNAVAILABLE
+from app.store.results import FitInputs
+from nptot_core import fitting
+from nptot_core.corpus import Corpus
+from nptot_core.errors import InputError
+from nptot_core.settings import FitSettings, validated
+from worker.attempt import Attempt, InterruptedJobError, first_line
+from worker.memory import require_memory
+from worker.pace import CheckpointSchedule, Speedometer
+
+logger = logging.getLogger("nptot.worker")
+
+
+def run_fit(attempt: Attempt) -> None:
+    db, lease = attempt.db, attempt.lease
+    attempt.report("preparing")
+    inputs = attempt.persist(lambda: results.begin_fit(db, lease))
+    job = attempt.persist(lambda: _prepare(attempt, inputs))
+    require_memory(db.settings, fitting.estimate_memory(job))
+    attempt.report("preparing")
+    state = attempt.persist(lambda: _resume(attempt, job, inputs.checkpoint_blob)) or fitting.start(job)
+    _sample(attempt, job, state)
+    model = fitting.finish(job, state)
+    del job, state
+    description = results.describe_model(model)
+    finish = partial(results.finish_fit, db, lease, description=description, progress=attempt.progress)
+    attempt.persist(lambda: attempt.store(model.save, finish))
+
+
+def _prepare(attempt: Attempt, inputs: FitInputs) -> Any:
+    db, lease = attempt.db, attempt.lease
+    settings = validated(FitSettings, lease.options)
+    if most := db.settings.worker_threads:
+        settings = settings.model_copy(update={"threads": min(most, settings.threads or most)})
+    # The estimate needs the corpus in memory, so first make sure that the corpus alone fits.
+    require_memory(db.settings, blobs.size_of(db, lease.input_blob))
+    with blobs.open_blob(db, lease.input_blob) as file:
+        corpus = Corpus.open(file)
+    previous = None
+    if inputs.previous_blob is not None:
+        previous = models.read_model(db, inputs.previous_blob).with_labels(inputs.previous_labels)
+    return fitting.prepare(corpus, settings, previous=previous, update=inputs.is_update)
+
+
+def _resume(attempt: Attempt, job: Any, checkpoint: str | None) -> Any:
+    if checkpoint is None:
+        return None
+    try:
+        with blobs.open_blob(attempt.db, checkpoint) as file:
+            state = fitting.load_state(job, file)
+    except InputError as error:
+        logger.warning("starting again, as the checkpoint cannot be used: %s", error)
+        return None
+    logger.info("resumed from a checkpoint", extra={"sweep": state.sweep})
+    return state
+
+
+def _sample(attempt: Attempt, job: Any, state: Any) -> None:
+    schedule = CheckpointSchedule(attempt.db.settings.checkpoint_seconds)
+    speedometer = Speedometer(len(job.training.words))
+    try:
+        while not state.finished:
+            fitting.step(job, state)
+            fraction = fitting.progress(job, state)
+            pace = speedometer.read(time.monotonic(), state.sweep, fraction)
+            attempt.report("sampling", fraction=fraction, sweep=state.sweep, n_topics=state.n_topics, **pace)
+            if schedule.is_due() and not state.finished:
+                with schedule.timing():
+                    _checkpoint(attempt, state)
+        attempt.report("saving", sweep=state.sweep, n_topics=state.n_topics, tokens_per_second=None)
+    except InterruptedJobError:
+        _checkpoint(attempt, state)
+        raise
+
+
+def _checkpoint(attempt: Attempt, state: Any) -> None:
+    point = partial(leases.save_checkpoint, attempt.db, attempt.lease, sweep=state.sweep)
+    try:
+        attempt.store(partial(fitting.save_state, state), point)
+    except UNAVAILABLE as error:
+        logger.warning("going on without a checkpoint: %s", first_line(error))
