@@ -1,0 +1,57 @@
+// A topic's small curve. It is a bare SVG path, since hundreds may be on the page at once.
+
+import { column, largest } from "../data/curves.js";
+import { fill, svg } from "../lib/dom.js";
+
+const BATCH = 50;
+
+/** Gives a function from a topic to its sparkline. Curves are fetched together, once each, when first in sight. */
+export function sparklines(subject) {
+  const shares = new Map();
+  const topicOf = new WeakMap();
+  const sight = new IntersectionObserver(
+    (entries) => {
+      const seen = entries.filter((entry) => entry.isIntersecting).map((entry) => entry.target);
+      const missing = [...new Set(seen.map((element) => topicOf.get(element)))].filter(
+        (id) => !shares.has(id),
+      );
+      while (missing.length) fetchShares(missing.splice(0, BATCH));
+      for (const element of seen) {
+        sight.unobserve(element);
+        shares.get(topicOf.get(element)).then((values) => values && fill(element, paths(values)));
+      }
+    },
+    { rootMargin: "600px" },
+  );
+
+  function fetchShares(ids) {
+    // Without its small curve a topic is still usable, and the view's own chart reports the failure.
+    const answer = subject.curves({ topic_id: ids }).catch(() => ({ series: [] }));
+    for (const id of ids) {
+      const own = answer.then(({ series }) => series.find((each) => each.topic_id === id));
+      shares.set(
+        id,
+        own.then((series) => series && column(series, "share")),
+      );
+    }
+  }
+
+  return (topic) => {
+    if (!subject.dated) return null;
+    const attributes = { viewBox: "0 0 100 30", preserveAspectRatio: "none", "aria-hidden": "true" };
+    const element = svg("svg.sparkline", { ...attributes, style: { "--color": topic.color } });
+    topicOf.set(element, topic.topic_id);
+    sight.observe(element);
+    return element;
+  };
+}
+
+function paths(shares) {
+  const values = shares.length > 1 ? shares : [shares[0], shares[0]];
+  const top = largest(values) || 1;
+  const corners = values.map((value, index) => {
+    return `${((100 * index) / (values.length - 1)).toFixed(2)} ${(29 - (28 * value) / top).toFixed(2)}`;
+  });
+  const line = `M${corners.join("L")}`;
+  return [svg("path.area", { d: `${line}V30H0Z` }), svg("path.line", { d: line })];
+}

@@ -1,0 +1,26 @@
+// Turns the API's flat curve rows into periods and a series for each topic or group.
+
+export function curvesOf(rows, axis) {
+  const periods = new Map();
+  const series = new Map();
+  for (const row of rows) {
+    if (!periods.has(row.time)) {
+      const [start, end] = [axis.position(row.time), axis.position(row.time_end)];
+      const { time, time_end } = row;
+      periods.set(time, { index: periods.size, time, time_end, start, end, middle: (start + end) / 2 });
+    }
+    if (row.topic_id === null) continue;
+    const key = `${row.topic_id} ${row.group}`;
+    if (!series.has(key)) series.set(key, { topic_id: row.topic_id, group: row.group, rows: [] });
+    series.get(key).rows[periods.get(row.time).index] = row;
+  }
+  return { periods: [...periods.values()], series: [...series.values()] };
+}
+
+export function column(series, name) {
+  return series.rows.map((row) => row[name]);
+}
+
+export function largest(values) {
+  return values.reduce((most, value) => Math.max(most, value ?? 0), 0);
+}

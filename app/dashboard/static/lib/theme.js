@@ -1,0 +1,31 @@
+// Light or dark: the system's choice until the reader makes one.
+
+const STORED_THEME = "nptot-theme";
+const system = matchMedia("(prefers-color-scheme: dark)");
+
+export const themeChanges = new EventTarget();
+
+export function startTheme() {
+  system.addEventListener("change", apply);
+  apply();
+}
+
+export function toggleTheme() {
+  const wantsDark = document.documentElement.dataset.theme !== "dark";
+  if (wantsDark === system.matches) localStorage.removeItem(STORED_THEME);
+  else localStorage.setItem(STORED_THEME, wantsDark ? "dark" : "light");
+  apply();
+}
+
+function apply() {
+  const systemTheme = system.matches ? "dark" : "light";
+  document.documentElement.dataset.theme = localStorage.getItem(STORED_THEME) ?? systemTheme;
+  themeChanges.dispatchEvent(new Event("change"));
+}
+
+/** The stylesheet's colours, for charts, which must carry their own into a downloaded image. */
+export function themeColors() {
+  const style = getComputedStyle(document.documentElement);
+  const names = ["text", "muted", "line", "grid", "surface", "accent", "event", "font"];
+  return Object.fromEntries(names.map((name) => [name, style.getPropertyValue(`--${name}`).trim()]));
+}

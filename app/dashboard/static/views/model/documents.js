@@ -1,0 +1,157 @@
+// The documents behind a topic, or behind one point of its curve.
+
+import { fill, h, isolated, joined } from "../../lib/dom.js";
+import { count, percent, shortened } from "../../lib/format.js";
+import { card, meter, paged } from "../../parts/layout.js";
+import { empty } from "../../parts/states.js";
+import { topicLink } from "./topic-link.js";
+
+const PAGE_SIZE = 8;
+const EXCERPT = 520;
+const METADATA_SHOWN = 4;
+
+export const WINDOW_NAMES = ["at", "until", "from", "to"];
+
+/** The picked period if there is one, and otherwise the zoom. */
+export function windowOf({ at, until, from, to }, axis) {
+  if (at && until) return { from: at, to: axis.lastOf(until), name: axis.period(at, until) };
+  return { from, to, name: (from || to) && `${from ?? "The start"} to ${to ?? "the end"}` };
+}
+
+export function documentsCard(page, subject, topic) {
+  const pattern = wordPattern(topic.words.map(({ word }) => word));
+  const draw = async (query) => {
+    const { from, to, name } = windowOf(query, subject.axis);
+    const group = query.group_by && query.at ? `${query.group_by}:${query.group ?? ""}` : null;
+    // Two values of one column would be alternatives, and the group is the narrower.
+    const where = [group, !(group && query.where?.startsWith(`${query.group_by}:`)) && query.where].filter(
+      Boolean,
+    );
+    const fetchPage = (cursor) =>
+      subject.ask("documents", { topic_id: topic.topic_id, from, to, where, limit: PAGE_SIZE, cursor });
+    const first = await fetchPage();
+    const scope = joined([name && h("strong", null, name), ...where.map(isolated)].filter(Boolean), " · ");
+    const summary = h(
+      "p.scope",
+      { role: "status" },
+      scope,
+      scope.length > 0 && " · ",
+      `${count(first.total, "document")}, strongest first`,
+    );
+    if (!first.items.length)
+      return [summary, empty("No documents of this topic here", "Pick a point nearer to a peak.")];
+    const articles = new Map();
+    const list = (items) =>
+      items.map(
+        (item) => articles.get(item) ?? articles.set(item, article(subject, topic, item, pattern)).get(item),
+      );
+    return [summary, paged(first, fetchPage, list, "Show more documents")];
+  };
+  const clear = h(
+    "button",
+    { type: "button", onclick: () => page.set({ at: null, until: null, group: null }) },
+    "Clear the point",
+  );
+  page.watch(["at"], ({ at }) => (clear.hidden = !at));
+  return card("Documents", { tools: clear }, page.part([...WINDOW_NAMES, "where", "group"], draw, "tall"));
+}
+
+function article(subject, topic, item, pattern) {
+  const weight = item.topics.find((each) => each.topic_id === topic.topic_id)?.weight ?? 0;
+  const others = item.topics
+    .filter((each) => each.topic_id !== topic.topic_id && each.weight >= 0.1)
+    .slice(0, 2);
+  const metadata = Object.entries(item.metadata ?? {})
+    .filter(([, value]) => (value ?? "") !== "" && typeof value !== "object")
+    .slice(0, METADATA_SHOWN)
+    .map(([name, value]) => h("bdi", { title: name }, shortened(String(value).slice(0, 200), 48)));
+  const date = item.time === null ? "Undated" : subject.axis.period(item.time, item.time_end);
+  return h(
+    "article.document",
+    null,
+    h(
+      "header",
+      null,
+      h(
+        "p",
+        null,
+        h("strong", { title: `Document ${item.id}` }, date),
+        h(
+          "span.note",
+          null,
+          metadata.map((value) => [" · ", value]),
+        ),
+      ),
+      h(
+        "p.weight",
+        { title: "This topic's part of the document" },
+        meter(weight, topic.color),
+        percent(weight),
+      ),
+    ),
+    body(item.text ?? item.tokens?.join(" "), pattern, topic.color),
+    others.length > 0 &&
+      h(
+        "p.also",
+        null,
+        h("span.note", null, "Also"),
+        others.map((each) => topicLink(subject, subject.byId.get(each.topic_id))),
+      ),
+  );
+}
+
+function body(text, pattern, color) {
+  if (!text)
+    return h(
+      "p.note",
+      null,
+      "The text is not on this service: the model was imported, or its corpus deleted.",
+    );
+  const passage = h("p.passage", { dir: "auto", style: { "--color": color } });
+  if (text.length <= 1.3 * EXCERPT) return fill(passage, highlighted(text, pattern));
+  let whole = true;
+  const toggle = () => {
+    whole = !whole;
+    fill(passage, highlighted(whole ? text : excerpt(text, pattern), pattern)).classList.toggle(
+      "whole",
+      whole,
+    );
+    button.textContent = whole ? "Show less" : "Read it all";
+  };
+  const button = h("button.link", { type: "button", onclick: toggle });
+  toggle();
+  return [passage, button];
+}
+
+/** Matches any of the words, whole, except in scripts that are written without spaces. */
+function wordPattern(words) {
+  const alternatives = words
+    .toSorted((a, b) => b.length - a.length)
+    .map((word) => {
+      const literal = word.replace(/[.*+?^${}()|[\]\\/]/g, "\\$&").replace(/[ _]/g, "[\\s_-]*");
+      const unspaced = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]/u.test(word);
+      return unspaced ? literal : `(?<![\\p{L}\\p{M}])${literal}(?![\\p{L}\\p{M}])`;
+    });
+  return new RegExp(`(${alternatives.join("|")})`, "giu");
+}
+
+function highlighted(text, pattern) {
+  const marked = document.createDocumentFragment();
+  text.split(pattern).forEach((piece, index) => marked.append(index % 2 ? h("mark", null, piece) : piece));
+  return marked;
+}
+
+/** The stretch of a long text that holds most of the topic's words. */
+function excerpt(text, pattern) {
+  const hits = Array.from(text.matchAll(pattern), (match) => match.index);
+  let best = { start: 0, size: 0 };
+  let first = 0;
+  hits.forEach((hit, last) => {
+    while (hit - hits[first] > 0.75 * EXCERPT) first++;
+    if (last - first + 1 > best.size) best = { start: hits[first], size: last - first + 1 };
+  });
+  const start = best.start < 120 ? 0 : Math.min(best.start - 60, text.length - EXCERPT);
+  const piece = text.slice(start, start + EXCERPT);
+  const opened = start ? `…${piece.replace(/^\S{0,20}\s/, "")}` : piece;
+  return start + EXCERPT < text.length ? `${opened.replace(/\s\S{0,20}$/, "")}…` : opened;
+}
