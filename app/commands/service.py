@@ -1,33 +1,35 @@
 """`nptot serve`, `api`, `worker` and `migrate`."""
 
 import argparse
+import sys
+import threading
 
-from pydantic import ValidationError
-
-from app.settings import Settings
-from nptot_core.errors import InputError
-from nptot_core.settings import describe_mistake
+from app.settings import load_settings
 
 
-def _settings(options: argparse.Namespace) -> Settings:
-    try:
-        return Settings() if options.data_dir is None else Settings(data_dir=options.data_dir)
-    except ValidationError as error:
-        # Never the error's own text, which repeats the value: that may be a key or a password.
-        mistakes = (
-            {**mistake, "loc": [f"NPTOT_{name}".upper() for name in mistake["loc"][:1]]}
-            for mistake in error.errors()
-        )
-        raise InputError("; ".join(map(describe_mistake, mistakes))) from None
+def _reachable(url: str) -> str:
+    """A server that listens on every address is opened on loopback."""
+    return url.replace("//0.0.0.0:", "//127.0.0.1:").replace("//[::]:", "//[::1]:")
 
 
 def serve(options: argparse.Namespace) -> None:
+    from app import demo
     from app.serve import serve as supervise
 
-    settings = _settings(options)
+    settings = load_settings(data_dir=options.data_dir)
+    if sys.stderr.isatty():
+        # A person wants the address to stay on the screen, not a line of JSON for each request.
+        calm = {"log_level": "warning", "log_format": "text"}
+        unset = calm.keys() - settings.model_fields_set
+        settings = settings.model_copy(update={name: calm[name] for name in unset})
+    if options.demo:
+        demo.require_data()
 
     def on_ready(url: str) -> None:
-        print(f"nptot is ready. Open {url}", flush=True)
+        print(f"nptot is ready at {_reachable(url)}", flush=True)
+        if options.demo:
+            key = settings.api_keys[0].get_secret_value() if settings.api_keys else None
+            threading.Thread(target=demo.load, args=(_reachable(url), key), name="demo", daemon=True).start()
 
     supervise(settings, options.host, options.port, on_ready)
 
@@ -35,17 +37,18 @@ def serve(options: argparse.Namespace) -> None:
 def api(options: argparse.Namespace) -> None:
     from app.api import run
 
-    run(_settings(options), options.host, options.port)
+    run(load_settings(data_dir=options.data_dir), options.host, options.port)
 
 
 def worker(options: argparse.Namespace) -> None:
+    from app.store.submissions import QUEUES
     from worker.main import run
 
-    run(_settings(options), [options.queue] if options.queue else ["ingest", "fit"])
+    run(load_settings(data_dir=options.data_dir), [options.queue] if options.queue else QUEUES)
 
 
 def migrate(options: argparse.Namespace) -> None:
     from app.store.migrate import migrate as upgrade
 
-    upgrade(_settings(options))
+    upgrade(load_settings(data_dir=options.data_dir))
     print("The database is up to date.")

@@ -1,0 +1,128 @@
+"""`nptot fit`: from a file to a table of topics, with no server."""
+
+import argparse
+import json
+import os
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from app.commands.flags import given_values, spelt_as_flags
+from app.commands.terminal import printable
+from nptot_core.errors import InputError
+from nptot_core.reading import ReadOptions
+from nptot_core.settings import FitSettings, validated
+
+if TYPE_CHECKING:
+    from nptot_core import Corpus, Model
+
+_SKIPPED_SHOWN = 3
+
+
+def fit(options: argparse.Namespace) -> None:
+    try:
+        _fit(options)
+    except InputError as error:
+        raise InputError(spelt_as_flags(str(error))) from None
+
+
+def _fit(options: argparse.Namespace) -> None:
+    reading = validated(ReadOptions, given_values(ReadOptions, options))
+    settings = validated(FitSettings, given_values(FitSettings, options, _settings_file(options.settings)))
+    _check_paths(options)
+
+    # Only now, so that a mistake is reported before Numba and SciPy have loaded.
+    from app.commands.topic_table import print_topics
+    from nptot_core import Corpus, fitting
+    from nptot_core.progress import progress_bar
+
+    shown = False if options.quiet else None
+    with progress_bar("Reading", shown):
+        corpus = Corpus.from_file(options.file, **reading.model_dump(exclude_none=True))
+    _describe_corpus(corpus)
+    with progress_bar("Fitting", shown) as report:
+        report(0, "starting (the first fit after installing compiles the sampler)")
+        job = fitting.prepare(corpus, settings)
+        state = fitting.start(job)
+        while not state.finished:
+            fitting.step(job, state)
+            report(fitting.progress(job, state), f"sweep {state.sweep}, {state.n_topics} topics")
+        model = fitting.finish(job, state)
+
+    # Files first: a closed pipe must not cost the fit.
+    if options.out:
+        model.save(options.out)
+    if options.report:
+        from app.dashboard.report import write_report
+
+        write_report(model, options.report, title=options.file.name)
+    print_topics(model, options.top)
+    sys.stdout.flush()
+    _describe_model(model, corpus)
+    for what, path in (("model", options.out), ("report", options.report)):
+        if path:
+            _note(f"Saved the {what} as {path}")
+
+
+def _settings_file(path: Path | None) -> dict[str, Any]:
+    if path is None:
+        return {}
+    try:
+        values = json.loads(path.read_bytes())
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"'{path}' is not JSON ({error})") from None
+    if not isinstance(values, dict):
+        raise InputError(f"""'{path}' must hold an object of fit settings, such as {{"detail": "fine"}}""")
+    return values
+
+
+def _check_paths(options: argparse.Namespace) -> None:
+    """Refuse now what would otherwise fail, or destroy a file, after the whole fit."""
+    if not options.file.exists():
+        raise InputError(f"there is no file '{options.file}'")
+    if options.file.is_dir():
+        raise InputError(f"'{options.file}' is a folder: give one file, such as a zip of that folder")
+    taken = [path for path in (options.file, options.settings) if path]
+    for flag, path in (("--out", options.out), ("--report", options.report)):
+        if path is None:
+            continue
+        if any(_same_file(path, other) for other in taken):
+            raise InputError(f"{flag} would overwrite '{path}', which this command uses: choose another name")
+        if path.is_dir():
+            raise InputError(f"{flag} '{path}' is a folder: give a file name")
+        if not path.parent.is_dir():
+            raise InputError(f"{flag}: there is no folder '{path.parent}'")
+        if not os.access(path if path.exists() else path.parent, os.W_OK):
+            raise InputError(f"{flag}: no permission to write '{path}'")
+        taken.append(path)
+
+
+def _same_file(one: Path, other: Path) -> bool:
+    return one.samefile(other) if one.exists() and other.exists() else one.resolve() == other.resolve()
+
+
+def _note(line: str) -> None:
+    print(printable(line), file=sys.stderr)
+
+
+def _describe_corpus(corpus: "Corpus") -> None:
+    layout = corpus.detected
+    text = ", ".join(f"'{name}'" for name in layout["text_columns"] or [layout["tokens_column"]])
+    dates = f"dates from '{layout['time_column']}'" if layout["time_column"] else "no dates"
+    undated = f" ({corpus.n_undated:,} undated)" if corpus.n_undated and layout["time_column"] else ""
+    _note(f"Read {corpus.n_documents:,} documents{undated}: text from {text}, {dates}.")
+    for skipped in corpus.skipped[:_SKIPPED_SHOWN]:
+        _note(f"Skipped row {skipped.row}: {spelt_as_flags(skipped.reason)}")
+    if len(corpus.skipped) > _SKIPPED_SHOWN:
+        _note(f"Skipped {len(corpus.skipped):,} rows in all.")
+    for notice in corpus.warnings:
+        _note(f"Warning: {spelt_as_flags(notice.detail)}")
+
+
+def _describe_model(model: "Model", corpus: "Corpus") -> None:
+    perplexity = model.evaluation()["perplexity"]
+    score = "" if perplexity is None else f"; held-out perplexity {perplexity:,.0f}"
+    _note(f"{model.n_topics} topics after {model.sweeps} sweeps{score}.")
+    for notice in model.warnings:
+        if notice not in corpus.warnings:
+            _note(f"Warning: {spelt_as_flags(notice.detail)}")

@@ -1,0 +1,65 @@
+"""A corpus on the service."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import Any
+
+from nptot_client.errors import JobFailedError
+from nptot_client.jobs import Job, Product
+from nptot_client.model import RemoteModel
+from nptot_client.sources import Source, opened
+from nptot_client.transport import address
+from nptot_core.table import Table
+
+
+class RemoteCorpus(Product):
+    """Uploaded documents. The counts are None until the file has been read."""
+
+    collection = "corpora"
+
+    version: int = 0
+    n_documents: int | None = None
+    n_undated: int | None = None
+    n_skipped: int | None = None
+    n_duplicates: int | None = None
+    n_tokens: int | None = None
+    detected: dict[str, Any] | None = None
+
+    def fit(
+        self, *, name: str | None = None, wait: bool = True, progress: bool | None = None, **settings: Any
+    ) -> RemoteModel:
+        """Fit a model with any of the fit settings. It takes the corpus's name unless given another."""
+        body = {"corpus_id": self.wait(progress=progress).id, "name": name or self.name, **settings}
+        answer = self._transport.call("POST", address("models"), body=body)
+        model = RemoteModel.received(self._transport, answer)
+        return model.wait(progress=progress) if wait else model
+
+    def compare(self, settings: Sequence[Mapping[str, Any]], *, progress: bool | None = None) -> Table:
+        """Fit several settings on one split. A row of scores for each; a failed fit's row has its error."""
+        body = {"corpus_id": self.wait(progress=progress).id, "settings": settings}
+        comparison = self._transport.call("POST", address("comparisons"), body=body)
+        for item in comparison["items"]:
+            with suppress(JobFailedError):
+                Job.fetch(self._transport, item["job_id"]).wait(progress=progress)
+        return self._transport.table("GET", address("comparisons", comparison["id"]))
+
+    def append(self, source: Source, *, wait: bool = True, progress: bool | None = None) -> Job:
+        """Add documents, read as the first upload was. The job's `result` counts what was new."""
+        with opened(source) as content:
+            answer = self._transport.call("POST", self._address("documents"), content=content)
+        job = Job.fetch(self._transport, answer["job_id"])
+        if wait:
+            job.wait(progress=progress)
+            self.refresh()
+        return job
+
+    def documents(self, limit: int | None = None) -> Table:
+        return self._transport.pages(self._address("documents"), limit=limit)
+
+    def skipped(self, limit: int | None = None) -> Table:
+        """The rows that were left out, each with its number and reason."""
+        return self._transport.pages(self._address("skipped"), limit=limit)
+
+    def _summary(self) -> str:
+        skipped = [f"{self.n_skipped:,} skipped"] if self.n_skipped else []
+        return self._described(f"{self.n_documents or 0:,} documents", *skipped)

@@ -1,0 +1,24 @@
+"""A progress bar for terminals and notebooks, shared by the command line and the client."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from tqdm import tqdm
+
+Report = Callable[[float, str], None]
+
+
+@contextmanager
+def progress_bar(title: str, shown: bool | None = None) -> Iterator[Report]:
+    """Yield `report(fraction, note)`. Unless told, the bar shows only where a person is watching."""
+    if shown is None:
+        shown = sys.stderr.isatty() or "ipykernel" in sys.modules
+    layout = "{desc} {percentage:3.0f}% |{bar:30}| {elapsed}{postfix}"
+    with tqdm(desc=title, total=1.0, bar_format=layout, disable=not shown, leave=False, miniters=0) as bar:
+
+        def report(fraction: float, note: str) -> None:
+            bar.set_postfix_str(note, refresh=False)
+            bar.update(min(max(fraction, 0.0), 1.0) - bar.n)
+
+        yield report
