@@ -8,6 +8,7 @@ import json
 import os
 import posixpath
 import re
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,7 +16,10 @@ from app.dashboard.assets import STATIC, chart_library
 
 if TYPE_CHECKING:
     from nptot_core.model import Model
+    from nptot_core.table import Table
 
+TOPIC_WORDS = 15
+MODEL_FACTS = ("n_documents", "n_time_components", "time_range", "sweeps", "converged", "software_version")
 ENTRY_MODULE = "report.js"
 RELATIVE_IMPORT = re.compile(r'(?<=from ")\.[^"]+(?=";)')
 
@@ -49,7 +53,26 @@ def write_report(model: "Model", path: str | os.PathLike[str], title: str | None
 
 
 def _answers(model: "Model", title: str) -> dict[str, Any]:
-    return {"model": {"name": title}}
+    """What the views would ask the API, under the same names."""
+    dated = model.time_range is not None
+    topics = [model.topic(topic_id, words=TOPIC_WORDS) for topic_id in model.topics(words=1)["topic_id"]]
+    about_time = {"curves": model.curves, "events": model.events, "trends": model.trends} if dated else {}
+    return {
+        "model": {
+            "name": title,
+            "timezone": model.axis.timezone,
+            "settings": model.settings.model_dump(mode="json"),
+            "warnings": [asdict(warning) for warning in model.warnings],
+            **{name: getattr(model, name) for name in MODEL_FACTS},
+        },
+        "topics": topics,
+        "evaluation": model.evaluation(),
+        **{question: _listed(answer()) for question, answer in about_time.items()},
+    }
+
+
+def _listed(table: "Table") -> dict[str, Any]:
+    return {**table.meta, "items": table.rows()}
 
 
 def _module_addresses() -> dict[str, str]:

@@ -18,7 +18,7 @@ export function storedSource(answers) {
   };
   return {
     live: false,
-    curvesFile: async () => new Blob([answers.curves_csv], { type: "text/csv" }),
+
     async ask([question, topicId], query = {}) {
       if (topicId !== undefined) return answers.topics.find((topic) => topic.topic_id === topicId);
       return questions[question]?.(query) ?? answers[question];

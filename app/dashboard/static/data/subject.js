@@ -14,7 +14,7 @@ export class Subject {
     this.dated = (model.time_range?.first ?? null) !== null;
     this.axis = axisOf(model.time_range, model.timezone);
     this.byId = new Map(topics.map((topic) => [topic.topic_id, topic]));
-    for (const topic of topics) topic.peak = topic.peaks.toSorted((a, b) => b.share - a.share)[0];
+    for (const topic of topics) topic.peak = topic.peaks[0];
     const when = (topic) => (topic.peak ? this.axis.position(topic.peak.time) : Number.MAX_VALUE);
     this.byPeak = topics.toSorted((a, b) => when(a) - when(b));
     const peaked = this.byPeak.filter((topic) => topic.peak).length;

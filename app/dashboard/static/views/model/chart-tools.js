@@ -36,7 +36,7 @@ export class ChartTools {
     return h(
       "div.segmented",
       { role: "group", "aria-label": "Download" },
-      button("CSV", csv),
+      this.subject.live && button("CSV", csv),
       button("Image", image),
     );
   }

@@ -57,7 +57,7 @@ export function documentsCard(page, subject, topic) {
 }
 
 function article(subject, topic, item, pattern) {
-  const weight = item.topics.find((each) => each.topic_id === topic.topic_id)?.weight ?? 0;
+  const { weight } = item;
   const others = item.topics
     .filter((each) => each.topic_id !== topic.topic_id && each.weight >= 0.1)
     .slice(0, 2);

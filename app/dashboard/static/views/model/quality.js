@@ -29,11 +29,11 @@ function scores(evaluation, model) {
       notice("No documents were held out, so there is no perplexity. Fit with a holdout above 0 to get one."),
     figures([
       [
-        number(evaluation.perplexity),
+        number(evaluation.perplexity, 1),
         "Perplexity",
         `On ${count(heldOut ?? 0, "held-out document")}; lower is better`,
       ],
-      [number(evaluation.perplexity_without_time), "Without the date", "The gap is what the date adds"],
+      [number(evaluation.perplexity_without_time, 1), "Without the date", "The gap is what the date adds"],
       [number(evaluation.joint_log_likelihood, 3), "Joint log likelihood", "Of words and date, per word"],
       [number(evaluation.coherence, 3), "Coherence", "How often top words occur together"],
     ]),

@@ -70,7 +70,10 @@ export async function searchTopics(page, subject, q) {
 }
 
 function topicCard(subject, topic, sparkline) {
-  const words = topic.words.map(({ word }) => word).filter((word) => !topic.label.split(", ").includes(word));
+  const words = topic.words
+    .slice(0, 10)
+    .map(({ word }) => word)
+    .filter((word) => !topic.label.split(", ").includes(word));
   return h(
     "li",
     null,
@@ -84,7 +87,7 @@ function topicCard(subject, topic, sparkline) {
         "p.foot",
         null,
         h("span", null, h("strong", null, percent(topic.share)), " of words"),
-        topic.is_new && h("span.badge", { "data-status": "running" }, "New"),
+        topic.new && h("span.badge", { "data-status": "running" }, "New"),
         topic.peak && h("span", null, `Peak ${subject.axis.moment(topic.peak.time)}`),
       ),
     ),

@@ -15,7 +15,6 @@ import { topicLink } from "./topic-link.js";
 
 const WORDS = 15;
 const COMPANIONS = 5;
-const LEAST_OVERLAP = 0.05;
 
 export function topicView(page, subject, topicId) {
   const topic = subject.byId.get(Number(topicId));
@@ -35,7 +34,7 @@ export function topicView(page, subject, topicId) {
 }
 
 function topicHeading(subject, topic) {
-  const peaks = topic.peaks.toSorted((a, b) => b.share - a.share).slice(0, 3);
+  const peaks = topic.peaks.slice(0, 3);
   const facts = [
     `${percent(topic.share)} of all words`,
     peaks.length > 0 &&
@@ -157,9 +156,7 @@ function wordsCard(page, subject, topic) {
         meter(weight / words[0].weight, topic.color),
         h("span.note", null, percent(weight)),
       );
-    const distinctive = answer.distinctive_words
-      .slice(0, 10)
-      .map((entry) => h("li", null, isolated(entry.word ?? entry)));
+    const distinctive = answer.distinctive_words.slice(0, 10).map((word) => h("li", null, isolated(word)));
     return [
       name && h("p.note", null, name),
       h("ol.bars", null, words.map(row)),
@@ -172,40 +169,15 @@ function wordsCard(page, subject, topic) {
 function companionsCard(page, subject, topic) {
   const sparkline = sparklines(subject);
   const draw = async () => {
-    const companions = sharingPeaks((await subject.ask("time-components")).items, topic.topic_id).slice(
-      0,
-      COMPANIONS,
-    );
+    const { related } = await subject.ask(["topics", topic.topic_id]);
+    const companions = related.slice(0, COMPANIONS).map((each) => subject.byId.get(each.topic_id));
     if (!companions.length) return h("p.note", null, "No other topic rises and falls with this one.");
-    const row = ({ topicId, time }) => {
-      const other = subject.byId.get(topicId);
-      const when = h("span.note", null, `Together around ${subject.axis.moment(time)}`);
-      return h("li", null, h("div", null, topicLink(subject, other), when), sparkline(other));
-    };
-    const topics = [topic.topic_id, ...companions.map((companion) => companion.topicId)].join();
+    const row = (other) => h("li", null, h("div", null, topicLink(subject, other)), sparkline(other));
+    const topics = [topic, ...companions].map((each) => each.topic_id).join();
     return [
       h("ul.rows", null, companions.map(row)),
       h("a", { href: subject.link(["compare"], { topics }) }, "Compare them"),
     ];
   };
   return card("Topics that share its peaks", {}, page.part([], draw));
-}
-
-/** Other topics by how much of their curves lies on the same time components, beyond the corpus's own part there. */
-function sharingPeaks(components, topicId) {
-  const companions = new Map();
-  for (const component of components) {
-    const own = component.topics.find((each) => each.topic_id === topicId)?.weight ?? 0;
-    for (const other of component.topics) {
-      const overlap = Math.min(own, other.weight) - component.weight;
-      if (overlap <= 0 || other.topic_id === topicId) continue;
-      const companion = companions.get(other.topic_id) ?? { topicId: other.topic_id, overlap: 0, most: 0 };
-      companion.overlap += overlap;
-      if (overlap > companion.most) Object.assign(companion, { most: overlap, time: component.mean });
-      companions.set(other.topic_id, companion);
-    }
-  }
-  return [...companions.values()]
-    .filter((each) => each.overlap >= LEAST_OVERLAP)
-    .sort((a, b) => b.overlap - a.overlap);
 }

@@ -1,0 +1,170 @@
+"""The page with keys, by keyboard, on a phone, in other scripts, and when things go wrong."""
+
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from nptot_core.planted import plant
+from tests.dashboard.samples import FLOOD_YEAR, THEMES, card, drawn_chart, fitted, news, place_on, topic_with
+
+MARKUP = '<a href="#x">a</a><b>%{x}&lt;'
+IMAGE = "<img src=x onerror=alert(1)>"
+
+
+def test_users_text_is_never_markup(live, open_page):
+    documents = [row | {"source": IMAGE, "text": f"{row['text']} {IMAGE}"} for row in news()]
+    model = fitted(live.client, IMAGE, documents, n_topics=4)
+    topic_id = topic_with(live.client, model, "flood")["topic_id"]
+    live.client.patch(f"/v1/models/{model}/topics/{topic_id}", json={"label": MARKUP}).raise_for_status()
+    page = open_page(f"{live.url}/#/models/{model}")
+    injected = page.locator("main img, main b, nptot-plot a")
+
+    expect(drawn_chart(page).locator(".annotation-text", has_text="href")).to_have_text(MARKUP)
+    expect(page.locator("h1")).to_have_text(IMAGE)
+    expect(injected).to_have_count(0)
+
+    page.locator(".topic-card", has_text=MARKUP).click()
+    page.get_by_label("Split by").select_option("source")
+    expect(page.locator(".legend bdi")).to_have_text(IMAGE)
+    page.mouse.move(*place_on(drawn_chart(page), 0.5))
+    expect(page.locator(".tip")).to_contain_text(IMAGE)
+    expect(page.locator(".passage").first).to_contain_text(IMAGE)
+    expect(injected).to_have_count(0)
+
+
+def test_it_asks_for_a_key_and_for_a_write_key_when_needed(launcher, live, news_model, open_page):
+    write_key, read_key = "write-key-0123456789abcdef", "read-key-0123456789abcdef"
+    server = launcher.serve(api_keys=write_key, read_keys=read_key)
+    export = live.client.get(f"/v1/models/{news_model}/export").content
+    server.client.post("/v1/models/import?name=guarded", content=export).raise_for_status()
+    topic_id = topic_with(server.client, "guarded", "flood")["topic_id"]
+    page = open_page(f"{server.url}/#/models/guarded/topics/{topic_id}")
+
+    def enter(key, reason):
+        dialog = page.get_by_role("dialog", name="Enter a key")
+        expect(dialog).to_contain_text(reason)
+        dialog.get_by_label("Key", exact=True).fill(key)
+        page.keyboard.press("Enter")
+
+    enter("a wrong key", "needs a key")
+    enter(read_key, "not accepted")
+    page.get_by_role("button", name="Rename").click()
+    page.get_by_label("Label").fill("Floods")
+    page.keyboard.press("Enter")
+    enter(write_key, "can only read")
+    expect(page.get_by_role("heading", name="Floods")).to_be_visible()
+    assert page.evaluate("localStorage.length") == 0
+
+    page.get_by_role("button", name="Forget key").click()
+    page.get_by_role("dialog").get_by_role("button", name="Cancel").click()
+    expect(page.get_by_role("alert")).to_contain_text("A key is needed")
+
+
+def test_the_keyboard_alone_reaches_the_documents_behind_a_point(live, news_model, open_page):
+    page = open_page(f"{live.url}/#/models/{news_model}")
+
+    def tab_to(target):
+        for _ in range(60):
+            page.keyboard.press("Tab")
+            if target.evaluate("element => element === document.activeElement"):
+                return
+        pytest.fail(f"Tab never reached {target}")
+
+    drawn_chart(page)
+    tab_to(page.locator(".topic-card", has_text="flood"))
+    page.keyboard.press("Enter")
+    tab_to(page.get_by_label("Interval"))
+    page.keyboard.type("Year")
+    expect(page).to_have_url(re.compile("interval=year"))
+    tab_to(drawn_chart(page))
+    for key in ["Home", *["ArrowRight"] * (FLOOD_YEAR - 2000)]:
+        page.keyboard.press(key)
+    expect(page.locator(".tip")).to_contain_text(str(FLOOD_YEAR))
+    page.keyboard.press("Enter")
+    expect(page.locator(".scope")).to_contain_text(f"{FLOOD_YEAR} · ")
+    expect(page.locator("nptot-plot")).to_be_focused()
+
+
+def test_arabic_and_chinese_fit_a_dark_phone(live, open_page):
+    themes = THEMES | {
+        "flood": ["فيضان", "نهر", "مطر", "سد", "قارب", "عاصفة"],
+        "school": ["学校", "教师", "学生", "考试", "图书馆", "校园"],
+    }
+    model = fitted(live.client, "أخبار 新闻", news(themes), n_topics=4)
+    base = f"{live.url}/#/models/{model}"
+    phone = {"viewport": {"width": 360, "height": 720}, "has_touch": True, "is_mobile": True}
+    page = open_page(base, color_scheme="dark", **phone)
+
+    def fits():
+        expect(page.locator("[aria-busy], .loading")).to_have_count(0)
+        return page.evaluate("document.documentElement.scrollWidth") <= 360
+
+    expect(drawn_chart(page)).to_contain_text("学校")
+    expect(page.locator("html")).to_have_attribute("data-theme", "dark")
+    assert fits()
+    page.locator(".topic-card", has_text="فيضان").tap()
+    expect(page.locator(".passage").first).to_have_css("direction", "rtl")
+    expect(page.locator(".passage mark").first).to_be_visible()
+    page.touchscreen.tap(*place_on(drawn_chart(page), 7.5 / 20))
+    expect(page.locator(".scope")).to_contain_text(str(FLOOD_YEAR))
+    assert fits()
+    for link in ("Compare topics", "Try a text", "Quality", "Corpus", "Data and models"):
+        page.get_by_role("link", name=link, exact=True).tap()
+        page.wait_for_timeout(50)
+        assert fits(), link
+
+
+def test_300_topics_fetch_only_the_curves_in_sight(live, open_page):
+    documents = list(plant(n_topics=40, n_documents=1500, document_length=30).records())
+    model = fitted(live.client, "dashboard-300", documents, n_topics=300, sweeps=5)
+    page = open_page(f"{live.url}/#/models/{model}")
+    drawn_chart(page)
+    expect(page.locator(".topic-card")).to_have_count(300)
+    last = page.locator(".topic-card").last
+    last.scroll_into_view_if_needed()
+    expect(last.locator("path.line")).to_be_attached()
+    assert page.locator(".topic-card path.line").count() < 100
+
+
+@pytest.mark.parametrize(
+    ("options", "spell", "period"),
+    [
+        ({"timezone": "Asia/Tokyo"}, lambda date: f"{date} 00:30", "interval=year"),
+        ({"time_format": "number"}, lambda date: int(date[:4]), "interval=1"),
+    ],
+    ids=["time zone", "numeric axis"],
+)
+def test_a_point_holds_its_own_period_on_any_axis(live, open_page, options, spell, period):
+    documents = [row | {"timestamp": spell(row["timestamp"])} for row in news()]
+    model = fitted(live.client, f"dashboard-{period}", documents, options, n_topics=4)
+    flood = topic_with(live.client, model, "flood")["topic_id"]
+    page = open_page(f"{live.url}/#/models/{model}/topics/{flood}?{period}")
+    page.mouse.click(*place_on(drawn_chart(page), 7.5 / 20))
+    expect(page.locator(".scope strong")).to_have_text(re.compile(f"^{FLOOD_YEAR}"))
+    expect(page.locator(".document header strong")).to_have_text([re.compile(str(FLOOD_YEAR))] * 8)
+
+
+def test_undated_documents_still_show_their_topics(live, open_page):
+    model = fitted(live.client, "dashboard-undated", [{"text": row["text"]} for row in news()], n_topics=4)
+    page = open_page(f"{live.url}/#/models/{model}")
+    expect(page.get_by_text("so there are no curves")).to_be_visible()
+    page.locator(".topic-card").first.click()
+    expect(page.locator(".document").first).to_contain_text("Undated")
+
+
+def test_failures_say_what_to_do_next(live, news_model, open_page):
+    page = open_page(f"{live.url}/#/models/no-such-model")
+    expect(page.get_by_role("alert")).to_contain_text("no-such-model")
+
+    page.goto(f"{live.url}/#/models/{news_model}/compare?from=whenever")
+    expect(card(page, "Share of words over time").get_by_role("alert")).to_contain_text("whenever")
+    page.get_by_role("button", name="Reset zoom").click()
+    drawn_chart(page)
+
+    page.context.set_offline(True)
+    page.get_by_role("link", name="Quality").click()
+    expect(page.get_by_role("alert")).to_contain_text("cannot be reached")
+    page.context.set_offline(False)
+    page.get_by_role("button", name="Try again").click()
+    expect(page.get_by_role("heading", name="Convergence")).to_be_visible()
