@@ -1,0 +1,120 @@
+"""Turns a stream of texts and token lists into flat arrays of word ids."""
+
+from array import array
+from collections.abc import Callable, Iterable, Sequence
+from struct import Struct
+from typing import Any
+
+import numpy as np
+
+from nptot_core.corpus.markup import plain_text
+from nptot_core.corpus.tokeniser import MAX_WORD_CHARACTERS, case_marks, pieces
+from nptot_core.corpus.tokens import BLOCK_TOKENS, MARK_BITS, PAUSE, STOP, Tokens, offsets_of
+from nptot_core.errors import InputError, LimitError
+from nptot_core.reading import Limits
+
+MAX_TOKEN_CHARACTERS = 1000
+_REMEMBERED = 400_000
+_REMEMBERED_CHARACTERS = 40
+_MOST_WORDS = 1 << (31 - MARK_BITS)
+
+# A word travels as one int32, its id above its case marks; punctuation as the negative of its mark.
+_pack = Struct("=i").pack
+_TRAILING = {",": _pack(-PAUSE), ".": _pack(-STOP)}
+
+
+class _Memo(dict[str, bytes]):
+    """Most of what lies between two spaces has been seen before, so reading a text is mostly look-ups."""
+
+    def __init__(self, read: Callable[[str], bytes]) -> None:
+        self._read = read
+
+    def __missing__(self, chunk: str) -> bytes:
+        packed = self._read(chunk)
+        if len(self) >= _REMEMBERED:
+            self.clear()
+        if not isinstance(chunk, str) or len(chunk) <= _REMEMBERED_CHARACTERS:
+            self[chunk] = packed
+        return packed
+
+
+class Lexicon:
+    """Gives each distinct word an id, in order of first use, and collects the documents' tokens."""
+
+    def __init__(self, words: Iterable[str] = (), limits: Limits | None = None) -> None:
+        self._limits = limits or Limits()
+        self._most_words = min(self._limits.max_vocabulary, _MOST_WORDS)
+        self._index = {word: position for position, word in enumerate(words)}
+        self._chunks, self._tokens = _Memo(self._read_chunk), _Memo(self._read_token)
+        self._pending: list[bytes] = []
+        self._n_pending_bytes = 0
+        self._ids, self._marks, self._lengths = bytearray(), bytearray(), array("q")
+
+    def extend(self, tokens: Tokens) -> None:
+        """Add documents whose ids are already this lexicon's."""
+        self._ids += tokens.ids.data
+        self._marks += tokens.marks.data
+        self._lengths.frombytes(tokens.lengths.tobytes())
+
+    def add(self, document: str | Sequence[str]) -> None:
+        """Add a text, or a list of tokens to take as they are."""
+        if isinstance(document, str):
+            packed = b"".join(map(self._chunks.__getitem__, plain_text(document).split()))
+        else:
+            try:
+                packed = b"".join(map(self._tokens.__getitem__, document))
+            except TypeError:
+                raise InputError("each document's tokens must be one flat list of strings") from None
+        self._pending.append(packed)
+        self._n_pending_bytes += len(packed)
+        if self._n_pending_bytes >= 4 * BLOCK_TOKENS:
+            self._flush()
+
+    def finish(self) -> tuple[list[str], Tokens]:
+        self._flush()
+        # The memos refer back to this object, and would otherwise wait for the cycle collector.
+        del self._chunks, self._tokens
+        offsets = offsets_of(np.frombuffer(self._lengths, np.int64))
+        return list(self._index), Tokens(
+            np.frombuffer(self._ids, np.int32), np.frombuffer(self._marks, np.uint8), offsets
+        )
+
+    def _flush(self) -> None:
+        packed = np.frombuffer(b"".join(self._pending), np.int32)
+        starts = offsets_of(np.fromiter(map(len, self._pending), np.int64, len(self._pending))) // 4
+        self._pending, self._n_pending_bytes = [], 0
+        punctuation = np.flatnonzero(packed < 0)
+        words = packed[packed >= 0]
+        marks = np.zeros(len(words) + 1, np.uint8)
+        marks[:-1] = words & ((1 << MARK_BITS) - 1)
+        followers = punctuation - np.arange(len(punctuation))
+        offsets = starts - np.searchsorted(punctuation, starts)
+        marks[followers] |= PAUSE
+        marks[followers[packed[punctuation] == -STOP]] |= STOP
+        marks[offsets] |= PAUSE | STOP
+        self.extend(Tokens(words >> MARK_BITS, marks[:-1], offsets))
+
+    def _read_chunk(self, chunk: str) -> bytes:
+        ending = _TRAILING.get(chunk[-1], b"")
+        bare = chunk[:-1] if ending else chunk
+        if bare.isascii() and bare.isalpha() and len(bare) <= MAX_WORD_CHARACTERS:
+            return self._word(bare.lower(), case_marks(bare)) + ending
+        return b"".join([self._word(word, mark) if word else _pack(-mark) for word, mark in pieces(chunk)])
+
+    def _read_token(self, token: Any) -> bytes:
+        if not isinstance(token, str | int | np.integer):
+            raise InputError(f"the token {repr(token)[:40]} is not a string: give each token as text")
+        word = str(token).replace("\0", "").encode(errors="replace").decode()
+        if len(word) > MAX_TOKEN_CHARACTERS:
+            raise LimitError(
+                f"a token is longer than {MAX_TOKEN_CHARACTERS:,} characters: send running text as 'text'"
+            )
+        return self._word(word, 0) if word.strip() else b""
+
+    def _word(self, word: str, marks: int) -> bytes:
+        position = self._index.setdefault(word, len(self._index))
+        if position >= self._most_words:
+            raise self._limits.exceeded(
+                "max_vocabulary", "The number of distinct words", "check that the text column holds language"
+            )
+        return _pack(position << MARK_BITS | marks)

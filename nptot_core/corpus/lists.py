@@ -1,0 +1,149 @@
+"""Documents from parallel lists, arrays or data frame columns."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from nptot_core.corpus.hashing import hash_text
+from nptot_core.errors import InputError
+from nptot_core.reading import Document, Layout, ReadOptions, Skipped, read_records
+from nptot_core.times import TimeAxis, Times, read_times
+from nptot_core.times.column import as_cells
+
+
+def listed_documents(
+    bodies: Any,
+    times: Any,
+    ids: Any,
+    metadata: Any,
+    options: ReadOptions,
+    as_tokens: bool,
+    axis: TimeAxis | None = None,
+) -> tuple[Iterable[Document | Skipped], Layout]:
+    """`axis` is that of the corpus to be extended, if it has one."""
+    kind = "tokens" if as_tokens else "text"
+    if (
+        isinstance(bodies, str | bytes | Mapping)
+        or hasattr(bodies, "columns")
+        or not isinstance(bodies, Iterable)
+    ):
+        raise InputError(f"give a list or one column, with the {kind} of each document")
+    bodies = [(_tokens if as_tokens else _text)(body, row) for row, body in enumerate(bodies, 1)]
+    if times is None:
+        times = [None] * len(bodies)
+    asked = TimeAxis(
+        numeric=options.time_format == "number",
+        timezone=options.timezone or "UTC",
+        time_format=options.time_format,
+        date_order=options.date_order,
+    )
+    periods, axis = read_times(times, axis or (asked if asked != TimeAxis() else None))
+    _check_length("times", len(periods), len(bodies))
+    rows = _metadata_rows(metadata, len(bodies))
+    names = _content_ids(bodies, periods) if ids is None else _given_ids(ids, len(bodies))
+
+    if options.split_paragraphs or options.pool_by:
+        records = (
+            {**row, "id": name, "timestamp": time, kind: body}
+            for name, time, body, row in zip(names, as_cells(times), bodies, rows, strict=True)
+        )
+        named = {
+            "id_column": "id",
+            "time_column": "timestamp",
+            "text_column": None if as_tokens else ["text"],
+        }
+        with read_records(records, options.model_copy(update=named)) as reading:
+            return list(reading), reading.layout
+
+    def documents() -> Iterator[Document]:
+        columns = zip(names, periods.start.tolist(), periods.end.tolist(), bodies, rows, strict=True)
+        for number, (name, start, end, body, row) in enumerate(columns, 1):
+            text, tokens = (None, body) if as_tokens else (body, None)
+            yield Document(name, start, end, text, tokens, row, None, number)
+
+    return documents(), Layout(
+        text_columns=[] if as_tokens else ["text"],
+        tokens_column="tokens" if as_tokens else None,
+        time_column="timestamp",
+        time_columns=["timestamp"],
+        axis=axis,
+    )
+
+
+def _is_missing(value: Any) -> bool:
+    # The missing values of NumPy and pandas, without importing pandas.
+    return value is None or (not isinstance(value, str) and str(value) in ("nan", "NaT", "<NA>"))
+
+
+def _text(body: Any, row: int) -> str:
+    if isinstance(body, str):
+        return str(body)
+    if _is_missing(body):
+        return ""
+    if isinstance(body, int | float | np.number):
+        return str(body)
+    remedy = "use from_tokens for lists of words" if isinstance(body, list | tuple) else "give strings"
+    raise InputError(f"text {row} is of type {type(body).__name__}, not a string: {remedy}")
+
+
+def _tokens(body: Any, row: int) -> list[str]:
+    if isinstance(body, list):
+        return body
+    if isinstance(body, str | bytes):
+        raise InputError(f"document {row} is a string, not a list of tokens: use from_texts for running text")
+    if isinstance(body, Iterable):
+        return as_cells(body)
+    if _is_missing(body):
+        return []
+    raise InputError(f"document {row} is of type {type(body).__name__}: give a list of tokens")
+
+
+def _check_length(name: str, found: int, wanted: int) -> None:
+    if found != wanted:
+        raise InputError(f"there are {wanted:,} documents but {found:,} {name}: give one for each document")
+
+
+def _given_ids(ids: Any, n_documents: int) -> list[str]:
+    names = [str(name) for name in as_cells(ids)]
+    _check_length("ids", len(names), n_documents)
+    if len(set(names)) < len(names):
+        repeated = Counter(names).most_common(1)[0][0]
+        raise InputError(
+            f"the id '{repeated[:100]}' is repeated: give each document its own, or leave ids out"
+        )
+    return names
+
+
+def _content_ids(bodies: list[Any], times: Times) -> list[str]:
+    """Made from text and date, so that appending the same documents again changes nothing."""
+    seen: Counter[int] = Counter()
+    names = []
+    for body, start in zip(bodies, times.start.tolist(), strict=True):
+        key = hash_text(f"{start} {body}")
+        seen[key] += 1
+        names.append(f"{key:016x}" if seen[key] == 1 else f"{key:016x}-{seen[key]}")
+    return names
+
+
+def _metadata_rows(metadata: Any, n_documents: int) -> list[dict[str, Any]]:
+    if metadata is None:
+        return [{} for _ in range(n_documents)]
+    if isinstance(metadata, Mapping) or (hasattr(metadata, "iloc") and hasattr(metadata, "columns")):
+        columns = {name: as_cells(metadata[name]) for name in metadata}
+        for name, cells in columns.items():
+            _check_length(f"values of '{name}'", len(cells), n_documents)
+        metadata = [{name: cells[row] for name, cells in columns.items()} for row in range(n_documents)]
+    rows = list(metadata)
+    if not all(isinstance(row, Mapping) for row in rows):
+        raise InputError("metadata must be a data frame, a dictionary of columns, or a list of dictionaries")
+    _check_length("rows of metadata", len(rows), n_documents)
+    return [
+        {str(name): _plain(value) for name, value in row.items() if not _is_missing(value)} for row in rows
+    ]
+
+
+def _plain(value: Any) -> Any:
+    value = value.item() if isinstance(value, np.number | np.bool_ | np.str_) else value
+    return value if isinstance(value, str | int | float | list | dict) else str(value)

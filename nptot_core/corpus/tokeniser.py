@@ -1,0 +1,125 @@
+"""From text to words, in any script."""
+
+import unicodedata
+from collections.abc import Iterator
+
+import regex
+
+from nptot_core.corpus.markup import plain_text
+from nptot_core.corpus.tokens import CAPITAL, PAUSE, STOP, UPPER
+
+MAX_WORD_CHARACTERS = 64
+MAX_DIGITS = 6
+
+_KANA = r"\p{Hiragana}\p{Katakana}ー"
+_SOUTH_EAST_ASIAN = r"\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+_UNSPACED = rf"[[\p{{Han}}{_KANA}{_SOUTH_EAST_ASIAN}]&&[\p{{L}}\p{{M}}\p{{Nl}}]]"
+_LETTER = rf"[[\p{{L}}\p{{Nd}}]--{_UNSPACED}]"
+_RUN = rf"{_LETTER}[{_LETTER}\p{{M}}]*+"
+_ADDRESS = rf"""[^\s<>"“”«»。，、{_UNSPACED}]*+"""
+
+_PIECE = regex.compile(
+    rf"""
+    (?P<link>
+        (?i:(?:https?|ftp):|www\.|mailto:|doi:){_ADDRESS}
+      | (?i:ht(?:t|tp|tps)?)\.\.\.
+      | (?<![\w.+-])[\w.+-]++@[a-zA-Z0-9-]++\.{_ADDRESS}
+      | (?<![\w.-])(?:[a-zA-Z0-9-]++\.){{1,6}}
+        (?:(?:[a-z]{{2,6}}|[0-9]{{4,5}})/|(?:com|org|net|gov|edu|html?|php|jpe?g|png|gif|pdf)\b){_ADDRESS}
+      | \\[a-z]++
+    )
+  | (?P<tag>\#{_UNSPACED}{{2,16}}(?:\#|$) | (?<!{_LETTER})[\#@]_*+{_RUN}(?:_++{_RUN})*+)
+  | (?P<initials>(?:\p{{Lu}}\.){{2,6}}(?:\p{{Lu}}(?!\p{{L}}))?|\p{{Lu}}\.\p{{Lu}}(?!\p{{L}}))(?:'s\b)?
+  | (?P<word>
+        (?:\p{{L}}-(?={_LETTER}))?{_RUN}
+        (?:[_'·\u200c]{_RUN} | (?<=\p{{L}})-[0-9]{{1,3}}\b | (?<=\p{{Lu}})&\p{{Lu}}\b | (?<=\p{{Hebrew}})"{_RUN})*+
+        (?:(?<=\b[cCfF])(?:\+\+|\#)(?!\w))?
+    )
+  | (?P<unspaced>{_UNSPACED}[{_UNSPACED}\p{{M}}]*+)
+  | (?P<hyphen>(?<=\w)-(?=\w))
+  | (?P<stop>[\p{{Sentence_Terminal}}:|¶•–—©()\[\]【】-]++)
+  | \S
+    """,
+    regex.VERBOSE | regex.VERSION1,
+)
+# Marks that change how a word looks but not which word it is: soft hyphens, joiners and direction marks,
+# Arabic vowels and stretching, Hebrew points, Russian stress.
+_INVISIBLE = regex.compile(
+    r"[[\p{Default_Ignorable_Code_Point}\u0640\u064b-\u065f\u0670[\u0591-\u05c7&&\p{Mn}]]--[\u200b\u200c]]++"
+    r"|(?<!\p{Arabic})\u200c|(?<=\p{Cyrillic})\u0301",
+    regex.VERSION1,
+)
+_LOOKALIKES = str.maketrans(
+    {**dict.fromkeys("’‘ʼ´`׳", "'"), **dict.fromkeys("‐‑־", "-"), **dict.fromkeys("™®℠\u200b", " "), "״": '"'}
+)
+_ELISION = regex.compile(r"(?i)([cdjlmnst]|\p{L}*qu|(?:a|da|de|ne|su|que)ll|un|quest)'(?=[aeiouyhà-öø-ýœ])")
+_CLITIC = regex.compile(r"(?:'(?:s|ll|ve|re|d|m))+$")
+_QUANTITY = regex.compile(r"\d\d|\d\p{L}{2}$|\d+$")
+_HAS_KANA = regex.compile(r"[\p{Hiragana}\p{Katakana}]")
+_IS_HAN = regex.compile(r"\p{Han}")
+
+UNSPACED_WORD = regex.compile(_UNSPACED, regex.VERSION1)
+
+
+def pieces(chunk: str) -> Iterator[tuple[str, int]]:
+    """The words of a stretch of text with their case marks. Punctuation comes as an empty word."""
+    if not chunk.isascii():
+        chunk = _INVISIBLE.sub("", unicodedata.normalize("NFKC", chunk.translate(_LOOKALIKES)))
+    japanese: bool | None = None
+    for match in _PIECE.finditer(chunk):
+        kind, found = match.lastgroup, match[0]
+        if kind == "word":
+            yield from _word(found)
+        elif kind == "unspaced":
+            japanese = bool(_HAS_KANA.search(chunk)) if japanese is None else japanese
+            yield from ((word, 0) for word in _segment(found, japanese) if len(word) <= MAX_WORD_CHARACTERS)
+            if match.end() == len(chunk):
+                yield "", STOP  # these scripts use a space or a new line only between clauses
+        elif kind == "tag":
+            tag = lower(found.removesuffix("#"))
+            yield from _word(tag[1:]) if tag[1:].isdigit() or len(tag) > MAX_WORD_CHARACTERS else [(tag, 0)]
+        elif kind == "initials":
+            yield lower(match["initials"].replace(".", "")), CAPITAL | UPPER
+        elif kind != "hyphen":
+            yield "", PAUSE if kind is None else STOP
+
+
+def _word(found: str) -> Iterator[tuple[str, int]]:
+    if "'" in found:
+        if elided := _ELISION.match(found):
+            yield lower(elided[1]), 0
+            found = found[elided.end() :]
+        if clitic := _CLITIC.search(found.lower()):
+            found = found[: -len(clitic[0])]
+    is_number = found.isdecimal() and len(found) <= MAX_DIGITS
+    if len(found) > MAX_WORD_CHARACTERS or (not is_number and _QUANTITY.match(found)):
+        yield "", PAUSE
+    else:
+        yield lower(found), case_marks(found)
+
+
+def _segment(run: str, japanese: bool) -> list[str]:
+    # Each dictionary is loaded only by a corpus that needs it.
+    if _IS_HAN.match(run) and not japanese:
+        import rjieba
+
+        return list(rjieba.cut(run))
+    from icu4py.breakers import WordBreaker
+
+    return list(WordBreaker(run, "ja"))
+
+
+def case_marks(word: str) -> int:
+    if not word[0].isupper():
+        return 0
+    return CAPITAL | UPPER if len(word) > 1 and word.isupper() else CAPITAL
+
+
+def lower(word: str) -> str:
+    # Python lowers the Turkish İ to two characters.
+    return word.replace("İ", "i").lower()
+
+
+def words_of(text: str) -> list[str]:
+    """The words of one text, as a corpus would store them."""
+    return [word for chunk in plain_text(text).split() for word, _ in pieces(chunk) if word]
