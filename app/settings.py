@@ -42,6 +42,7 @@ class Settings(BaseSettings):
     retention_seconds: Seconds = 7 * 86400.0
     worker_memory_bytes: Size | None = None
     worker_threads: Count | None = None
+    worker_health_file: Path | None = None
 
     max_queued_jobs: Count = 1000
     max_upload_bytes: Size = ByteSize(_READING.max_upload_bytes)

@@ -11,6 +11,7 @@ from app.store.results import FitInputs
 from nptot_core import fitting
 from nptot_core.corpus import Corpus
 from nptot_core.errors import InputError
+from nptot_core.model import Model
 from nptot_core.settings import FitSettings, validated
 from worker.attempt import Attempt, InterruptedJobError, first_line
 from worker.memory import require_memory
@@ -21,18 +22,22 @@ logger = logging.getLogger("nptot.worker")
 
 def run_fit(attempt: Attempt) -> None:
     db, lease = attempt.db, attempt.lease
+    model = _fit(attempt)
+    description = results.describe_model(model)
+    finish = partial(results.finish_fit, db, lease, description=description, progress=attempt.progress)
+    attempt.persist(lambda: attempt.store(model.save, finish))
+
+
+def _fit(attempt: Attempt) -> Model:
+    db = attempt.db
     attempt.report("preparing")
-    inputs = attempt.persist(lambda: results.begin_fit(db, lease))
+    inputs = attempt.persist(lambda: results.begin_fit(db, attempt.lease))
     job = attempt.persist(lambda: _prepare(attempt, inputs))
     require_memory(db.settings, fitting.estimate_memory(job))
     attempt.report("preparing")
     state = attempt.persist(lambda: _resume(attempt, job, inputs.checkpoint_blob)) or fitting.start(job)
     _sample(attempt, job, state)
-    model = fitting.finish(job, state)
-    del job, state
-    description = results.describe_model(model)
-    finish = partial(results.finish_fit, db, lease, description=description, progress=attempt.progress)
-    attempt.persist(lambda: attempt.store(model.save, finish))
+    return fitting.finish(job, state)
 
 
 def _prepare(attempt: Attempt, inputs: FitInputs) -> Any:

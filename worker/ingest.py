@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from app.store import blobs, corpora
 from app.store.batches import BatchWriter, record_detected
 from app.store.submissions import check_name
-from nptot_core.corpus import Corpus, CorpusBuilder
+from nptot_core.corpus import UNCHANGED, Corpus, CorpusBuilder
 from nptot_core.errors import InputError
-from nptot_core.reading import ReadOptions, Skipped, open_documents
+from nptot_core.reading import Document, ReadOptions, open_documents
 from nptot_core.settings import validated
 from worker.attempt import Attempt
 
@@ -45,12 +45,12 @@ def _ingest(attempt: Attempt) -> None:
         _spooled(attempt) as path,
         open_documents(path, options, limits, base.layout if base else None) as reading,
     ):
-        builder = CorpusBuilder(reading.layout, options, base)
+        builder = CorpusBuilder(reading.layout, options, base, limits)
         for count, item in enumerate(reading):
-            verdict = item if isinstance(item, Skipped) else builder.add(item)
+            verdict = builder.add(item)
             if verdict is None:
-                batch.add_document(item)
-            elif verdict.code == "unchanged":
+                batch.add_document(cast(Document, item))
+            elif verdict.code == UNCHANGED:
                 n_unchanged += 1
             else:
                 batch.add_skipped(verdict)
@@ -61,7 +61,7 @@ def _ingest(attempt: Attempt) -> None:
     if base is not None and batch.n_documents == 0:
         attempt.persist(lambda: batch.commit(None, stored.summary, None, n_unchanged))
         return
-    corpus = builder.finish()
+    corpus = builder.finish(reading.layout, reading.warnings)
     name = check_name(reading.name) if base is None and stored.name is None else None
 
     def commit(blob_id: str) -> None:

@@ -98,6 +98,8 @@ def _sweep_leases(runner: Runner, queues: Sequence[str]) -> None:
     # Only an idle worker can tell a lost message from one that is waiting its turn.
     if runner.is_idle:
         runner.publish_overdue(list(queues))
+    if health_file := runner.db.settings.worker_health_file:
+        health_file.touch()
 
 
 def _repeat(runner: Runner, seconds: float, action: Callable[[], None]) -> None:

@@ -7,12 +7,13 @@ from app.store import blobs, corpora, jobs
 from worker.runner import Runner
 
 
-def run_queued(db):
-    """Run every queued job, oldest first, as a worker would."""
+def run_queued(db, submission=None):
+    """Run every queued job, or only a submission's, oldest first, as a worker would."""
     queue = JobQueue(db.settings)
     runner = Runner(db, queue, "test")
     for job in reversed(jobs.list_jobs(db, 1000, status="queued").items):
-        runner.run(job.id)
+        if submission is None or job.id in submission.job_ids:
+            runner.run(job.id)
     queue.close()
 
 

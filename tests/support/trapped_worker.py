@@ -1,0 +1,86 @@
+"""`nptot`, with a trap that springs at a chosen point of a job, however busy the machine is.
+
+Usage: trapped_worker.py POINT ACTION ARGUMENTS...
+
+The action is a signal that the process sends itself, or `hold`: then the fit's loop goes on but its
+chain stands still, until the process gets SIGUSR1.
+"""
+
+import os
+import signal
+import sys
+import time
+
+from app.cli import main
+from app.store import batches, blobs, results
+from nptot_core import fitting
+
+SWEEP = 20
+
+
+def install(point, action):
+    released = []
+    signal.signal(signal.SIGUSR1, lambda *_: released.append(True))
+    sprung = []
+
+    def spring():
+        if not sprung:
+            sprung.append(True)
+            print("trap sprung", flush=True)
+            if action != "hold":
+                os.kill(os.getpid(), signal.Signals[action])
+
+    def after(owner, name, is_due=lambda: True):
+        original = getattr(owner, name)
+
+        def trapped(*arguments, **options):
+            result = original(*arguments, **options)
+            if is_due():
+                spring()
+            return result
+
+        setattr(owner, name, trapped)
+
+    if point == "start":
+        after(fitting, "prepare")
+    elif point == "ingest":
+        batches._ROWS_A_WRITE = 100
+        after(batches.BatchWriter, "flush")
+    elif point == "commit":
+        after(results, "store_rows")
+    else:
+        _trap_fit(point, action, spring, after, released)
+
+
+def _trap_fit(point, action, spring, after, released):
+    """Both points come after one whole checkpoint."""
+    from worker import fit
+
+    checkpoints = []
+    step, checkpoint = fitting.step, fit._checkpoint
+
+    def counted_checkpoint(*arguments):
+        checkpoint(*arguments)
+        checkpoints.append(True)
+
+    def trapped_step(job, state):
+        if state.sweep < SWEEP or released:
+            step(job, state)
+            return
+        if checkpoints and point == "fit":
+            if action != "hold":
+                step(job, state)  # work that no checkpoint holds
+            spring()
+            if action != "hold":
+                released.append(True)
+        time.sleep(0.02)
+
+    fitting.step, fit._checkpoint = trapped_step, counted_checkpoint
+    if point == "checkpoint":
+        blobs.CHUNK_BYTES = 8192
+        after(blobs.BlobWriter, "_store", lambda: checkpoints)
+
+
+if __name__ == "__main__":
+    install(*sys.argv[1:3])
+    sys.exit(main(sys.argv[3:]))
