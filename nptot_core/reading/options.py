@@ -167,6 +167,7 @@ class Layout(BaseModel):
     encoding: str | None = None
     delimiter: str | None = None
     sheet: str | None = None
+    sheets: list[str] = []
     header_row: int | None = None
     records_path: str | None = None
     columns: list[str] = []

@@ -1,39 +1,277 @@
-"""Rows to documents."""
+"""Records to documents: every row comes out as a document or as a Skipped."""
 
-import gzip
-import json
+import hashlib
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
 
-from nptot_core.errors import Notice
+import numpy as np
+import orjson
+
+from nptot_core.errors import InputError, Notice
+from nptot_core.reading.columns import ColumnChooser
 from nptot_core.reading.documents import Document, Skipped
+from nptot_core.reading.formats import Opener
+from nptot_core.reading.names import is_row_counter
 from nptot_core.reading.options import Layout, Limits, ReadOptions
-from nptot_core.times import read_times
+from nptot_core.reading.records import RecordSource, as_text, clean_text, clean_value, too_deep
+from nptot_core.reading.regroup import pool_documents, split_document
+from nptot_core.reading.sample import take_sample
+from nptot_core.reading.source import Record, Source, too_long
+from nptot_core.reading.text_columns import ABSENT
+from nptot_core.reading.time_columns import expects_dates, time_getter
+from nptot_core.times.axis import TimeAxis
+from nptot_core.times.column import Survey
+from nptot_core.times.spelling import UnreadableError
+from nptot_core.times.values import (
+    OrderNeededError,
+    Period,
+    TimeReader,
+    describe_unreadable,
+    simplify,
+)
+
+LONGEST_ID = 500
+
+_SKIP_NOTICES = {
+    "unreadable_date": "have a date that cannot be read",
+    "repeated_id": "repeat an earlier row's id",
+    "malformed": "are malformed",
+}
 
 
 class Reading:
-    def __init__(self, records: list[Any], layout: Layout | None) -> None:
-        self._records = records
-        self._times, axis = read_times([r.get("timestamp") for r in records], layout.axis if layout else None)
-        self.layout = Layout(text_columns=["text"], time_column="timestamp", axis=axis)
-        self.warnings: list[Notice] = []
-        self.name: str | None = None
-        self.fraction = 0.0
+    """A file's documents. `layout`, `warnings` and `name` are complete once it has been iterated."""
+
+    def __init__(self, source: Source, options: ReadOptions, limits: Limits, earlier: Layout | None) -> None:
+        self._source, self._limits = source, limits
+        self._inherited = earlier is not None and not (options.time_format or options.date_order)
+        self._given_axis = _given_axis(options, earlier)
+        self._skips: Counter[str] = Counter()
+        self._first_skips: dict[str, Skipped] = {}
+        sample = take_sample(source.rows(), source.facts.get("columns", []), limits)
+        if not sample.records:
+            if skipped := sample.first_skipped:
+                raise InputError(f"no row can be read: row {skipped.row} fails because {skipped.reason}")
+            raise InputError("there are no documents: send at least one row with a text")
+        self.layout = ColumnChooser(source, sample, options, earlier).layout(self._given_axis)
+        self._time_of = time_getter(self.layout.time_columns)
+        survey = Survey(map(self._time_of, sample.records))
+        self._surveyed = sample.complete or not self.layout.time_columns
+        if survey.needs_every_row and not self._surveyed:
+            self._survey_every_row()
+        else:
+            self._settle(survey)
+        if earlier and earlier.time_columns and earlier.axis.numeric != self.layout.axis.numeric:
+            raise InputError("a corpus cannot mix dates with plain numbers: leave out time_format")
+        if not self.layout.time_columns:
+            source.notice(
+                "no_time_column", "No column holds dates, so every document is undated: set time_column."
+            )
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        pass
+        """Only a file holds anything open, and `open_documents` closes that."""
+
+    @property
+    def name(self) -> str | None:
+        return self._source.name
+
+    @property
+    def fraction(self) -> float:
+        return min(1.0, self._source.fraction)
+
+    @property
+    def warnings(self) -> list[Notice]:
+        notices = list(self._source.notices.values())
+        if self._times.saw_short_year:
+            notices.append(
+                Notice("two_digit_years", "Years of two digits were read as the latest past year.")
+            )
+        for code, first in self._first_skips.items():
+            detail = f"{self._skips[code]:,} row(s) {_SKIP_NOTICES[code]} and were skipped."
+            notices.append(Notice(code, f"{detail} Row {first.row}: {first.reason}."))
+        return [Notice(notice.code, clean_text(notice.detail)) for notice in notices]
+
+    def _survey_every_row(self) -> None:
+        self._surveyed = True
+        rows = self._source.rows()
+        self._settle(Survey(self._time_of(row[1]) for row in rows if not isinstance(row, Skipped)))
+
+    def _settle(self, survey: Survey) -> None:
+        column = self.layout.time_column or ""
+        try:
+            axis = survey.settle(self._given_axis, self._inherited, expects_dates(column))
+        except InputError as error:
+            raise InputError(f"column {column!r}: {error}") from None
+        self.layout = self.layout.model_copy(update={"axis": axis})
+        self._times = TimeReader(axis)
+        if axis.numeric and not self._given_axis.numeric:
+            detail = f"The numbers in {column!r} are not years or timestamps, and were read as a plain axis."
+            self._source.notice("numeric_axis", f"{detail} Set time_format if they are dates.")
 
     def __iter__(self) -> Iterator[Document | Skipped]:
-        for n, r in enumerate(self._records):
-            rest = {k: v for k, v in r.items() if k not in ("id", "timestamp", "text", "tokens")}
-            start, end = float(self._times.start[n]), float(self._times.end[n])
-            yield Document(str(r.get("id", n)), start, end, r.get("text"), r.get("tokens"), rest, None, n + 1)
+        self._skips.clear()
+        items = self._documents()
+        if self.layout.pool_by:
+            items = pool_documents(items, self.layout.pool_by, self.layout.axis, self._limits)
+        return items
+
+    def _documents(self) -> Iterator[Document | Skipped]:
+        layout = self.layout
+        used = {*layout.text_columns, *layout.time_columns, layout.tokens_column, layout.id_column}
+        used.discard(layout.pool_by)
+        rows_by_id: dict[str, int] = {}
+        copies: dict[str, int] = {}
+        n_dated = 0
+        for row in self._source.rows():
+            if isinstance(row, Skipped):
+                yield self._counted(row)
+                continue
+            number, record = row
+            try:
+                parts = self._text_parts(record)
+                item = self._document(number, record, parts, used)
+            except RecursionError:
+                raise too_deep(self._limits, number) from None
+            if isinstance(item, Document):
+                if not item.id:
+                    item.id = _content_id(item, copies)
+                elif (first := rows_by_id.setdefault(item.id, number)) != number or item.id in copies:
+                    item = Skipped(
+                        number, f"its id {item.id!r} is that of row {first}", "repeated_id", item.id
+                    )
+            if isinstance(item, Skipped):
+                yield self._counted(item)
+                continue
+            n_dated += item.start == item.start
+            if layout.split_paragraphs:
+                yield from split_document(item, parts, layout.split_paragraphs)
+            else:
+                yield item
+        if (
+            not n_dated
+            and (unread := self._first_skips.get("unreadable_date"))
+            and not self._source.canonical
+        ):
+            raise InputError(
+                f"no date in {layout.time_column!r} can be read (row {unread.row}: {unread.reason}): "
+                "set time_format, or time_column to another column or to none"
+            )
+
+    def _counted(self, skipped: Skipped) -> Skipped:
+        skipped.reason = clean_text(skipped.reason)
+        if skipped.code in _SKIP_NOTICES:
+            self._skips[skipped.code] += 1
+            self._first_skips.setdefault(skipped.code, skipped)
+        return skipped
+
+    def _text_parts(self, record: Record) -> list[str]:
+        parts: list[str] = []
+        for column in self.layout.text_columns:
+            text = record.get(column)
+            if type(text) is str:
+                text = clean_text(text)
+            else:
+                text = as_text(clean_value(text, self._limits.max_json_depth - 1))
+            if "\r" in text:
+                text = text.replace("\r\n", "\n").replace("\r", "\n")
+            text = text.strip()
+            if not text or (len(text) < 24 and text.lower() in ABSENT):
+                continue
+            # A title is often the opening of the text, or the same text cut short.
+            if parts and _opens(parts[-1], text):
+                parts[-1] = text
+            elif not (parts and _opens(text, parts[-1])):
+                parts.append(text)
+        return parts
+
+    def _document(
+        self, number: int, record: Record, parts: list[str], used: set[str | None]
+    ) -> Document | Skipped:
+        layout, depth = self.layout, self._limits.max_json_depth - 1
+        identifier = record.get(layout.id_column) if layout.id_column else ""
+        if type(identifier) is not str:
+            identifier = as_text(clean_value(identifier, depth))
+        identifier = clean_text(identifier.strip())
+        if len(identifier) > LONGEST_ID:
+            return Skipped(number, f"its id is longer than {LONGEST_ID} characters", "malformed")
+        text = "\n\n".join(parts) or None
+        tokens = record.get(layout.tokens_column) if layout.tokens_column else None
+        if tokens is not None and (tokens := _as_tokens(tokens)) is None:
+            return Skipped(number, "its tokens are not a list of strings", "malformed", identifier or None)
+        if text is None and tokens is None:
+            return Skipped(number, "it has no text", "empty_text", identifier or None)
+        if len(text or tokens or ()) > self._limits.max_document_bytes:
+            raise too_long(self._limits, f"row {number}")
+        value = self._time_of(record)
+        try:
+            start, end = self._period(value)
+        except UnreadableError as error:
+            return Skipped(number, describe_unreadable(value, error), "unreadable_date", identifier or None)
+        metadata = {}
+        for name, cell in record.items():
+            if name not in used:
+                cell = clean_text(cell.strip()) if type(cell) is str else clean_value(cell, depth)
+                if cell is not None and cell != "":
+                    metadata[name if name.isprintable() else clean_text(name)] = cell
+        return Document(identifier, start, end, text, tokens, metadata, None, number)
+
+    def _period(self, value: Any) -> Period:
+        try:
+            return self._times.read(value)
+        except UnreadableError as error:
+            # The sample showed no such value, so nothing was settled for it.
+            if self._surveyed or not (
+                isinstance(error, OrderNeededError) or isinstance(simplify(value), float)
+            ):
+                raise
+        self._survey_every_row()
+        return self._times.read(value)
+
+
+def _given_axis(options: ReadOptions, earlier: Layout | None) -> TimeAxis:
+    stated = options.model_dump(include={"timezone", "time_format", "date_order"}, exclude_none=True)
+    if options.time_format:
+        stated["numeric"] = options.time_format == "number"
+    return (earlier.axis if earlier else TimeAxis()).model_copy(update=stated)
+
+
+def _opens(short: str, long: str) -> bool:
+    if len(short) > len(long):
+        return False
+    cut = max(short.rfind("…"), short.rfind("..."))
+    return long.startswith(short[:cut].rstrip() if cut > max(20, len(short) - 40) else short) and (
+        len(short) > 20 or short == long
+    )
+
+
+def _as_tokens(cell: Any) -> list[str] | None:
+    if not isinstance(cell, list | tuple | np.ndarray):
+        return None
+    tokens = cell.tolist() if isinstance(cell, np.ndarray) else list(cell)
+    try:
+        joined = "".join(tokens)
+    except TypeError:
+        return None
+    return tokens if clean_text(joined) is joined else [clean_text(token) for token in tokens]
+
+
+def _content_id(document: Document, copies: dict[str, int]) -> str:
+    """The same row has the same id in any file; identical rows of one file are numbered."""
+    # As text, so that a number has one spelling in CSV, JSON and a workbook.
+    metadata = sorted(
+        (key, str(value)) for key, value in document.metadata.items() if not is_row_counter(key)
+    )
+    content = orjson.dumps([document.start, document.text, document.tokens, metadata])
+    digest = hashlib.sha256(content).hexdigest()[:20]
+    count = copies[digest] = copies.get(digest, 0) + 1
+    return digest if count == 1 else f"{digest}.{count}"
 
 
 @contextmanager
@@ -43,9 +281,10 @@ def open_documents(
     limits: Limits | None = None,
     layout: Layout | None = None,
 ) -> Iterator[Reading]:
-    data = Path(path).read_bytes()
-    data = gzip.decompress(data) if data[:2] == b"\x1f\x8b" else data
-    yield Reading([json.loads(line) for line in data.splitlines()], layout)
+    """Read a file of any supported format. With a `layout`, read it as that earlier file was read."""
+    options, limits = options or ReadOptions(), limits or Limits()
+    with ExitStack() as resources:
+        yield Reading(Opener(options, limits, resources).open(Path(path)), options, limits, layout)
 
 
 def read_records(
@@ -54,4 +293,6 @@ def read_records(
     limits: Limits | None = None,
     layout: Layout | None = None,
 ) -> Reading:
-    return Reading(list(records), layout)
+    """Read records with `text` or `tokens`, and `id`, `timestamp` and metadata if they have them."""
+    limits = limits or Limits()
+    return Reading(RecordSource(list(records), limits), options or ReadOptions(), limits, layout)

@@ -64,7 +64,7 @@ _CJK_HALF = re.compile(r"(上午|下午|午前|午後|오전|오후)\s*([\d:]+)"
 _CJK_DATE = re.compile(
     r"(\d{4})\s*[年년](?:\s*(\d\d?)\s*[月월](?:\s*(\d\d?)\s*[日号일]?)?)?\s*(?:\(.\)|(?:星期|周).)?"
 )
-_TRIPLE = re.compile(r"(\d\d?)\s?([-./ ])\s?(\d\d?)\s?\2\s?(\d{4}|\d\d)")
+_TRIPLE = re.compile(r"(?<!\d)(\d\d?)\s?([-./ ])\s?(\d\d?)\s?\2\s?(\d{4}|\d\d)(?!\d)")
 _WEEK = re.compile(r"(\d{4})-?w(\d\d)(?:-?([1-7]))?")
 _QUARTER = re.compile(r"(\d{4})[-/ ]?q([1-4])|q([1-4])[-/ ]?(\d{4})")
 _YEARS = re.compile(r"(\d{4})\s?[-–/]\s?(\d{4})")

@@ -1,0 +1,170 @@
+"""The files inside a zip: texts dated by their names, or the parts of one export."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from datetime import date
+from pathlib import PurePosixPath
+
+from nptot_core.errors import InputError, LimitError
+from nptot_core.reading.documents import Skipped
+from nptot_core.reading.options import Limits
+from nptot_core.reading.source import Blob, Row, Source, Text, too_long
+from nptot_core.times.column import Survey
+
+TEXT_SUFFIXES = frozenset({".txt", ".text", ".md", ".markdown", ".rst", ".html", ".htm", ""})
+TABLE_SUFFIXES = frozenset(
+    {
+        ".csv",
+        ".tsv",
+        ".tab",
+        ".json",
+        ".jsonl",
+        ".ndjson",
+        ".xlsx",
+        ".xls",
+        ".ods",
+        ".parquet",
+        ".gz",
+        ".ris",
+        ".nbib",
+    }
+)
+
+_YEAR = r"(?:1\d|2[01])\d\d"
+_MONTH_NAME = r"[^\W\d_]{3,10}\.?"
+_GAP = r"[-_./ ]"
+_TIME_OF_DAY = r"(?:[T_ ](?:[01]\d|2[0-3])[-:.]?[0-5]\d[-:.]?[0-5]\dZ?)?"
+# Finest first.
+_DATES_IN_NAMES = [
+    re.compile(rf"(?<!\d)(?=({pattern})(?!\d))")
+    for pattern in (
+        rf"{_YEAR}({_GAP})\d\d?\2\d\d?{_TIME_OF_DAY}|{_YEAR}/\d\d[-_]\d\d|{_YEAR}年\d\d?月(?:\d\d?日)?",
+        rf"{_YEAR}[01]\d[0-3]\d(?:\d{{6}}|{_TIME_OF_DAY})",
+        rf"\d\d?([-_.])\d\d?\2{_YEAR}",
+        rf"\d\d?{_GAP}*{_MONTH_NAME}{_GAP}*{_YEAR}|(?<![^\W\d_]){_MONTH_NAME}{_GAP}*\d\d?,?{_GAP}+{_YEAR}",
+        rf"(?<![^\W\d_]){_MONTH_NAME}{_GAP}*{_YEAR}|{_YEAR}{_GAP}?[qQ][1-4]",
+        rf"{_YEAR}[-_./][01]\d",
+        _YEAR,
+    )
+]
+_YEAR_AND_NUMBER = re.compile(rf"(?<!\d){_YEAR}[-_./](?:1[3-9]|[2-9]\d|00)(?!\d)")
+
+
+def is_clutter(name: str) -> bool:
+    return name.endswith("/") or any(
+        part.startswith((".", "__MACOSX", "~$"))
+        and part not in (".", "..")
+        or part in ("Thumbs.db", "desktop.ini")
+        for part in name.split("/")
+    )
+
+
+def suffix(name: str) -> str:
+    ending = PurePosixPath(name).suffix.lower()
+    # The end of "Speech of 4.3.1933" is not a file type.
+    return ending if re.fullmatch(r"\.[a-z][a-z0-9]{0,7}", ending) else ""
+
+
+def _date_in(name: str, patterns: list[re.Pattern[str]]) -> str | None:
+    for pattern in patterns:
+        for place in (name.rpartition("/")[2], name):
+            for match in pattern.finditer(place):
+                spelt = re.sub(r"(?<=\d)_(?=\d\d?(?!\d)|\d{4}$)", "-", match[1], count=2)
+                if spelt.isdigit() and len(spelt) == 4:
+                    if 1400 <= int(spelt) <= date.today().year + 1:
+                        return spelt
+                elif not Survey([spelt]).n_unreadable:
+                    return spelt
+    return None
+
+
+def _dates_in(names: list[str]) -> list[str | None]:
+    patterns = list(_DATES_IN_NAMES)
+    # Beside 1990_14, the 03 of 1990_03 is a serial number and not March.
+    if any(map(_YEAR_AND_NUMBER.search, names)):
+        del patterns[-2]
+    dates = [_date_in(name, patterns) for name in names]
+    # Files numbered from 1 pass through the years too.
+    if 2 * dates.count(None) > len(dates) and all(len(found) == 4 for found in dates if found):
+        return [None] * len(names)
+    return dates
+
+
+class TextFilesSource(Source):
+    """One document a file."""
+
+    def __init__(self, members: dict[str, Blob], encoding: str | None, limits: Limits) -> None:
+        super().__init__(format="text files")
+        self.canonical = True
+        self._members, self._limits = members, limits
+        texts = [name for name in members if suffix(name) in TEXT_SUFFIXES]
+        self._dates = dict(zip(texts, _dates_in(texts), strict=True))
+        self._encodings = dict.fromkeys(texts, encoding)
+        self._position = 0
+
+    def rows(self) -> Iterator[Row]:
+        for self._position, name in enumerate(self._members, 1):
+            if name in self._dates:
+                yield self._read(name, self._position)
+            else:
+                yield Skipped(self._position, f"{name!r} is not a text file", "not_text", name)
+
+    def _read(self, name: str, row: int) -> Row:
+        blob, longest = self._members[name], self._limits.max_document_bytes
+        try:
+            text = Text(blob, self._encodings[name], self._limits)
+            content = text.head(longest + 1)
+        except LimitError:
+            raise
+        except InputError as error:
+            return Skipped(row, f"{name!r}: {error}", "not_text", name)
+        self._encodings[name] = text.encoding
+        if len(content) > longest:
+            raise too_long(self._limits, repr(name))
+        folder = name.rpartition("/")[0]
+        return row, {"id": name, "timestamp": self._dates[name], "text": content, "folder": folder}
+
+    @property
+    def fraction(self) -> float:
+        return self._position / len(self._members)
+
+
+class PartsSource(Source):
+    """Tables with the same columns, read one after another. Rows are counted straight through."""
+
+    def __init__(self, names: list[str], read: Callable[[str], Source]) -> None:
+        self._names, self._read = names, read
+        first = self._part(names[0])
+        super().__init__(**first.facts)
+        self.canonical = first.canonical
+        self._position = 0
+
+    def _part(self, name: str) -> Source:
+        try:
+            return self._read(name)
+        except InputError as error:
+            raise type(error)(f"{name!r}: {error}") from None
+
+    def rows(self) -> Iterator[Row]:
+        passed = 0
+        for self._position, name in enumerate(self._names):
+            part, last = self._part(name), 0
+            ours, theirs = set(self.facts.get("columns", ())), set(part.facts.get("columns", ()))
+            if 2 * len(ours & theirs) <= len(ours) and ours and theirs:
+                raise InputError(
+                    f"{self._names[0]!r} and {name!r} in the zip have different columns: send the one with the texts"
+                )
+            for row in part.rows():
+                if isinstance(row, Skipped):
+                    last = row.row
+                    yield replace(row, row=passed + last, reason=f"row {last} of {name!r}: {row.reason}")
+                else:
+                    last = row[0]
+                    yield passed + last, row[1]
+            passed += last
+            self.notices = part.notices | self.notices
+
+    @property
+    def fraction(self) -> float:
+        return self._position / len(self._names)

@@ -1,0 +1,113 @@
+"""Walking a JSON text one value at a time, so that an array of any length streams."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import IO, Any
+
+from nptot_core.errors import InputError
+from nptot_core.reading.options import MIB, Limits
+from nptot_core.reading.source import too_long
+
+# Not strict: raw tabs and line breaks inside strings are common, and can mean nothing else.
+decode_at = json.JSONDecoder(strict=False).raw_decode
+
+_GAP = re.compile(r"[\s\ufeff\x1e\x1a]*")
+_LONGEST_LITERAL = 16
+
+
+class Cursor:
+    def __init__(self, stream: IO[str], limits: Limits) -> None:
+        self._stream = stream
+        self._limits = limits
+        self._buffer = ""
+        self._at = 0
+        self._lines_passed = 0
+        self._characters_passed = 0
+
+    @property
+    def offset(self) -> int:
+        return self._characters_passed + self._at
+
+    def _read_more(self) -> bool:
+        more = self._stream.read(max(MIB, len(self._buffer) - self._at))
+        if more:
+            self._lines_passed += self._buffer.count("\n", 0, self._at)
+            self._characters_passed += self._at
+            self._buffer, self._at = self._buffer[self._at :] + more, 0
+        return bool(more)
+
+    def _line(self, at: int) -> int:
+        return self._lines_passed + self._buffer.count("\n", 0, at) + 1
+
+    def _invalid(self, problem: str, at: int) -> InputError:
+        if at >= len(self._buffer.rstrip()) or problem.startswith("Unterminated"):
+            return InputError(f"the JSON is cut off at line {self._line(at)}: send the whole file")
+        near = self._buffer[max(0, at - 20) : at + 20]
+        return InputError(
+            f"the JSON is invalid at line {self._line(at)}, near {near!r} ({problem}): correct it"
+        )
+
+    def peek(self) -> str:
+        """The next character that is not white space, or '' at the end."""
+        while True:
+            gap = _GAP.match(self._buffer, self._at)
+            self._at = gap.end() if gap else self._at
+            if self._at < len(self._buffer) or not self._read_more():
+                return self._buffer[self._at : self._at + 1]
+
+    def skip(self, pattern: re.Pattern[str]) -> None:
+        if self.peek() and (match := pattern.match(self._buffer, self._at)):
+            self._at = match.end()
+
+    def _expect(self, character: str) -> None:
+        if self.peek() != character:
+            raise self._invalid(f"expecting '{character}'", self._at)
+        self._at += 1
+
+    def value(self, longest: int | None = None) -> Any:
+        """Decode the next value whole."""
+        self.peek()
+        longest = longest or self._limits.max_document_bytes
+        while True:
+            try:
+                value, end = decode_at(self._buffer, self._at)
+            except json.JSONDecodeError as error:
+                cut = error.msg.startswith("Unterminated") or error.pos > len(self._buffer) - _LONGEST_LITERAL
+                if cut and len(self._buffer) - self._at > longest:
+                    raise too_long(self._limits, f"the value at line {self._line(self._at)}") from None
+                if cut and self._read_more():
+                    continue
+                raise self._invalid(error.msg, error.pos) from None
+            except RecursionError:
+                place = f"the nesting at line {self._line(self._at)}"
+                raise self._limits.exceeded("max_json_depth", place, "flatten it") from None
+            except ValueError:
+                raise self._invalid("a number is too long", self._at) from None
+            if end - self._at > longest:
+                raise too_long(self._limits, f"the value at line {self._line(self._at)}")
+            # A number near the end of the buffer may go on.
+            if end + _LONGEST_LITERAL < len(self._buffer) or not self._read_more():
+                self._at = end
+                return value
+
+    def items(self) -> Iterator[None]:
+        """Stop before each item of an array. The caller reads the item."""
+        return self._members("[", "]")
+
+    def keys(self) -> Iterator[str]:
+        """Stop before each value of an object, giving its key. The caller reads the value."""
+        for _ in self._members("{", "}"):
+            if self.peek() != '"':
+                raise self._invalid("expecting a name in double quotes", self._at)
+            key = self.value()
+            self._expect(":")
+            yield key
+
+    def _members(self, opening: str, closing: str) -> Iterator[None]:
+        self._expect(opening)
+        while self.peek() != closing:
+            yield
+            if self.peek() != closing:
+                self._expect(",")
+        self._at += 1

@@ -1,0 +1,288 @@
+"""Which column holds the date, and how the parts of a date are put together."""
+
+import math
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import date, datetime, time, timedelta
+from operator import methodcaller
+from typing import Any
+
+import numpy as np
+
+from nptot_core.errors import InputError
+from nptot_core.reading import names
+from nptot_core.reading.names import ColumnName, parse_name
+from nptot_core.reading.sample import Sample
+from nptot_core.reading.source import Record
+from nptot_core.reading.text_columns import listing
+from nptot_core.times.axis import DAY, TimeAxis
+from nptot_core.times.column import Survey
+from nptot_core.times.spelling import UnreadableError, split_clock
+from nptot_core.times.values import UNDATED, Period, TimeReader, describe_unreadable, simplify
+
+# How surely a name says "the date of this document".
+_WRONG, _SECONDARY, _UNNAMED, _DATED, _CREATED, _PLAIN, _PUBLISHED = range(7)
+_PLAIN_WORDS = names.DATE | names.YEAR | {"at", "on", "of", "stamp", "gmt", "iso", "ms", "unix", "local"}
+_FOUR_DIGITS = re.compile(r"\d{4}")
+_MIDNIGHT = re.compile(r"[T ]00:00(?::00(?:\.0+)?)?Z?$")
+_ROWS_MEASURED = 250
+
+
+def time_getter(columns: list[str]) -> Callable[[Record], Any]:
+    """From a record to the one value that spells its date."""
+    if len(columns) == 1:
+        return methodcaller("get", columns[0])
+    return lambda record: _join_parts([record.get(column) for column in columns]) if columns else None
+
+
+def _join_parts(cells: list[Any]) -> str | None:
+    parts: list[str] = []
+    for cell in cells:
+        if isinstance(cell, timedelta) or (parts and isinstance(cell, float) and 0 < cell < 1):
+            cell = (
+                datetime.min + (cell if isinstance(cell, timedelta) else timedelta(cell)) % timedelta(1)
+            ).time()
+        simple = simplify(cell.isoformat() if isinstance(cell, time) else cell)
+        if simple is None or (simple == 0 and parts):
+            break
+        parts.append(_MIDNIGHT.sub("", simple) if isinstance(simple, str) else f"{simple:.15g}")
+    if len(parts) < 2:
+        return parts[0] if parts else None
+    clock = f" {parts.pop()}" if ":" in parts[-1] or parts[-1].lower().endswith(("am", "pm")) else ""
+    if len(parts) > 1 and _FOUR_DIGITS.search(parts[1]):
+        return parts[1] + clock
+    return ("-" if all(map(str.isdigit, parts)) else " ").join(parts) + clock
+
+
+@dataclass
+class _Candidate:
+    columns: list[str]
+    rank: int
+    periods: list[Period]
+    readable: float
+    """Of all rows."""
+    numeric: bool = False
+
+    @property
+    def length(self) -> float:
+        return float(np.nanmedian([end - start for start, end in self.periods]))
+
+    @property
+    def varies(self) -> bool:
+        return len({start // DAY for start, _ in self.periods if not math.isnan(start)}) > 1
+
+    def within(self, other: "_Candidate", slack: float = 0) -> float:
+        """The share of rows, dated in both, whose date here lies inside the other's."""
+        pairs = zip(self.periods, other.periods, strict=True)
+        inside = [b[0] - slack <= a[0] < b[1] + slack for a, b in pairs if not math.isnan(a[0] + b[0])]
+        return sum(inside) / len(inside) if inside else 0
+
+
+def _rank(name: ColumnName) -> int:
+    if name.foreign or name.has(names.NOT_THE_DATE):
+        return _WRONG
+    if name.has(names.SECONDARY):
+        return _SECONDARY
+    if name.has(names.MEASURES) or len(name.words) > 5:
+        return _UNNAMED
+    if name.has(names.PUBLISHED) and name.is_only(names.PUBLISHED | _PLAIN_WORDS | {"first", "web", "print"}):
+        return _PUBLISHED
+    if name.is_only(_PLAIN_WORDS) and name.has(names.DATE | names.YEAR):
+        return _PLAIN
+    if name.has(names.CREATED) or name.phrase.startswith("start"):
+        return _CREATED
+    return _DATED if name.has(names.DATE | names.YEAR | names.PUBLISHED) else _UNNAMED
+
+
+def expects_dates(column: str) -> bool:
+    """Whether the name alone says that a number in this column is a calendar date."""
+    name = parse_name(column)
+    return _rank(name) >= _DATED and not name.is_only(names.AXIS - {"timestamp"})
+
+
+def _periods(cells: list[Any], axis: TimeAxis) -> list[Period]:
+    read = TimeReader(axis).read
+    periods = []
+    for cell in cells:
+        try:
+            periods.append(read(cell))
+        except UnreadableError:
+            periods.append(UNDATED)
+    return periods
+
+
+def _candidate(records: list[Record], columns: list[str], given: TimeAxis) -> _Candidate | None:
+    name = parse_name(columns[0])
+    rank = _rank(name)
+    cells = list(map(time_getter(columns), records))
+    filled = [cell for cell in cells if cell is not None and cell != ""]
+    probe = Survey(filled[:: max(1, len(filled) // 12)])
+    if not filled or not (probe.n_dates or len(probe.numbers) or given.time_format):
+        return None
+    survey = Survey(filled)
+    try:
+        axis = survey.settle(given, dates_expected=expects_dates(columns[0]))
+    except InputError:
+        # Either order shows that these are dates. The whole column settles it later.
+        axis = given.model_copy(update={"date_order": "dmy"})
+    if len(survey.numbers) > survey.n_dates and not _numbers_are_times(name, rank, survey, axis, given):
+        return None
+    periods = _periods(cells, axis)
+    readable = max(sum(not math.isnan(start) for start, _ in periods), survey.n_dates)
+    if readable < max(1, (0.3 if rank >= _DATED else 0.8) * (readable + survey.n_unreadable)):
+        return None
+    if all(math.isnan(start) for start, _ in periods):
+        return None
+    return _Candidate(columns, rank, periods, readable / len(cells), axis.numeric)
+
+
+def _numbers_are_times(name: ColumnName, rank: int, survey: Survey, axis: TimeAxis, given: TimeAxis) -> bool:
+    if name.has(names.MEASURES - {"number", "no"}) or (name.has(names.MEASURES) and not name.has(names.AXIS)):
+        return False
+    if axis.numeric:
+        return name.is_only(names.AXIS | names.DATE | names.YEAR | {"number", "no"}) or (
+            given.numeric and rank >= _DATED
+        )
+    if rank >= _DATED or name.has(names.DATE | names.YEAR | {"at", "on", "month"}):
+        return True
+    # With no help from the name, only numbers that could hardly be anything else.
+    starts = (
+        np.array([start for start, _ in _periods(survey.numbers[:200].tolist(), axis)]) / (365.25 * DAY)
+        + 1970
+    )
+    earliest = 1700 if axis.time_format in ("year", "compact") else 1995
+    return bool(np.all((starts >= earliest) & (starts <= date.today().year + 1)))
+
+
+def _with_parts(found: _Candidate, records: list[Record], columns: list[str], given: TimeAxis) -> _Candidate:
+    """Add the month, the day and the time of day, where other columns hold them."""
+    if found.numeric:
+        return found
+    base = parse_name(found.columns[0])
+    allowed = set(base.words) | {"of", "the", "utc", "gmt", "local", "num", "number", "name"}
+    steps = (
+        (names.MONTH | names.DATE - names.DAY, 300 * DAY),
+        (names.DAY, 27 * DAY),
+        (names.CLOCK, DAY - 3600),
+    )
+    for vocabulary, coarser_than in steps:
+        for column in columns:
+            name = parse_name(column)
+            if found.length < coarser_than or column in found.columns or name.foreign:
+                continue
+            if not (name.has(vocabulary) and name.is_only(vocabulary | allowed)):
+                continue
+            if vocabulary is names.CLOCK and not _are_clocks([record.get(column) for record in records]):
+                continue
+            if vocabulary is names.DAY and len(found.columns) == 1 and not base.has(names.MONTH):
+                continue
+            joined = _candidate(records, [*found.columns, column], given)
+            if joined and joined.readable >= 0.9 * found.readable and joined.within(found) > 0.9:
+                finer = sum(
+                    a[1] - a[0] < b[1] - b[0] for a, b in zip(joined.periods, found.periods, strict=True)
+                )
+                found = joined if finer > 0.2 * len(records) else found
+    return found
+
+
+def _are_clocks(cells: list[Any]) -> bool:
+    def is_clock(cell: Any) -> bool:
+        if not isinstance(cell, str):
+            return isinstance(cell, time | timedelta) or (isinstance(cell, float) and 0 <= cell < 1)
+        try:
+            rest, clock = split_clock(f" {cell[:40]}")
+        except UnreadableError:
+            return False
+        return clock is not None and not rest.strip()
+
+    filled = [cell for cell in cells if cell not in (None, "")]
+    return bool(filled) and sum(map(is_clock, filled)) >= 0.9 * len(filled)
+
+
+def choose_time_columns(sample: Sample, taken: set[str], given: TimeAxis) -> tuple[list[str], str | None]:
+    """The columns that date a document, none if nothing does, and a doubt to pass on."""
+    records = sample.records[:: max(1, len(sample.records) // _ROWS_MEASURED)]
+    columns = [column for column in sample.columns if column not in taken]
+    found = [candidate for column in columns if (candidate := _candidate(records, [column], given))]
+    if not found:
+        return _named_but_unread(sample, columns, given), None
+    any_varies = any(candidate.varies and candidate.rank > _SECONDARY for candidate in found)
+    fullest = max(candidate.readable for candidate in found)
+
+    def standing(candidate: _Candidate) -> tuple[bool, ...]:
+        # One day for every row is the day of the export, when another column has many.
+        stamped = any_varies and not candidate.varies and candidate.length <= 2 * DAY and len(records) > 2
+        sparse = candidate.readable < 0.5 * fullest
+        return candidate.rank > _WRONG, not candidate.numeric, not stamped, not sparse
+
+    def preference(candidate: _Candidate) -> tuple[Any, ...]:
+        name = parse_name(candidate.columns[0])
+        in_utc = name.has(frozenset({"utc", "gmt"}))
+        return (
+            *standing(candidate),
+            candidate.rank,
+            -name.depth,
+            round(candidate.readable, 1),
+            -candidate.length,
+            in_utc,
+        )
+
+    found.sort(key=preference, reverse=True)
+    best = _with_parts(found[0], records, columns, given)
+    peers = [c for c in found[1:] if standing(c) == standing(found[0]) and c.columns[0] not in best.columns]
+    if best.rank == _WRONG:
+        raise InputError(
+            f"the only dates are in {listing([c.columns[0] for c in found])}, which may not be the documents' "
+            "own: set time_column to the right one, or to none"
+        )
+    rivals = [
+        peer for peer in peers if preference(peer)[4:6] == preference(found[0])[4:6] and _disagree(peer, best)
+    ]
+    if rivals:
+        raise InputError(
+            "several columns could be the date: set time_column to one of "
+            + listing([candidate.columns[0] for candidate in (best, *rivals)])
+        )
+    for peer in peers:
+        agrees = peer.rank > _SECONDARY and peer.readable >= best.readable and peer.within(best) >= 0.99
+        if agrees and peer.length < best.length / 2:
+            best = _with_parts(peer, records, columns, given)
+    if best.rank > _UNNAMED or (best.rank == _UNNAMED and best.length < 300 * DAY):
+        return best.columns, None
+    return (
+        best.columns,
+        f"{best.columns[0]!r} was read as the date for want of a better column: check time_column.",
+    )
+
+
+def _disagree(one: _Candidate, other: _Candidate) -> bool:
+    if one.numeric:
+        return one.periods != other.periods
+    return (
+        max(one.within(other, DAY), other.within(one, DAY)) < 0.8 and abs(one.readable - other.readable) < 0.3
+    )
+
+
+def _named_but_unread(sample: Sample, columns: list[str], given: TimeAxis) -> list[str]:
+    """A column called `date` is the date even when blank, but must not pass for blank when it is unreadable."""
+    named = [column for column in columns if _rank(parse_name(column)) >= _CREATED]
+    for column in named:
+        cells = [cell for cell in sample.cells(column) if isinstance(simplify(cell), str)]
+        if any(re.search(r"\d", str(cell)[:100]) and len(str(cell)) < 100 for cell in cells) or (
+            cells and parse_name(column).phrase in ("date", "timestamp")
+        ):
+            raise unreadable_column(column, cells[0], given)
+    return [column for column in named if all(simplify(cell) is None for cell in sample.cells(column))][:1]
+
+
+def unreadable_column(column: str, example: Any, axis: TimeAxis) -> InputError:
+    try:
+        TimeReader(axis).read(example)
+        problem = ""
+    except UnreadableError as error:
+        problem = f" ({describe_unreadable(example, error)})"
+    return InputError(
+        f"no date in {column!r} can be read{problem}: set time_format to a pattern such as %d.%m.%Y, "
+        "or time_column to another column or to none"
+    )
