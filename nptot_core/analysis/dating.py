@@ -10,7 +10,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 from scipy import sparse, special
 
-from nptot_core.analysis.folding import BULK, Bags, Predictor
+from nptot_core.analysis.folding import BULK, MOST_DOCUMENT_TOKENS, Bags, Predictor
 from nptot_core.arrays import Floats
 from nptot_core.sampler.posterior import TopicCurves
 from nptot_core.times import Times
@@ -127,6 +127,6 @@ def calibrate(predictor: Predictor, times: Times, examples: Bags, threads: int =
         fits: Floats = np.log(np.array(chances) + 0.001 / len(dater.log_prior)).sum(axis=1, dtype=np.float64)
         return fits
 
-    fits = np.sum(examples.map(fit_of_each_sharpness, threads), axis=0)
+    fits = np.sum(examples.cut(0, MOST_DOCUMENT_TOKENS).map(fit_of_each_sharpness, threads), axis=0)
     fits -= 0.5 * (np.log(_SHARPNESS_GRID / _USUAL_SHARPNESS) / _SHARPNESS_SPREAD) ** 2
     return dater.dating.model_copy(update={"sharpness": float(special.softmax(fits) @ _SHARPNESS_GRID)})

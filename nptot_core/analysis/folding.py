@@ -16,6 +16,9 @@ from nptot_core.times import Times
 
 Result = TypeVar("Result")
 
+# Scores and calibration read no further into a document, which bounds the cost of a book.
+MOST_DOCUMENT_TOKENS = 10_000
+
 _BATCH_DOCUMENTS = 512
 _BATCH_TOKENS = 16_384
 _SMALLEST_COUNT = 0.02
@@ -181,3 +184,10 @@ def evenly(positions: Integers, count: int) -> Integers:
     # Jittered, so that a corpus whose rows repeat a pattern is not met at the same phase each time.
     steps = np.arange(count + 1) * len(positions) // count
     return positions[np.random.default_rng(0).integers(steps[:-1], steps[1:])]
+
+
+def within_budget(positions: Integers, lengths: Integers, most_tokens: int) -> Integers:
+    """Those of the positions whose documents have words: all, or a sample of about `most_tokens` tokens."""
+    positions = positions[lengths[positions] > 0]
+    n_tokens = np.minimum(lengths[positions], MOST_DOCUMENT_TOKENS).sum()
+    return evenly(positions, int(len(positions) * most_tokens // max(n_tokens, 1)) + 1)

@@ -5,14 +5,12 @@ from typing import Literal
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
-from nptot_core.analysis.folding import Bags, Predictor, evenly
-from nptot_core.arrays import Floats, Integers
+from nptot_core.analysis.folding import MOST_DOCUMENT_TOKENS, Bags, Predictor
+from nptot_core.arrays import Floats
 from nptot_core.times import Times
 
 Estimator = Literal["left-to-right", "harmonic-mean"]
 
-MOST_HELD_OUT_TOKENS = 250_000
-MOST_DOCUMENT_TOKENS = 10_000
 _HARMONIC_SAMPLES = 200
 _PARTICLES = 8
 _REVISITS = 1
@@ -39,16 +37,17 @@ class Scores(BaseModel):
 def score(
     predictor: Predictor,
     documents: Bags,
-    point_width: float,
+    corpus_times: Times,
     estimator: Estimator = "left-to-right",
     threads: int = 1,
 ) -> Scores:
-    """Completion perplexity and joint likelihood. `point_width` is the interval a bare number stands for."""
+    """Completion perplexity and joint likelihood, for a model of a corpus with `corpus_times`."""
     scored = documents.take(np.flatnonzero(documents.lengths)).cut(0, MOST_DOCUMENT_TOKENS)
     if not len(scored):
         return Scores(n_held_out=len(documents))
     if not len(predictor.curves.means):
         scored = scored.undated()
+    point_width = usual_spacing(corpus_times) if (scored.times.start == scored.times.end).any() else 1.0
 
     def totals(batch: Bags) -> list[float]:
         if estimator == "harmonic-mean":
@@ -87,10 +86,3 @@ def usual_spacing(times: Times) -> float:
     """The median gap between distinct times: the interval that a point of a numeric axis stands for."""
     gaps = np.diff(np.unique(times.start[times.dated]))
     return float(np.median(gaps)) if len(gaps) else 1.0
-
-
-def within_budget(positions: Integers, lengths: Integers, most_tokens: int) -> Integers:
-    """Those of the positions whose documents have words: all, or a sample of about `most_tokens` tokens."""
-    positions = positions[lengths[positions] > 0]
-    n_tokens = np.minimum(lengths[positions], MOST_DOCUMENT_TOKENS).sum()
-    return evenly(positions, int(len(positions) * most_tokens // max(n_tokens, 1)) + 1)

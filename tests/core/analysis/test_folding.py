@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 from scipy import special
 
-from nptot_core.analysis.folding import BULK, Bags, Effort, Predictor
-from nptot_core.analysis.scores import date_log_probabilities, score, usual_spacing, within_budget
+from nptot_core.analysis.folding import BULK, Bags, Effort, Predictor, within_budget
+from nptot_core.analysis.scores import date_log_probabilities, score
 from nptot_core.sampler.posterior import TopicCurves
 from nptot_core.times import Times
 
@@ -133,7 +133,9 @@ def test_a_word_outside_the_vocabulary_never_reaches_a_kernel():
 
 
 def test_perplexity_divides_by_the_words_scored():
-    scores = score(Predictor(np.full((3, 4), 0.25), curves()), bags([*DOCUMENTS, []], [*DATES, 5.0]), 1.0)
+    scores = score(
+        Predictor(np.full((3, 4), 0.25), curves()), bags([*DOCUMENTS, []], [*DATES, 5.0]), bags().times
+    )
     assert scores.perplexity == pytest.approx(4) and scores.perplexity_without_time == pytest.approx(4)
     assert (scores.n_held_out, scores.n_scored, scores.n_tokens) == (6, 5, 20)
     assert scores.words_log_likelihood == pytest.approx(-20 * np.log(4))
@@ -144,7 +146,7 @@ def test_a_date_counts_once_as_the_probability_of_its_interval(coupling):
     predictor = Predictor(np.full((3, 4), 0.25), curves(coupling))
     cumulative = special.ndtr((np.array([[0.1], [0.3]]) - [0.2, 0.8]) / [0.2, 0.15]).mean(axis=1)
     for length in (1, 50):
-        scores = score(predictor, bags([[0] * length], [10.0], width=20), 1.0)
+        scores = score(predictor, bags([[0] * length], [10.0], width=20), bags().times)
         date_term = (scores.joint_log_likelihood + np.log(4)) * length
         assert date_term == pytest.approx(np.log(cumulative[1] - cumulative[0]), abs=0.002)
 
@@ -158,7 +160,7 @@ def test_a_spike_cannot_win_and_units_do_not_matter():
     def on_a_numeric_axis(unit):
         points = bags(dates=np.multiply(DATES, unit), width=0)
         predictor = Predictor(TOPIC_WORD, curves(scale=100 * unit))
-        return score(predictor, points, usual_spacing(points.times)).dates_log_likelihood
+        return score(predictor, points, points.times).dates_log_likelihood
 
     assert on_a_numeric_axis(1) == pytest.approx(on_a_numeric_axis(1e6))
     assert -10 < on_a_numeric_axis(1) < -1

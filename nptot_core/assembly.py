@@ -1,0 +1,110 @@
+"""From a finished chain to a model: held-out documents, scores, dating and topic ids."""
+
+import numpy as np
+
+from nptot_core.analysis.coherence import mean_coherence, top_words, topic_coherence
+from nptot_core.analysis.dating import Dating, calibrate
+from nptot_core.analysis.folding import Bags, Predictor, evenly, within_budget
+from nptot_core.analysis.identity import SIGNATURE_WORDS, identify
+from nptot_core.analysis.scores import Scores, score
+from nptot_core.arrays import Booleans
+from nptot_core.corpus import TrainingSet
+from nptot_core.errors import Notice
+from nptot_core.model import Model
+from nptot_core.sampler.posterior import Posterior, TopicCurves
+from nptot_core.settings import FitSettings
+from nptot_core.times import Times
+
+_MOST_SCORED_TOKENS = 250_000
+_FEW_SCORED_DOCUMENTS = 20
+_DATING_DOCUMENTS = 500
+_DATING_TOKENS = 100_000
+_FEWEST_DATING_DOCUMENTS = 30
+_STAND_IN_DOCUMENTS = 150
+_STAND_IN_TOKENS = 10_000
+
+
+def assemble(
+    training: TrainingSet,
+    posterior: Posterior,
+    settings: FitSettings,
+    previous: Model | None = None,
+    threads: int = 1,
+) -> Model:
+    """Finish a fit. `previous` is the model whose ids and labels pass to matching topics."""
+    documents = Bags(training.words, training.offsets, training.times)
+    predictor = Predictor(posterior.topic_word, posterior.curves)
+    tested = training.held_out & training.counted
+    trained = ~training.held_out & training.counted
+
+    counts = posterior.document_counts
+    if not trained.all():
+        counts = counts + predictor.counts(documents.cut(0, documents.lengths * ~trained), threads)
+
+    tops = top_words(posterior.topic_word, SIGNATURE_WORDS)
+    coherence = topic_coherence(tops, training.words, training.offsets, np.flatnonzero(trained))
+    sample = documents.take(within_budget(np.flatnonzero(tested), documents.lengths, _MOST_SCORED_TOKENS))
+    scores = score(predictor, sample, training.times, threads=threads).model_copy(
+        update={
+            "coherence": mean_coherence(coherence, posterior.topic_sizes),
+            "n_held_out": int(tested.sum()),
+        }
+    )
+    lineage = previous and previous.identity.labelled(
+        dict(zip(previous.topic_ids, previous.labels, strict=True))
+    )
+    return Model.from_fit(
+        training,
+        posterior,
+        settings,
+        document_counts=counts,
+        identity=identify(posterior.topic_word, tops, training.vocabulary, posterior.origins, lineage),
+        coherence=coherence,
+        scores=scores,
+        dating=_dating(predictor, documents, tested, trained, threads),
+        warnings=[
+            *training.warnings,
+            *posterior.warnings,
+            *_score_warnings(scores, np.count_nonzero(documents.lengths[tested])),
+        ],
+    )
+
+
+def _dating(
+    predictor: Predictor, documents: Bags, tested: Booleans, trained: Booleans, threads: int
+) -> Dating | None:
+    """Calibrate on held-out documents or, if those are too few, on some that the fit has seen."""
+    dated = documents.times.dated & (documents.lengths > 0) & (tested | trained)
+    if not dated.any() or not len(predictor.curves.means):
+        return None
+    unseen = np.count_nonzero(dated & tested) >= _FEWEST_DATING_DOCUMENTS
+    most_documents = _DATING_DOCUMENTS if unseen else _STAND_IN_DOCUMENTS
+    most_tokens = _DATING_TOKENS if unseen else max(_STAND_IN_TOKENS, len(documents.words) // 50)
+    examples = evenly(np.flatnonzero(dated & tested if unseen else dated), most_documents)
+    examples = within_budget(examples, documents.lengths, min(most_tokens, _DATING_TOKENS))
+    return calibrate(predictor, documents.times[dated], documents.take(examples), threads)
+
+
+def _score_warnings(scores: Scores, n_scorable: int) -> list[Notice]:
+    if scores.n_scored < n_scorable:
+        detail = (
+            f"Perplexity and likelihood are measured on a sample of {scores.n_scored:,} of the "
+            f"{scores.n_held_out:,} held-out documents. All of them have topics and count in every answer."
+        )
+        return [Notice("scores_sampled", detail)]
+    if scores.n_held_out and scores.n_scored < _FEW_SCORED_DOCUMENTS:
+        detail = (
+            f"Only {scores.n_scored} held-out documents have a known word, so perplexity and likelihood "
+            "are rough. Raise holdout, or add documents, before comparing models by them."
+        )
+        return [Notice("few_held_out", detail)]
+    return []
+
+
+def warm_up() -> None:
+    """Compile the kernels behind scores and inference."""
+    one = np.ones(1)
+    curves = TopicCurves("gaussian", "table", 1, 0, 1, one, one, one, one[:, None], np.arange(2))
+    document = Bags(np.zeros(2, np.int32), np.array([0, 2]), Times(one, one + 1))
+    score(Predictor(one[:, None], curves), document, document.times)
+    topic_coherence(np.zeros((1, 1), np.int64), document.words, document.offsets, np.zeros(1, np.int64))
