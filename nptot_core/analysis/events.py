@@ -1,0 +1,217 @@
+"""Shared time components, and the bursts of share that they make."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from scipy import special
+
+from nptot_core.analysis import periods
+from nptot_core.analysis.noise import surprise
+from nptot_core.analysis.peaks import Peaks
+from nptot_core.analysis.shares import Shares
+from nptot_core.arrays import Floats, Integers
+from nptot_core.sampler.posterior import TimeComponents
+from nptot_core.table import Table
+from nptot_core.times import format_time, format_times
+
+if TYPE_CHECKING:
+    from nptot_core.model import Model
+
+_EVENT_COLUMNS = (
+    *("time", "timeEnd", "text", "tags", "peak", "strength", "topic_ids"),
+    *("component_ids", "share", "baseline_share", "n_documents"),
+)
+# The chance of any false event in a corpus whose dates mean nothing.
+_FALSE_ALARM = 0.05
+_LEAST_ODDS_RATIO = 1.5
+_LONGEST_BURST = 0.3
+_FLANK_WINDOWS = 4
+_LEAST_OVERLAP = 0.4
+_TOPICS_NAMED = 3
+_LEAST_COMPONENT_PART = 0.01
+
+
+@dataclass(frozen=True)
+class Burst:
+    """One topic's rise, over the knots from `low` up to `high`."""
+
+    row: int
+    peak: int
+    low: int
+    high: int
+    score: float
+    component: int
+
+
+@dataclass(frozen=True)
+class Event:
+    """The bursts of one time, strongest first. The first sets the window."""
+
+    bursts: list[Burst]
+    start: float
+    peak: float
+    end: float
+    share: float
+    baseline_share: float
+    n_documents: int
+
+
+def time_components(model: "Model") -> Table:
+    """In order of time. A topic's weight is its part of the component."""
+    components = model.topic_curves.components
+    joint = components.topic_weights * model.topic_curves.weights[:, None]
+    parts = joint / np.maximum(joint.sum(axis=0), 1e-300)
+    unit, size = "number", 1.0
+    if not model.axis.numeric:
+        typical = np.median(components.sds) if len(components.sds) else 0
+        fitting = [name for name in ("year", "day", "hour", "minute") if periods.SECONDS[name] <= 2 * typical]
+        unit, size = (f"{fitting[0]}s", periods.SECONDS[fitting[0]]) if fitting else ("seconds", 1.0)
+    order = np.argsort(components.means, kind="stable")
+    topics = []
+    for weights in parts.T[order]:
+        rows = np.argsort(-weights, kind="stable")[
+            : max(np.count_nonzero(weights >= _LEAST_COMPONENT_PART), 1)
+        ]
+        named = zip(*model.names(rows), weights[rows].tolist(), strict=True)
+        topics.append(
+            [{"topic_id": topic_id, "weight": weight, "label": label} for topic_id, label, weight in named]
+        )
+    return Table(
+        {
+            "component_id": order,
+            "mean": format_times(components.means[order], model.axis),
+            "sd": components.sds[order] / size,
+            "unit": [unit] * len(order),
+            "weight": components.weights[order],
+            "topics": topics,
+        }
+    )
+
+
+def events(model: "Model", found: list[Event], start: Any, end: Any, timezone: str | None) -> Table:
+    low, high = periods.window(start, end, model.axis, timezone)
+    rows = []
+    for event in found:
+        if event.start >= high or event.end < low or (event.end == low and not model.axis.numeric):
+            continue
+        ids, labels = model.names([burst.row for burst in event.bursts])
+        more = f" (and {len(labels) - _TOPICS_NAMED} more)" if len(labels) > _TOPICS_NAMED else ""
+        values = (
+            *(format_time(moment, model.axis) for moment in (event.start, event.end)),
+            "; ".join(labels[:_TOPICS_NAMED]) + more,
+            labels,
+            format_time(event.peak, model.axis),
+            float(np.linalg.norm([burst.score for burst in event.bursts])),
+            ids,
+            sorted({burst.component for burst in event.bursts} - {-1}),
+            *(event.share, event.baseline_share, event.n_documents),
+        )
+        rows.append(dict(zip(_EVENT_COLUMNS, values, strict=True)))
+    return Table.from_rows(_EVENT_COLUMNS, rows)
+
+
+def find_events(shares: Shares, peaks: Peaks, components: TimeComponents) -> list[Event]:
+    """Join the topics' bursts that share a time component or a window; earliest first."""
+    groups: list[list[Burst]] = []
+    leads = np.zeros((len(peaks.rows), 4), dtype=int)
+    for burst in _bursts(shares, peaks, components):
+        low, high, peak, component = leads[: len(groups)].T
+        overlap = np.minimum(high, burst.high) - np.maximum(low, burst.low)
+        likeness = overlap / (np.maximum(high, burst.high) - np.minimum(low, burst.low))
+        shared = (component == burst.component) & (component >= 0)
+        together = (low <= burst.peak) & (burst.peak < high) & (burst.low <= peak) & (peak < burst.high)
+        fit = np.where(
+            (likeness >= _LEAST_OVERLAP) | (together & (shared | (likeness >= _LEAST_OVERLAP / 2))),
+            likeness,
+            0,
+        )
+        if fit.any():
+            group = groups[int(fit.argmax())]
+            if all(other.row != burst.row for other in group):
+                group.append(burst)
+        else:
+            leads[len(groups)] = burst.low, burst.high, burst.peak, burst.component
+            groups.append([burst])
+    return sorted((_event(shares, group) for group in groups), key=lambda event: (event.start, event.end))
+
+
+def _event(shares: Shares, bursts: list[Burst]) -> Event:
+    timeline, lead, rows = shares.timeline, bursts[0], [burst.row for burst in bursts]
+    edges = timeline.bounds[_with_flanks(shares, np.array([lead.low]), np.array([lead.high]))][:, 0]
+    counts = timeline.counts(edges[:-1], edges[1:])
+    inside, around = counts[1], counts[0] + counts[2]
+    start, end = timeline.span(edges[1], edges[2])
+    first, last = timeline.moments[edges[1]], timeline.moments[edges[2] - 1]
+    n_documents = timeline.n_documents(np.array([first]), np.nextafter([last], np.inf))[0]
+    shown = (min(float(part[rows].sum() / part.sum()), 1.0) for part in (inside, around))
+    return Event(bursts, start, timeline.knot_time(lead.peak), end, *shown, int(n_documents))
+
+
+def _with_flanks(shares: Shares, low: Integers, high: Integers) -> Integers:
+    """(4, n) knots: where the flank before starts, the window's two ends, and where the flank after ends."""
+    timeline = shares.timeline
+    first, last = np.searchsorted(timeline.bounds, timeline.core)
+    before = timeline.words_before[timeline.bounds]
+    reach = _FLANK_WINDOWS * (before[high] - before[low])
+    earlier = np.minimum(np.searchsorted(before, before[low] - reach, "right") - 1, 2 * low - high)
+    later = np.maximum(np.searchsorted(before, before[high] + reach), 2 * high - low)
+    return np.stack([np.maximum(earlier, first), low, high, np.minimum(later, last)])
+
+
+def _bursts(shares: Shares, peaks: Peaks, components: TimeComponents) -> list[Burst]:
+    """Peaks whose own words show a rise over the times around them, strongest first.
+
+    Shares are compared, so more documents alone are no burst. The threshold allows for having looked at
+    every topic at every knot.
+    """
+    timeline = shares.timeline
+    if not len(peaks.rows):
+        return []
+    threshold = -special.ndtri(_FALSE_ALARM / shares.curve.size)
+    low, high = peaks.lows.ravel(), peaks.highs.ravel()
+    rows = np.repeat(peaks.rows, peaks.lows.shape[1])
+    scores = _rise(shares, rows, _with_flanks(shares, low, high), threshold)
+    first, last = timeline.core
+    duration = timeline.knot_moments[high - 1] - timeline.knot_moments[low]
+    scores[duration > _LONGEST_BURST * (timeline.moments[last - 1] - timeline.moments[first])] = 0
+
+    bursts = []
+    taken = np.zeros(shares.curve.T.shape, dtype=bool)
+    for window in np.argsort(-scores, kind="stable")[: np.count_nonzero(scores >= threshold)].tolist():
+        row, knots = int(rows[window]), slice(int(low[window]), int(high[window]))
+        if not taken[row, knots].any():
+            taken[row, knots] = True
+            peak = int(peaks.knots[window // peaks.lows.shape[1]])
+            component = _component_at(components, row, timeline.knot_moments[peak])
+            bursts.append(Burst(row, peak, knots.start, knots.stop, float(scores[window]), component))
+    return bursts
+
+
+def _rise(shares: Shares, rows: Integers, edges: Integers, threshold: float) -> Floats:
+    """The z score of each window against both its flanks; 0 if it is small, or a step up from one only."""
+    timeline, correlations = shares.timeline, shares.noise.correlations[:, rows].T
+    tokens = np.diff(timeline.counts_before[edges, rows], axis=0)
+    sizes = [
+        timeline.sizes(timeline.bounds[edges[part]], timeline.bounds[edges[part + 1]]) for part in range(3)
+    ]
+    words = np.stack([size.words for size in sizes])
+    spread = np.stack([(size.parts() * correlations).sum(axis=1) for size in sizes])
+    share, flanks = np.clip(tokens / np.maximum(words, 1), 0, 1), [0, 2]
+
+    weights = words[flanks] / np.maximum(words[flanks].sum(axis=0), 1)
+    around, around_spread = (weights * share[flanks]).sum(axis=0), (weights**2 * spread[flanks]).sum(axis=0)
+    scores = surprise(share[1], around, spread[1] + around_spread)
+    above = surprise(share[1], share[flanks], spread[1] + spread[flanks]) >= threshold / 2
+    large = share[1] * (1 - share[flanks]) >= _LEAST_ODDS_RATIO * share[flanks] * (1 - share[1])
+    # A flank that the end of the corpus cuts short cannot speak against a burst.
+    short = weights < 0.2
+    return np.where(((above & large) | short).all(axis=0) & ~short.all(axis=0), scores, 0)
+
+
+def _component_at(components: TimeComponents, row: int, moment: float) -> int:
+    """The component that gives a topic most of its density at a moment, or -1 if there is none."""
+    if not len(components.means):
+        return -1
+    closeness = -0.5 * ((moment - components.means) / components.sds) ** 2 - np.log(components.sds)
+    return int(np.argmax(closeness + np.log(components.topic_weights[row] + 1e-300)))

@@ -1,0 +1,127 @@
+"""Which topics rose or fell between two windows."""
+
+import math
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from scipy import special
+
+from nptot_core.analysis import periods
+from nptot_core.analysis.documents import Where
+from nptot_core.analysis.noise import interval, surprise
+from nptot_core.analysis.timeline import Timeline
+from nptot_core.arrays import Floats
+from nptot_core.errors import InputError
+from nptot_core.table import Table
+from nptot_core.times import TimeAxis, find_zone, format_times
+
+if TYPE_CHECKING:
+    from nptot_core.model import Model
+
+Window = tuple[float, float]
+
+_FALSE_DISCOVERY_RATE = 0.05
+_FEWEST_DOCUMENTS = 3
+_RECENT_PART = 0.1
+
+
+def trends(
+    model: "Model",
+    window: tuple[Any, Any],
+    baseline: tuple[Any, Any],
+    level: float,
+    where: Where,
+    timezone: str | None,
+) -> Table:
+    """Directions come from the windows' own words, so that a smooth curve cannot invent a trend."""
+    timezone = timezone or model.axis.timezone
+    given = (periods.window(*ends, model.axis, timezone) for ends in (window, baseline))
+    after, before = _windows(model.shares().timeline, *given, model.axis, timezone)
+    starts, ends = np.array([before, after]).T
+    estimate = model.shares(model.fitted.conditions(where)).estimate(starts, ends)
+
+    share, (lows, highs) = estimate.share, interval(estimate.share, estimate.spread, level)
+    change = share[1] - share[0]
+    # Newcombe's interval for a difference.
+    lower = change - np.hypot(share[1] - lows[1], highs[0] - share[0])
+    upper = change + np.hypot(highs[1] - share[1], share[0] - lows[0])
+    direction = np.full(model.n_topics, "unknown", dtype=object)
+    q_values = np.full(model.n_topics, np.nan)
+    if estimate.independent.min() >= _FEWEST_DOCUMENTS - 0.5:
+        scores = surprise(estimate.observed[1], estimate.observed[0], estimate.sampling.sum(axis=0))
+        # Student's t, since with few documents or clusters the noise is itself poorly known.
+        q_values = _benjamini_hochberg(2 * special.stdtr(2 * estimate.independent.sum(), -np.abs(scores)))
+        called = q_values <= _FALSE_DISCOVERY_RATE
+        direction[:] = "steady"
+        direction[called & (scores > 0) & (lower > 0)] = "rising"
+        direction[called & (scores < 0) & (upper < 0)] = "falling"
+
+    order = np.argsort(-change, kind="stable")
+    ids, labels = model.names(order)
+    columns = {
+        "share_before": share[0],
+        "share_after": share[1],
+        "change": change,
+        "lower": lower,
+        "upper": upper,
+        "direction": direction,
+        "q_value": q_values,
+    }
+    edges = format_times(
+        [*after, *before] if len(model.shares().timeline.order) else [np.nan] * 4, model.axis
+    )
+    meta = dict(zip(("time", "time_end", "baseline_time", "baseline_time_end"), edges, strict=True))
+    meta |= {
+        "n_documents": int(estimate.n_documents[1]),
+        "baseline_n_documents": int(estimate.n_documents[0]),
+    }
+    ordered = {name: values[order] for name, values in columns.items()}
+    return Table({"topic_id": ids, "label": labels, **ordered}, meta | {"level": level})
+
+
+def _benjamini_hochberg(p_values: Floats) -> Floats:
+    """For each test, the least false discovery rate at which it would be called."""
+    order = np.argsort(-p_values)
+    q_values = np.empty_like(p_values)
+    q_values[order] = np.minimum.accumulate(p_values[order] * len(order) / np.arange(len(order), 0, -1))
+    return q_values
+
+
+def _windows(
+    timeline: Timeline, window: Window, baseline: Window, axis: TimeAxis, timezone: str
+) -> tuple[Window, Window]:
+    """Fill in the ends that were not given."""
+    (start, end), (baseline_start, baseline_end) = window, baseline
+    first, last = timeline.span(*timeline.core) if len(timeline.order) else (0.0, 1.0)
+    if math.isinf(end):
+        end = math.nextafter(last, math.inf) if axis.numeric else last
+        end = end if end > start else _just_after(start, axis)
+    if math.isinf(start):
+        start = _recent_start(timeline, end, _RECENT_PART * (last - first), axis, timezone)
+
+    if math.isinf(baseline_end):
+        baseline_end = start if baseline_start < start else baseline_start + (end - start)
+    if math.isinf(baseline_start):
+        baseline_start = baseline_end - (end - start)
+        if not axis.numeric:
+            baseline_start = periods.as_long_before(baseline_end, (start, end), find_zone(timezone))
+    if max(start, baseline_start) < min(end, baseline_end):
+        raise InputError("the window and its baseline overlap: choose two that share no time")
+    return (start, end), (baseline_start, baseline_end)
+
+
+def _just_after(moment: float, axis: TimeAxis) -> float:
+    return math.nextafter(moment, math.inf) if axis.numeric else moment + 1
+
+
+def _recent_start(timeline: Timeline, end: float, length: float, axis: TimeAxis, timezone: str) -> float:
+    """About `length` before `end`, in whole days, months or years if that is how dates are written."""
+    if axis.numeric or not len(timeline.order):
+        return min(end - length, math.nextafter(end, -math.inf))
+    precision = timeline.grain()[0]
+    unit = periods.finest_interval(0, math.inf, axis, 0.9 * precision)
+    if unit is None or precision < periods.DAY / 2:
+        return end - max(round(length), 1)
+    step = periods.length_of(unit)
+    inside = end - (max(round(length / step), 1) - 0.5) * step
+    return float(periods.period_edges(inside, inside, unit, find_zone(timezone))[0])
