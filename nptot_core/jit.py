@@ -54,3 +54,8 @@ def inner_kernel(function: Function) -> Function:
     """A kernel that only other kernels call: it allocates nothing and is inlined into them."""
     options = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": True}
     return cast(Function, numba.njit(nogil=True, error_model="numpy", **options)(function))
+
+
+def bare_kernel(function: Function) -> Function:
+    """A kernel that allocates nothing, which spares its inner loops all reference counting."""
+    return _compile(function, _nrt=False)

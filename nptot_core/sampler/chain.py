@@ -1,0 +1,118 @@
+"""One step of the sampler. The caller owns the loop."""
+
+import numpy as np
+
+from nptot_core.arrays import Floats, Integers
+from nptot_core.sampler.bursts import add_bursts
+from nptot_core.sampler.counts import count_documents, draw_word_tables
+from nptot_core.sampler.draws import new_key
+from nptot_core.sampler.problem import Problem
+from nptot_core.sampler.restaurants import draw_concentration, draw_dirichlet, draw_tables
+from nptot_core.sampler.schedule import SWEEPS_A_STEP
+from nptot_core.sampler.slots import keep_spares, merge_and_split
+from nptot_core.sampler.state import State, derive_terms
+from nptot_core.sampler.time_step import component_densities, match_moments, resample_time_model
+from nptot_core.sampler.word_step import sweep_words
+
+_MOST_TOKENS_A_CALL = 20_000_000  # so that a cancel is seen within a second or so
+
+
+def advance(problem: Problem, state: State) -> None:
+    """Run a few sweeps of the words and then, when it is due, update everything else."""
+    schedule, random = state.schedule, problem.random(state.sweep)
+    due = (state.sweep // SWEEPS_A_STEP + 1) * SWEEPS_A_STEP
+    due = min(due, schedule.end or due)
+    sweeps = min(due - state.sweep, max(1, _MOST_TOKENS_A_CALL // problem.n_tokens))
+    log_normalisers, n_changed = sweep_words(
+        problem.layout, state.z, state.n_wk, state.terms, new_key(random), sweeps, problem.threads
+    )
+    state.sweep, state.changed = state.sweep + sweeps, n_changed / problem.n_tokens
+    if state.sweep < due:
+        return
+
+    # The word step leaves out the denominator that all of a document's topics share.
+    lengths = problem.lengths
+    log_denominators = (
+        problem.length_counts * lengths * np.log(lengths - 1 + state.document_concentration)
+    ).sum()
+    if problem.finds_topics:
+        if schedule.moves_at(state.sweep):
+            schedule.note_moves(state.sweep, merge_and_split(problem, state, random), state.n_topics)
+        keep_spares(problem, state)
+    tables, expected_mixtures = update_priors(problem, state, random)
+
+    state.trace.append(
+        {
+            "sweep": state.sweep,
+            "log_likelihood": float(log_normalisers - log_denominators) / problem.n_tokens,
+            "n_topics": int(np.count_nonzero(tables)),
+            "n_time_components": len(state.time.means),
+            "changed": state.changed,
+        }
+    )
+    _take_sample(problem, state, tables, expected_mixtures)
+    if not schedule.converged:
+        schedule.note_likelihoods(state.sweep, [entry["log_likelihood"] for entry in state.trace])
+
+
+def update_priors(problem: Problem, state: State, random: np.random.Generator) -> tuple[Integers, Floats]:
+    """Draw the word tables, and from them the topic weights and the time model.
+
+    Returns each topic's tables and its expected mixture of time components.
+    """
+    per_token = problem.settings.time_coupling == "token"
+    tables, cells = draw_word_tables(
+        problem.layout, state.z, state.terms.prior, per_token, new_key(random), problem.threads
+    )
+    tables = tables[: len(state.weights)]
+    _update_weights(problem, state, tables, random)
+    expected_mixtures = _update_time(problem, state, cells, random)
+    derive_terms(problem, state)
+    return tables, expected_mixtures
+
+
+def _update_weights(problem: Problem, state: State, tables: Integers, random: np.random.Generator) -> None:
+    priors, n_tables = problem.settings.priors, int(tables.sum())
+    state.document_concentration = priors.document_concentration or draw_concentration(
+        state.document_concentration, n_tables, problem.lengths, random, problem.length_counts
+    )
+    if problem.finds_topics:
+        n_dishes = int(np.count_nonzero(tables))
+        base = (tables == 0) / max(len(tables) - n_dishes, 1)
+    else:
+        base = np.full(len(tables), 1 / len(tables))
+        n_dishes = int(draw_tables(tables[None], state.topic_concentration * base, random).sum())
+    state.topic_concentration = priors.topic_concentration or draw_concentration(
+        state.topic_concentration, n_dishes, np.array([n_tables]), random
+    )
+    state.weights = draw_dirichlet(tables + state.topic_concentration * base, random)
+
+
+def _update_time(problem: Problem, state: State, cells: Integers, random: np.random.Generator) -> Floats:
+    bins = problem.bins
+    if not len(bins):
+        return state.time.mixtures
+    if problem.single_peak:
+        state.time = match_moments(state.time, bins, cells, problem.single_peak)
+        return state.time.mixtures
+    model, densities = state.time, state.densities
+    if not state.schedule.is_sampling(state.sweep):
+        model = add_bursts(model, bins, cells, state.shares)
+        densities = densities if model is state.time else component_densities(model, bins, problem.family)
+    state.time, expected_mixtures = resample_time_model(
+        model, bins, densities, cells, problem.settings.priors, random, problem.threads
+    )
+    return expected_mixtures
+
+
+def _take_sample(problem: Problem, state: State, tables: Integers, expected_mixtures: Floats) -> None:
+    of_words, of_all = state.schedule.samples_at(state.sweep)
+    if of_words:
+        state.averages.add_words(state.n_wk, state.document_concentration)
+    if of_all:
+        state.averages.add_documents(count_documents(problem.layout, state.z, state.n_wk.shape[1]))
+        expected_weights = tables + state.topic_concentration / len(tables)
+        time = state.time
+        state.averages.add_curves(
+            expected_weights / expected_weights.sum(), time.means, time.sds, expected_mixtures
+        )

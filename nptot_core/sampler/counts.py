@@ -1,0 +1,97 @@
+"""Counts that follow from the tokens' topics."""
+
+import numpy as np
+from scipy import sparse
+
+from nptot_core.arrays import Floats, Integers
+from nptot_core.jit import kernel
+from nptot_core.sampler.draws import aligned_zeros, stream, uniform
+from nptot_core.sampler.layout import Layout
+from nptot_core.sampler.threads import in_parallel
+
+
+def count_words(layout: Layout, z: Integers, n_words: int, width: int) -> Integers:
+    """(V, width) int32: the tokens of each word in each topic."""
+    n_wk = aligned_zeros((n_words, width), np.int32)
+    _count_words(layout.words, z, n_wk)
+    return n_wk
+
+
+@kernel
+def _count_words(words: Integers, z: Integers, n_wk: Integers) -> None:
+    for i in range(len(z)):
+        n_wk[words[i], z[i]] += 1
+
+
+def count_documents(layout: Layout, z: Integers, width: int) -> sparse.csr_array:
+    """(D, width) float32: the tokens of each document in each topic."""
+    return sparse.csr_array(_count_documents(layout.offsets, z, width), shape=(len(layout.bins), width))
+
+
+@kernel
+def _count_documents(offsets: Integers, z: Integers, width: int) -> tuple[Floats, Integers, Integers]:
+    counts, topics = np.empty(len(z), np.float32), np.empty(len(z) + 1, np.int32)
+    row_offsets, n_dk = np.zeros(len(offsets), np.int32), np.zeros(width, np.int32)
+    end = 0
+    for d in range(len(offsets) - 1):
+        for i in range(offsets[d], offsets[d + 1]):
+            k = z[np.uint64(i)]
+            topics[np.uint64(end)] = k
+            end += n_dk[k] == 0
+            n_dk[k] += 1
+        for j in range(row_offsets[d], end):
+            k = np.uint64(topics[np.uint64(j)])
+            counts[np.uint64(j)] = n_dk[k]
+            n_dk[k] = 0
+        row_offsets[d + 1] = end
+    return counts[:end], topics[:end], row_offsets
+
+
+def draw_word_tables(
+    layout: Layout, z: Integers, prior: Floats, per_token: bool, key: int, threads: int
+) -> tuple[Integers, Integers]:
+    """Seat every document's tokens at tables, as in the direct-assignment sampler of Teh et al. (2006).
+
+    Returns each topic's tables, and what the time model sees in each (bin, topic) cell: tables, or tokens.
+    """
+    tables = aligned_zeros((threads, prior.shape[1]), np.int64)
+    cells = np.zeros((threads, *prior.shape), np.int32)
+    in_parallel(
+        threads, lambda me: _seat(layout, z, prior, per_token, key, me, threads, tables[me], cells[me])
+    )
+    return tables.sum(axis=0), cells.sum(axis=0, dtype=np.int32)
+
+
+@kernel
+def _seat(
+    layout: Layout,
+    z: Integers,
+    prior: Floats,
+    per_token: bool,
+    key: int,
+    thread: int,
+    threads: int,
+    tables: Integers,
+    cells: Integers,
+) -> None:
+    offsets, seated = layout.offsets, np.zeros(prior.shape[1], np.float32)
+    for task in range(thread, len(layout.task_offsets) - 1, threads):
+        random = stream(key, task)
+        for d in range(layout.task_offsets[task], layout.task_offsets[task + 1]):
+            t = layout.bins[d]
+            for i in range(offsets[d], offsets[d + 1]):
+                k = z[np.uint64(i)]
+                random, fraction = uniform(random)
+                is_new = fraction * (prior[t, k] + seated[k]) <= prior[t, k]
+                seated[k] += np.float32(1)
+                tables[k] += is_new
+                cells[t, k] += is_new | per_token
+            for i in range(offsets[d], offsets[d + 1]):
+                seated[z[np.uint64(i)]] = 0
+
+
+@kernel
+def relabel(z: Integers, labels: Integers) -> None:
+    """`z[:] = labels[z]`, without NumPy's copy of `z` in 64 bits."""
+    for i in range(len(z)):
+        z[i] = labels[z[i]]

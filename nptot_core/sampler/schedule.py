@@ -1,0 +1,84 @@
+"""When a chain moves topics, when it starts to average, and when it stops."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+SWEEPS_A_STEP = 4  # between updates of everything but the words
+
+_SWEEPS_A_MOVE = 12
+_BURN_IN_PART = 0.6  # of an exact number of sweeps
+_MOVING_PART = 0.75  # of such a burn-in
+_QUIET_SWEEPS = 16  # between the last move and the first sample
+_PLATEAU_GAIN = 1e-4  # nats a token a sweep
+_MOST_WORD_SAMPLES, _MOST_FULL_SAMPLES = 48, 8
+
+
+@dataclass(frozen=True)
+class Budget:
+    """Sweeps, for a chain that stops by itself."""
+
+    most_moving: int
+    plateau_window: int
+    most_burn_in: int
+    sampling: int
+    typical: int  # in all; only for reporting progress
+
+
+FROM_NOTHING = Budget(most_moving=240, plateau_window=32, most_burn_in=1000, sampling=128, typical=400)
+FROM_A_PARENT = Budget(most_moving=24, plateau_window=8, most_burn_in=200, sampling=32, typical=72)
+
+
+@dataclass
+class Schedule:
+    """Burn-in runs to `burn_in`, with moves until `moving`; samples are then taken to `end`. 0 is undecided."""
+
+    budget: Budget
+    moving: int
+    burn_in: int = 0
+    end: int = 0
+    quiet_moves: int = 0
+    converged: bool = False
+
+    @classmethod
+    def plan(cls, sweeps: int | None, budget: Budget, has_moves: bool) -> "Schedule":
+        if sweeps is None:
+            return cls(budget, moving=budget.most_moving * has_moves)
+        burn_in = int(_BURN_IN_PART * sweeps) // SWEEPS_A_STEP * SWEEPS_A_STEP
+        return cls(budget, min(int(_MOVING_PART * burn_in), budget.most_moving) * has_moves, burn_in, sweeps)
+
+    def moves_at(self, sweep: int) -> bool:
+        return sweep <= self.moving and sweep % _SWEEPS_A_MOVE == 0
+
+    def note_moves(self, sweep: int, n_moves: int, n_topics: int) -> None:
+        """Moves end once two tries in a row have changed next to nothing."""
+        self.quiet_moves = self.quiet_moves + 1 if n_moves <= n_topics // 50 else 0
+        if self.quiet_moves == 2:
+            self.moving = sweep
+
+    def note_likelihoods(self, sweep: int, likelihoods: list[float]) -> None:
+        """End the burn-in once the training likelihood, given for each step so far, has levelled off."""
+        window = self.budget.plateau_window // SWEEPS_A_STEP
+        if len(likelihoods) >= 2 * window and sweep >= self.moving + _QUIET_SWEEPS:
+            gain = np.mean(likelihoods[-window:]) - np.mean(likelihoods[-2 * window : -window])
+            self.converged |= bool(gain < _PLATEAU_GAIN * self.budget.plateau_window)
+        if not self.end and (self.converged or sweep >= self.budget.most_burn_in):
+            self.burn_in, self.end = sweep, sweep + self.budget.sampling
+
+    def is_sampling(self, sweep: int) -> bool:
+        return bool(self.end) and sweep > self.burn_in
+
+    def samples_at(self, sweep: int) -> tuple[bool, bool]:
+        """Whether to add this step's words to the averages, and whether its documents and curves too."""
+        if not self.is_sampling(sweep):
+            return False, False
+        n_steps, steps_left = (-(-(self.end - since) // SWEEPS_A_STEP) for since in (self.burn_in, sweep))
+        return steps_left % -(-n_steps // _MOST_WORD_SAMPLES) == 0, steps_left % -(
+            -n_steps // _MOST_FULL_SAMPLES
+        ) == 0
+
+    def fraction_done(self, sweep: int) -> float:
+        """Exact once the end is known. Before, it stays below where it will then be, so it never falls."""
+        if self.end:
+            return sweep / self.end
+        return sweep / max(self.budget.typical, sweep + self.budget.sampling + self.budget.plateau_window)

@@ -1,0 +1,152 @@
+"""Where a chain starts: from nothing, or from a fitted model of a part of the corpus."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from nptot_core.arrays import Floats, Integers
+from nptot_core.jit import kernel
+from nptot_core.sampler.averages import Averages
+from nptot_core.sampler.chain import update_priors
+from nptot_core.sampler.counts import count_words
+from nptot_core.sampler.draws import aligned_zeros, new_key, padded, stream, uniform
+from nptot_core.sampler.intrinsics import LANES, SUMS_HEADER, SUMS_TOTAL, accumulate, locate
+from nptot_core.sampler.layout import Layout
+from nptot_core.sampler.problem import Problem
+from nptot_core.sampler.schedule import FROM_A_PARENT, FROM_NOTHING, Budget, Schedule
+from nptot_core.sampler.slots import SPARE_SLOTS
+from nptot_core.sampler.state import State, derive_terms
+from nptot_core.sampler.time_step import initial_time_model, match_moments
+from nptot_core.settings import MAX_TOPICS
+
+_MOST_INITIAL_TOPICS = 200
+_GROWTH_BEFORE_A_SPLIT = 1.3
+_CURVE_SETTLING_STEPS = 8
+
+
+@dataclass(frozen=True)
+class Parent:
+    """A fitted model whose words and documents are the first of the problem's."""
+
+    topic_word: Floats  # (K, V')
+    topic_sizes: Floats  # (K,)
+    document_counts: sparse.csr_array  # (D', K)
+    hyperparameters: dict[str, float]
+
+
+def starting_topics(problem: Problem) -> int:
+    settings = problem.settings
+    by_size = min(math.ceil(math.sqrt(problem.n_tokens) / 10), _MOST_INITIAL_TOPICS)
+    return settings.n_topics or settings.initial_topics or by_size
+
+
+def start_afresh(problem: Problem) -> State:
+    """Each document starts in a few topics: they break the symmetry much sooner than uniform noise does."""
+    n_topics, random = starting_topics(problem), problem.random(-1)
+    run = 1000000
+    lengths = np.diff(problem.layout.offsets)
+    if run == 1:
+        z = random.integers(n_topics, size=problem.n_tokens, dtype=np.uint16)
+    else:
+        z = np.repeat(random.integers(n_topics, size=len(lengths), dtype=np.uint16), lengths)
+    return _first_state(problem, z, np.ones(n_topics), FROM_NOTHING, {"document_concentration": 5})
+
+
+def start_from(problem: Problem, parent: Parent) -> State:
+    """Draw the tokens' topics under the parent. One more topic starts with the words that have become commoner."""
+    random, (n_old, n_old_words) = problem.random(-1), parent.topic_word.shape
+    has_newcomer = problem.finds_topics and n_old < MAX_TOPICS - SPARE_SLOTS
+    n_topics = n_old + has_newcomer
+    word_topic = aligned_zeros((len(problem.eta), padded(n_topics)), np.float32)
+    word_topic[:n_old_words, :n_old] = parent.topic_word.T
+    word_topic[n_old_words:, :n_old] = parent.topic_word.min(axis=1)
+    weights = np.append(parent.topic_sizes, [parent.topic_sizes.mean()] * has_newcomer) + 1e-3
+    if has_newcomer:
+        word_topic[:, n_old] = _surplus_words(problem, parent)
+    prior = np.zeros(word_topic.shape[1], np.float32)
+    prior[:n_topics] = parent.hyperparameters["document_concentration"] * weights / weights.sum()
+
+    known = parent.document_counts
+    rows = np.where(problem.documents < known.shape[0], problem.documents, -1)
+    counts = known.indptr.astype(np.int64), known.indices.astype(np.int32), known.data.astype(np.float32)
+    z = _draw_under(problem.layout, word_topic, prior, n_topics, rows, *counts, new_key(random))
+    state = _first_state(problem, z, weights, FROM_A_PARENT, parent.hyperparameters)
+    state.origins[:n_old] = np.arange(n_old)
+    state.settled_sizes[:n_old] = _GROWTH_BEFORE_A_SPLIT * parent.topic_sizes
+    for _ in range(_CURVE_SETTLING_STEPS):
+        update_priors(problem, state, random)
+    return state
+
+
+def _surplus_words(problem: Problem, parent: Parent) -> Floats:
+    """The distribution of the new documents' words beyond what the old ones lead one to expect."""
+    is_new = np.repeat(problem.documents >= parent.document_counts.shape[0], np.diff(problem.layout.offsets))
+    seen = np.bincount(problem.layout.words[is_new], minlength=len(problem.eta))
+    expected = np.zeros(len(seen))
+    expected[: parent.topic_word.shape[1]] = np.einsum("k,kw->w", parent.topic_sizes, parent.topic_word)
+    expected *= seen.sum() / expected.sum()
+    surplus: Floats = np.maximum(seen - 2 * expected - 3 * np.sqrt(expected) - 1, 0)
+    # Divided by at least a typical topic's size, so that a chance surplus draws few tokens.
+    return surplus / max(surplus.sum(), parent.topic_sizes.mean())
+
+
+@kernel
+def _draw_under(
+    layout: Layout,
+    word_topic: Floats,
+    prior: Floats,
+    n_topics: int,
+    rows: Integers,
+    row_offsets: Integers,
+    topics: Integers,
+    counts: Floats,
+    key: int,
+) -> Integers:
+    """A known document (`rows` >= 0) has its counts as weights. A new one gains them over a few passes."""
+    z, random = np.empty(len(layout.words), np.uint16), stream(key, 0)
+    width = len(prior)
+    weight, sums = np.empty(width, np.float32), np.zeros(SUMS_HEADER + width, np.float32)
+    for d, row in enumerate(rows):
+        for k in range(width):
+            weight[k] = prior[k] * np.float32(1.0 if row < 0 else 0.01)
+        for j in range(row_offsets[max(row, 0)], row_offsets[row + 1]):
+            weight[topics[j]] += counts[j]
+        for _ in range(4 if row < 0 else 1):
+            for i in range(layout.offsets[d], layout.offsets[d + 1]):
+                accumulate(
+                    weight, 0, word_topic, layout.words[i] * width, np.float32(0), width // LANES, sums, 0
+                )
+                random, fraction = uniform(random)
+                z[i] = min(
+                    np.int64(locate(sums, 0, width // LANES, sums[SUMS_TOTAL] * fraction)), n_topics - 1
+                )
+                if row < 0:
+                    weight[z[i]] += 1
+    return z
+
+
+def _first_state(
+    problem: Problem, z: Integers, weights: Floats, budget: Budget, learned: dict[str, float]
+) -> State:
+    priors = problem.settings.priors
+    n_slots = min(padded(len(weights) + SPARE_SLOTS), MAX_TOPICS) if problem.finds_topics else len(weights)
+    state = State(
+        z=z,
+        weights=np.append(weights / weights.sum(), np.full(n_slots - len(weights), 1e-9)),
+        origins=np.full(n_slots, -1),
+        settled_sizes=np.zeros(n_slots),
+        time=initial_time_model(problem.bins, problem.volume[:-1], n_slots, priors),
+        document_concentration=priors.document_concentration or learned["document_concentration"],
+        topic_concentration=priors.topic_concentration
+        or learned.get("topic_concentration", float(len(weights))),
+        schedule=Schedule.plan(problem.settings.sweeps, budget, problem.finds_topics),
+        averages=Averages.empty(len(problem.eta), len(problem.documents)),
+    )
+    if problem.single_peak and len(problem.bins):
+        no_counts = np.zeros((len(problem.bins), n_slots), np.int32)
+        state.time = match_moments(state.time, problem.bins, no_counts, problem.single_peak)
+    state.n_wk = count_words(problem.layout, z, len(problem.eta), padded(n_slots))
+    derive_terms(problem, state)
+    return state

@@ -1,0 +1,106 @@
+"""From a finished chain's running sums to its posterior."""
+
+import numpy as np
+from scipy import sparse
+
+from nptot_core.arrays import Floats, Integers
+from nptot_core.errors import Notice
+from nptot_core.sampler.averages import widened
+from nptot_core.sampler.posterior import Posterior, TopicCurves
+from nptot_core.sampler.problem import Problem
+from nptot_core.sampler.state import State
+from nptot_core.settings import MAX_TOPICS
+
+# A chain always carries a few newborn topics of a handful of tokens. They are no theme, and are left out.
+_FEWEST_TOKENS, _SMALLEST_PART, _MOST_LEFT_OUT = 10, 2e-4, 5e-3
+
+
+def summarise(problem: Problem, state: State) -> Posterior:
+    averages = state.averages
+    sizes = averages.word_sums.sum(axis=0)[: len(state.weights)] / averages.n_samples
+    kept = np.argsort(-sizes, kind="stable")
+    if problem.finds_topics:
+        is_small = (sizes[kept] < max(_FEWEST_TOKENS, _SMALLEST_PART * problem.n_tokens)) & (
+            state.origins[kept] < 0
+        )
+        smaller = np.cumsum((sizes[kept] * is_small)[::-1])[::-1]
+        kept = kept[
+            ~(is_small & (smaller <= max(_MOST_LEFT_OUT * problem.n_tokens, 0.5))) & (sizes[kept] > 0)
+        ]
+
+    topic_word = np.empty((len(kept), len(problem.eta)), np.float32)
+    for first in range(0, len(problem.eta), 512):  # a transpose in strips stays in the cache
+        topic_word[:, first : first + 512] = averages.word_sums[first : first + 512].T[kept]
+    topic_word += problem.eta * np.float32(averages.n_samples)
+    topic_word /= topic_word.sum(axis=1, keepdims=True)
+
+    curves = _curves(problem, state, kept)
+    return Posterior(
+        topic_word=topic_word,
+        topic_sizes=sizes[kept] * (problem.n_tokens / sizes[kept].sum()),
+        document_counts=_document_counts(problem, state, kept),
+        curves=curves,
+        origins=state.origins[kept],
+        sweeps=state.sweep,
+        converged=state.schedule.converged,
+        trace=state.trace,
+        hyperparameters={
+            "document_concentration": curves.concentration,
+            "topic_concentration": state.topic_concentration,
+            "curve_concentration": state.time.curve_concentration,
+            "component_concentration": state.time.component_concentration,
+            "word_smoothing": float(problem.eta.mean(dtype=float)),
+        },
+        warnings=_warnings(problem, state),
+    )
+
+
+def _curves(problem: Problem, state: State, kept: Integers) -> TopicCurves:
+    averages, n_slots = state.averages, len(state.weights)
+    weights = np.array([widened(sample, n_slots)[kept] for sample in averages.weights])
+    weights /= weights.sum(axis=1, keepdims=True)
+    blocks = [widened(sample, 2 + n_slots) for sample in averages.components]
+    joint = np.vstack([block[:, 2 + kept] * weight for block, weight in zip(blocks, weights, strict=True)])
+    means, sds = np.vstack([block[:, :2] for block in blocks]).T.copy()
+    return TopicCurves(
+        family=problem.family,
+        coupling=problem.settings.time_coupling if problem.words_see_time else "table",
+        concentration=averages.concentration_sum / averages.n_samples,
+        origin=problem.bins.origin,
+        scale=problem.bins.scale,
+        weights=weights.mean(axis=0),
+        means=means,
+        sds=sds,
+        joint=joint,
+        sample_offsets=np.cumsum([0, *map(len, blocks)]),
+    )
+
+
+def _document_counts(problem: Problem, state: State, kept: Integers) -> sparse.csr_array:
+    """Rows in the corpus's order, each summing to its document's length."""
+    sums = state.averages.document_sums[:, kept]
+    totals, lengths = sums.sum(axis=1), np.diff(problem.layout.offsets)
+    if not totals.all():
+        # All of such a document's tokens were in topics that are left out.
+        lost = np.flatnonzero(totals == 0)
+        sums = sums + sparse.csr_array((np.ones(len(lost), np.float32), (lost, 0 * lost)), shape=sums.shape)
+        totals[lost] = 1
+    factors: Floats = (lengths / totals).astype(np.float32)
+    sums.data *= np.repeat(factors, np.diff(sums.indptr))
+    rows = np.full(problem.n_documents, len(lengths))
+    rows[problem.documents] = np.arange(len(lengths))
+    sums.resize((len(lengths) + 1, len(kept)))
+    counts: sparse.csr_array = sums[rows]
+    counts.sort_indices()
+    return counts
+
+
+def _warnings(problem: Problem, state: State) -> list[Notice]:
+    warnings = []
+    if state.reached_topic_limit:
+        detail = f"The fit reached the limit of {MAX_TOPICS} topics. A coarser detail stays within it."
+        warnings.append(Notice("topic_limit", detail))
+    if not state.schedule.converged and problem.settings.sweeps is None:
+        detail = f"The fit was still improving after {state.sweep} sweeps. Set sweeps to run it for longer."
+        warnings.append(Notice("not_converged", detail))
+    return warnings

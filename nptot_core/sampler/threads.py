@@ -1,0 +1,36 @@
+"""Running one kernel on several threads."""
+
+import math
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+from nptot_core.settings import MAX_THREADS
+
+
+def usable_cores() -> int:
+    """The cores that this process may use, under its affinity mask and its container's quota."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    with suppress(OSError, ValueError):
+        quota, period = Path("/sys/fs/cgroup/cpu.max").read_text().split()
+        cores = min(cores, math.ceil(int(quota) / int(period)))
+    return cores
+
+
+@cache
+def _pool(_process_id: int) -> ThreadPoolExecutor:
+    # One for each process, because a forked child inherits a pool but not its threads.
+    return ThreadPoolExecutor(MAX_THREADS, thread_name_prefix="sampler")
+
+
+def in_parallel(threads: int, work: Callable[[int], object]) -> None:
+    """Call `work(thread)` for each thread number, the first of them on the calling thread."""
+    others = [_pool(os.getpid()).submit(work, thread) for thread in range(1, threads)]
+    try:
+        work(0)
+    finally:
+        for other in others:
+            other.result()
