@@ -182,6 +182,9 @@ def delete_model(db: Database, reference: str) -> None:
 
 def remove_model(connection: Connection, stored: StoredModel) -> None:
     abandon(connection, jobs.c.id == stored.job_id, "its model was deleted")
+    if stored.name is not None:
+        used = next_topic_id(connection, stored.name)
+        connection.execute(update(models).where(models.c.name == stored.name).values(next_topic_id=used))
     connection.execute(delete(models).where(models.c.id == stored.id))
 
 
@@ -190,6 +193,10 @@ def find_model(connection: Connection, reference: str) -> StoredModel:
     if row is None:
         raise NotFoundError(f"no model has the id or name {reference!r}: GET /v1/models lists them")
     return StoredModel(*row)
+
+
+def next_topic_id(connection: Connection, name: str) -> int:
+    return connection.scalar(select(func.max(models.c.next_topic_id)).where(models.c.name == name)) or 0
 
 
 def newest_finished(connection: Connection, name: str) -> StoredModel | None:

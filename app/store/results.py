@@ -8,7 +8,7 @@ from sqlalchemy import Connection, insert, select, update
 from app.store import blobs, leases
 from app.store.database import Database, Now
 from app.store.leases import Lease
-from app.store.models import StoredModel, find_model, given_labels, newest_finished
+from app.store.models import StoredModel, find_model, given_labels, newest_finished, next_topic_id
 from app.store.tables import jobs, models, time_components, topics
 
 if TYPE_CHECKING:
@@ -23,6 +23,7 @@ class FitInputs:
 
     previous_blob: str | None
     previous_labels: dict[int, str | None]
+    next_topic_id: int
     is_update: bool
     checkpoint_blob: str | None
 
@@ -33,6 +34,7 @@ class Description:
 
     settings: dict[str, Any]
     summary: dict[str, Any]
+    next_topic_id: int
     topics: list[dict[str, Any]]
     time_components: list[dict[str, Any]]
 
@@ -44,9 +46,10 @@ def begin_fit(db: Database, lease: Lease) -> FitInputs:
         job = connection.execute(select(jobs).where(jobs.c.id == lease.job_id)).one()
         stored = find_model(connection, job.model_id)
         head = newest_finished(connection, stored.name) if stored.name else None
+        next_id = next_topic_id(connection, stored.name) if stored.name else 0
         if head is None or head.id == stored.parent_id or (stored.parent_id and _older(head, stored)):
             labels = given_labels(connection, stored.parent_id) if stored.parent_id else {}
-            return FitInputs(job.previous_blob, labels, job.kind == "update", job.checkpoint_blob)
+            return FitInputs(job.previous_blob, labels, next_id, job.kind == "update", job.checkpoint_blob)
         is_update = (
             job.kind == "update"
             and head.corpus_id == stored.corpus_id
@@ -64,7 +67,7 @@ def begin_fit(db: Database, lease: Lease) -> FitInputs:
                 checkpoint_sweep=None,
             )
         )
-        return FitInputs(head.blob, given_labels(connection, head.id), is_update, None)
+        return FitInputs(head.blob, given_labels(connection, head.id), next_id, is_update, None)
 
 
 def _older(head: StoredModel, stored: StoredModel) -> bool:
@@ -99,6 +102,7 @@ def describe_model(model: "Model") -> Description:
             "warnings": [asdict(warning) for warning in model.warnings],
             "scores": {name: score for name, score in evaluation.items() if name != "trace"},
         },
+        next_topic_id=model.identity.next_id,
         topics=[
             {name: row[name] for name in ("topic_id", "label", "share", "coherence", "words", "peaks")}
             | {"automatic_label": automatic_labels[row["topic_id"]]}
@@ -126,6 +130,7 @@ def store_rows(
             blob=blobs.adopt(connection, blob_id),
             settings=description.settings,
             summary=description.summary,
+            next_topic_id=description.next_topic_id,
             finished_at=Now(),
         )
     )

@@ -1,6 +1,8 @@
 """Clearing what nothing needs any more, in small transactions. Any number of workers may do it at once."""
 
-from sqlalchemy import ColumnElement, and_, delete, exists, or_, select, update
+import time
+
+from sqlalchemy import ColumnElement, Delete, and_, delete, exists, or_, select, update
 
 from app.store.database import Database, Now
 from app.store.jobs import NO_BLOBS, UNFINISHED
@@ -61,8 +63,7 @@ def _clear_blobs(db: Database) -> None:
         orphaned = select(chunks.c["blob_id", "start"]).where(~exists().where(blobs.c.id == chunks.c.blob_id))
         orphans = connection.execute(orphaned).all()
     for blob_id, start in orphans:
-        with db.write(serial=False) as connection:
-            connection.execute(delete(chunks).where(chunks.c.blob_id == blob_id, chunks.c.start == start))
+        _delete(db, delete(chunks).where(chunks.c.blob_id == blob_id, chunks.c.start == start))
 
 
 def _clear_batches(db: Database) -> None:
@@ -84,10 +85,17 @@ def _clear_batches(db: Database) -> None:
         ):
             for start in range(first, first + count, _ROWS_A_DELETE):
                 some = table.c.position.between(start, start + _ROWS_A_DELETE - 1)
-                with db.write(serial=False) as connection:
-                    connection.execute(delete(table).where(table.c.batch_id == batch_id, some))
-        with db.write(serial=False) as connection:
-            connection.execute(delete(batches).where(batches.c.id == batch_id))
+                _delete(db, delete(table).where(table.c.batch_id == batch_id, some))
+        _delete(db, delete(batches).where(batches.c.id == batch_id))
+
+
+def _delete(db: Database, statement: Delete) -> None:
+    started = time.monotonic()
+    with db.write(serial=False) as connection:
+        connection.execute(statement)
+    if db.is_sqlite:
+        # SQLite keeps no queue for its write lock, so without a rest other writers would starve.
+        time.sleep(min(time.monotonic() - started, 0.1))
 
 
 def _any(db: Database, condition: ColumnElement[bool]) -> bool:

@@ -182,6 +182,7 @@ models = _resource(
     Column("settings", _Json, nullable=False),
     Column("summary", _Json, nullable=False),
     Column("revision", Integer, nullable=False),  # raised by each rename, so that caches notice
+    Column("next_topic_id", Integer),  # above every id that its name has used, in deleted models too
     Column("finished_at", Double),
     _blob("blob"),
 )

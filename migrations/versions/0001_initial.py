@@ -163,6 +163,7 @@ def upgrade() -> None:
         sa.Column("settings", sa.JSON(), nullable=False),
         sa.Column("summary", sa.JSON(), nullable=False),
         sa.Column("revision", sa.Integer(), nullable=False),
+        sa.Column("next_topic_id", sa.Integer()),
         sa.Column("finished_at", sa.Double()),
         sa.Column("blob", sa.Text()),
         sa.ForeignKeyConstraint(["blob"], ["blobs.id"], name="models_blob_fkey"),

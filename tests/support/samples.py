@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from nptot_core import Corpus, fit
+import nptot_core
 from nptot_core.planted import plant
 from tests.support.jobs import json_lines
 
@@ -22,7 +22,7 @@ def undisturbed(n_documents=400, **settings):
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "sample"
         path.write_bytes(json_lines(records(n_documents)))
-        return fit(Corpus.from_file(path), **settings)
+        return nptot_core.fit(nptot_core.Corpus.from_file(path), **settings)
 
 
 def assert_same_model(model, expected):

@@ -1,6 +1,7 @@
 """Fits, names, updates, comparisons and imports, through the worker's code, on both databases."""
 
 import io
+import re
 
 import pytest
 from sqlalchemy import select
@@ -115,6 +116,18 @@ def test_a_refit_takes_over_ids_and_labels_even_those_given_while_it_runs(db, mo
     monkeypatch.setattr(blobs.BlobWriter, "finish", rename_then_finish)
     assert finished(db, queue_fit(db, seed=5)).parent_id == first.id
     assert labels(db, "themes").items() >= {early: "Before", late: "During"}.items()
+
+
+def test_the_ids_of_a_deleted_model_are_not_given_to_other_themes(db):
+    def fit_other_words(prefix):
+        rows = [row | {"text": re.sub(r"\b(?=\w)", prefix, row["text"])} for row in records()]
+        run_queued(db, queue_upload(db, json_lines(rows), "sample"))
+        return set(loaded(db, finished(db, queue_fit(db)).id).topic_ids)
+
+    fit_other_words("")
+    deleted = fit_other_words("xq")
+    models.delete_model(db, "themes")
+    assert deleted.isdisjoint(fit_other_words("zk"))
 
 
 def test_fits_of_one_name_form_one_line(db):

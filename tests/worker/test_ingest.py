@@ -1,5 +1,7 @@
 """Uploads and appends, through the worker's code, on both databases."""
 
+import itertools
+
 import pytest
 
 from app.store import batches, corpora, documents, jobs, sweeping
@@ -15,8 +17,8 @@ def _small_writes(monkeypatch):
     monkeypatch.setattr(batches, "_ROWS_A_WRITE", 7)
 
 
-def upload(db, rows, name="sample"):
-    submission = queue_upload(db, json_lines(rows), name)
+def upload(db, rows, **options):
+    submission = queue_upload(db, json_lines(rows), "sample", **options)
     run_queued(db)
     return corpora.get_corpus(db, submission.resource_id)
 
@@ -48,7 +50,7 @@ def test_texts_and_metadata_come_back_as_they_were_sent(db):
         },
         {"id": "undated", "timestamp": None, "text": "tariffs and revenue"},
     ]
-    corpus = upload(db, rows)
+    corpus = upload(db, rows, id_column="id", text_column="text")
     first, second = every(documents.list_documents, db, corpus)
     assert (first.id, first.text, first.end - first.start) == (rows[0]["id"], awkward, 86400)
     assert first.metadata == {"note": awkward, "tags": ["a", {"b": 1.5}]}
@@ -103,15 +105,13 @@ def test_a_known_id_with_other_content_is_reported(db):
 
 
 def test_a_failed_upload_or_append_leaves_nothing_half_stored(db):
-    db.settings = db.settings.model_copy(update={"max_document_bytes": 5000})
-    spoilt = [*records(12_000)[20:], {"id": "huge", "timestamp": "2001-01-01", "text": "long " * 2000}]
-    corpus = upload(db, records(12_000)[:20])
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(batches, "_ROWS_A_WRITE", 1000)
-        job = append(db, spoilt)
-        failed = upload(db, spoilt)
+    db.settings = db.settings.model_copy(update={"max_vocabulary": 500})
+    coined = " ".join(map("".join, itertools.product("bcdfghjklm", repeat=3)))
+    spoilt = [*records()[20:], records()[0] | {"id": "wordy", "text": coined}]
+    corpus = upload(db, records()[:20])
+    job, failed = append(db, spoilt), upload(db, spoilt)
     assert (job.status, job.error_code, failed.status) == ("failed", "limit", "failed")
-    assert "max_document_bytes" in failed.error
+    assert "max_vocabulary" in failed.error
     assert count(db, "documents") > 20, "the failures came too early to test anything"
 
     assert corpora.get_corpus(db, "sample") == corpus
@@ -121,7 +121,7 @@ def test_a_failed_upload_or_append_leaves_nothing_half_stored(db):
         corpora.append_to_corpus(db, failed.id, store_blob(db, b"x"))
     sweeping.clear_garbage(db)
     assert (count(db, "documents"), count(db, "blobs")) == (20, 1)
-    assert append(db, records(12_000)[20:30]).result["n_added"] == 10
+    assert append(db, records()[20:30]).result["n_added"] == 10
 
 
 def test_an_empty_file_fails_with_its_cause(db):
