@@ -1,10 +1,10 @@
 """What a finished model answers. The library builds these rows; the classes describe them."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Generic, Literal
 
 from pydantic import BaseModel, Field
 
-from app.api.schemas.common import ModelId, Time, TimeEnd
+from app.api.schemas.common import Item, ModelId, Notice, Page, Time, TimeEnd
 from app.api.schemas.resources import Document, Scores
 
 TopicId = Annotated[int, Field(examples=[7])]
@@ -12,13 +12,21 @@ Label = Annotated[str, Field(examples=["mexico, texas, mexican"])]
 Share = Annotated[float, Field(examples=[0.21])]
 Lower = Annotated[float, Field(examples=[0.17])]
 Upper = Annotated[float, Field(examples=[0.26])]
-Support = Literal["data", "gap", "outside"]
+Level = Annotated[float, Field(examples=[0.9])]
+Count = Annotated[int, Field(examples=[41])]
 
 
 class Answer(BaseModel):
     """Every answer names the model it came from."""
 
     model_id: ModelId
+
+
+class Whole(Answer, Generic[Item]):
+    """A list that is never paged."""
+
+    items: list[Item]
+    next: None
 
 
 class Word(BaseModel):
@@ -33,6 +41,7 @@ class Peak(BaseModel):
 
 class TopicWeight(BaseModel):
     topic_id: TopicId
+    label: Label
     weight: float = Field(examples=[0.62])
 
 
@@ -41,53 +50,58 @@ class Topic(BaseModel):
     label: Label
     share: float = Field(examples=[0.02])
     words: list[Word]
-    distinctive_words: list[Any] = Field(examples=[["texas", "annexation"]])
+    distinctive_words: list[str] = Field(examples=[["texas", "annexation"]])
     coherence: float | None = Field(examples=[0.24])
-    peaks: list[Peak]
+    peaks: list[Peak] = Field(description="Highest first.")
+    new: bool = Field(description="No earlier model of this name had it.", examples=[False])
+
+
+class TopicWindow(BaseModel):
+    time: Time
+    time_end: TimeEnd
+    share: Share
+    n_documents: Count
 
 
 class OneTopic(Topic, Answer):
-    """One topic."""
+    related: list[TopicWeight] = Field(description="The topics that rise when this one does.")
+    window: TopicWindow | None = Field(default=None, description="Only with `from` or `to`.")
 
 
-class Topics(Answer):
-    items: list[Topic]
-    next: None = None
+class Topics(Whole[Topic]):
+    pass
 
 
 class TopicShare(BaseModel):
     topic_id: TopicId
     label: Label
-    share: Share
-    lower: Lower
-    upper: Upper
-
-
-class Popularity(Answer):
-    time: Time
-    time_end: TimeEnd
-    support: Support
-    items: list[TopicShare]
-
-
-class CurvePoint(BaseModel):
-    time: Time
-    time_end: TimeEnd
-    group: str | None = Field(default=None, description="Only with `group_by`.", examples=[None])
-    topic_id: TopicId | None = Field(description='Null in the "other" row that `top` adds.')
-    label: Label
     share: Share = Field(description="The model's expected share of words.")
     lower: Lower
     upper: Upper
     observed: Share | None = Field(description="The share really assigned; null in an empty period.")
-    n_documents: int = Field(examples=[41])
-    support: Support
+
+
+class Period(BaseModel):
+    time: Time
+    time_end: TimeEnd
+    n_documents: Count
+    support: Literal["data", "gap", "outside"]
+
+
+class Popularity(Whole[TopicShare], Period):
+    level: Level
+
+
+class CurvePoint(TopicShare, Period):
+    topic_id: TopicId | None = Field(description='Null in the "other" row that `top` adds.')  # type: ignore[assignment]
+    group: str | None = Field(default=None, description="Only with `group_by`.", examples=["Polk"])
     partial: bool = Field(description="The corpus ends inside this period.", examples=[False])
 
 
-class Curves(Answer):
-    items: list[CurvePoint]
-    next: None = None
+class Curves(Whole[CurvePoint]):
+    interval: str | float = Field(description="The one asked for, or what `auto` chose.", examples=["year"])
+    timezone: str = Field(examples=["UTC"])
+    level: Level
 
 
 class TimeComponent(BaseModel):
@@ -99,24 +113,26 @@ class TimeComponent(BaseModel):
     topics: list[TopicWeight]
 
 
-class TimeComponents(Answer):
-    items: list[TimeComponent]
-    next: None = None
+class TimeComponents(Whole[TimeComponent]):
+    pass
 
 
 class Event(BaseModel):
     time: Time
     timeEnd: TimeEnd
     text: Label
-    tags: Any = Field(examples=[["mexico, texas, mexican"]])
+    tags: list[Label]
     peak: Time
-    strength: float = Field(examples=[5.4])
+    strength: float = Field(description="Standard errors above the baseline.", examples=[5.4])
     topic_ids: list[TopicId]
+    component_ids: list[int] = Field(examples=[[3]])
+    share: Share
+    baseline_share: float = Field(examples=[0.02])
+    n_documents: Count
 
 
-class Events(Answer):
-    items: list[Event]
-    next: None = None
+class Events(Whole[Event]):
+    pass
 
 
 class Trend(BaseModel):
@@ -128,30 +144,50 @@ class Trend(BaseModel):
     lower: Lower | None
     upper: Upper | None
     direction: Literal["rising", "falling", "steady", "unknown"]
+    q_value: float | None = Field(
+        description="The least false discovery rate that calls it.", examples=[0.001]
+    )
 
 
-class Trends(Answer):
-    items: list[Trend]
-    next: None = None
+class Trends(Whole[Trend]):
+    time: Time | None
+    time_end: TimeEnd | None
+    n_documents: Count
+    baseline_time: Time | None = Field(examples=["1846-01-01T00:00:00Z"])
+    baseline_time_end: TimeEnd | None = Field(examples=["1847-01-01T00:00:00Z"])
+    baseline_n_documents: Count
+    level: Level
 
 
-class Evaluation(Scores, Answer):
-    trace: Any = Field(description="The fit's progress, sweep by sweep.")
+class ScoreDetails(Scores, Answer):
+    words_log_likelihood: float | None = Field(examples=[-621034.2])
+    dates_log_likelihood: float | None = Field(examples=[-9310.7])
+    n_scored: int = Field(description="The documents behind the scores.", examples=[827])
+    n_tokens: int = Field(examples=[83822])
 
 
-class Evaluated(Scores, Answer):
-    """The scores of the documents sent."""
+class Evaluation(ScoreDetails):
+    trace: list[dict[str, float | None]] = Field(
+        description="The fit's progress.", examples=[[{"sweep": 10, "n_topics": 70, "log_likelihood": -7.9}]]
+    )
+
+
+class Evaluated(ScoreDetails):
+    warnings: list[Notice]
 
 
 class EstimatedTime(BaseModel):
     median: Time
-    lower: Time
-    upper: Time
+    lower: Time = Field(examples=["1844-12-03T00:00:00Z"])
+    upper: Time = Field(examples=["1851-12-02T23:59:59Z"])
 
 
 class Inference(BaseModel):
-    topics: list[TopicWeight]
+    id: str | None = Field(examples=[None])
+    n_tokens: int = Field(description="The words that the model knows.", examples=[4])
+    topics: list[TopicWeight] = Field(description="Largest first; empty if no word was known.")
     estimated_time: EstimatedTime | None = Field(description="From the words alone.")
+    warnings: list[Notice] = Field(examples=[[]])
 
 
 class Inferences(Answer):
@@ -159,34 +195,37 @@ class Inferences(Answer):
 
 
 class Evidence(Document):
-    """A document with its mixture of topics."""
-
+    position: int = Field(description="Its place in the corpus, from 0.", examples=[2041])
+    n_tokens: int = Field(examples=[112])
+    weight: float | None = Field(description="Of the topic asked for.", examples=[0.62])
     topics: list[TopicWeight]
 
 
 class OneEvidence(Evidence, Answer):
-    """One document with its mixture of topics."""
+    pass
 
 
-class Evidences(Answer):
-    items: list[Evidence]
-    total: int = Field(description="How many documents match.", examples=[41])
-    next: str | None = Field(examples=[None])
+class Evidences(Page[Evidence], Answer):
+    total: Count = Field(description="How many documents match.")
 
 
 class DocumentTopics(Answer):
     items: list[dict[str, Any]] = Field(
         examples=[[{"id": "1847-polk-12", "time": "1847-12-07T00:00:00Z", "n_tokens": 112, "topic_7": 0.62}]]
     )
-    next: None = None
+    next: None
+    total: Count
+    labels: dict[str, str] = Field(examples=[{"topic_7": "mexico, texas, mexican"}])
 
 
 class VocabularyEntry(BaseModel):
     word: str = Field(examples=["the"])
     kept: bool = Field(examples=[False])
     reason: str | None = Field(description="Why it was removed.", examples=["stop word"])
+    count: int | None = Field(examples=[151200])
 
 
-class Vocabulary(Answer):
-    items: list[VocabularyEntry]
-    next: str | None = Field(examples=[None])
+class Vocabulary(Page[VocabularyEntry], Answer):
+    total: int = Field(examples=[9120])
+    n_kept: int = Field(examples=[8400])
+    removed_totals: dict[str, Any] = Field(description="How much was removed for each reason.", examples=[{}])

@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints
 
+from app.store.submissions import check_name
 from nptot_core.settings import FitSettings
 
 MAX_COMPARED = 50
@@ -11,14 +12,8 @@ MAX_DOCUMENTS = 10_000
 _PLAIN = r"^[^\x00-\x1f\x7f]*$"
 
 
-def _fits_in_a_path(name: str) -> str:
-    if "/" in name or name != name.strip() or name in (".", ".."):
-        raise ValueError("a name is used in addresses: leave out '/', and spaces at either end")
-    return name
-
-
 Reference = Annotated[str, StringConstraints(min_length=1, max_length=200, pattern=_PLAIN)]
-NewName = Annotated[Reference, AfterValidator(_fits_in_a_path)]
+NewName = Annotated[Reference, AfterValidator(check_name)]
 
 
 def _body(example: dict[str, Any]) -> ConfigDict:
@@ -55,7 +50,9 @@ class TopicChange(BaseModel):
 
     model_config = _body({"label": "Mexican War"})
 
-    label: Reference | None = Field(description="Null restores the automatic label.")
+    label: Annotated[str, StringConstraints(max_length=200, pattern=_PLAIN)] | None = Field(
+        description="Null or blank restores the automatic label."
+    )
 
 
 class Documents(BaseModel):
@@ -66,5 +63,5 @@ class Documents(BaseModel):
     documents: list[str | dict[str, Any]] = Field(
         min_length=1,
         max_length=MAX_DOCUMENTS,
-        description="Each is a text, or an object with `text` or `tokens` and, if known, `timestamp` and `id`.",
+        description="Texts, or objects with `text` or `tokens` and, if known, `timestamp` and `id`.",
     )

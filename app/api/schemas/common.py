@@ -1,6 +1,6 @@
 """Pieces that many requests and answers share."""
 
-from typing import Annotated, Generic, Literal, TypeVar
+from typing import Annotated, Any, Generic, Literal, TypeVar
 
 from pydantic import BaseModel, Field
 
@@ -13,8 +13,8 @@ Time = Annotated[
 ]
 TimeEnd = Annotated[str | float, Field(description="Exclusive.", examples=["1848-01-01T00:00:00Z"])]
 Moment = Annotated[str, Field(description="ISO 8601 with Z.", examples=["2026-05-04T09:30:00Z"])]
-CorpusId = Annotated[str, Field(examples=["cor_5f1c0e9a7b3d4c21"])]
-ModelId = Annotated[str, Field(examples=["mod_8d2e6b1f04a97c35"])]
+CorpusId = Annotated[str, Field(examples=["corpus_5f1c0e9a7b3d4c21"])]
+ModelId = Annotated[str, Field(examples=["model_8d2e6b1f04a97c35"])]
 JobId = Annotated[str, Field(examples=["job_3a7c9e51d2b8f064"])]
 Name = Annotated[str, Field(examples=["speeches"])]
 
@@ -27,12 +27,13 @@ class Problem(BaseModel):
     status: int = Field(examples=[404])
     detail: str = Field(
         description="The cause and the remedy.",
-        examples=["There is no model 'speches'; GET /v1/models lists them."],
+        examples=["no model has the id or name 'speches': GET /v1/models lists them"],
     )
     request_id: str | None = Field(default=None, description="Finds this request in the logs.")
     job_id: JobId | None = None
     corpus_id: CorpusId | None = None
     model_id: ModelId | None = None
+    detected: dict[str, Any] | None = Field(default=None, description="What was found in a refused file.")
 
 
 class Notice(BaseModel):

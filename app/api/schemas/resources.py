@@ -25,7 +25,7 @@ class Corpus(BaseModel):
     id: CorpusId
     name: Name | None
     status: Status
-    job_id: JobId | None = Field(description="The job that read it, or its latest append.")
+    job_id: JobId | None = Field(description="The job that read the first upload.")
     error: str | None = Field(description="Why it failed.", examples=[None])
     created_at: Moment
     version: int = Field(description="Rises with each append that adds documents.", examples=[1])
@@ -40,6 +40,14 @@ class Corpus(BaseModel):
     warnings: list[Notice]
 
 
+class Appended(Corpus):
+    """A corpus, with the `status`, `job_id` and `error` of an append to it."""
+
+    appended: dict[str, int] | None = Field(
+        examples=[{"n_added": 400, "n_unchanged": 12, "n_skipped": 0, "version": 2}]
+    )
+
+
 class Document(BaseModel):
     """A document as it was read."""
 
@@ -49,6 +57,7 @@ class Document(BaseModel):
     text: str | None = Field(examples=["The war with Mexico was commenced by her own act."])
     tokens: list[str] | None = Field(default=None, description="Only if tokens were sent.", examples=[None])
     metadata: dict[str, Any] = Field(examples=[{"speaker": "Polk"}])
+    parent: str | None = Field(description="The text it was cut from by `split_paragraphs`.", examples=[None])
 
 
 class SkippedRow(BaseModel):
@@ -73,6 +82,7 @@ class Model(BaseModel):
     corpus_id: CorpusId | None = Field(description="Null for an imported model.")
     corpus_version: int | None = Field(examples=[1])
     parent_id: ModelId | None = Field(description="The model whose topic ids it takes over.", examples=[None])
+    comparison_id: str | None = Field(examples=[None])
     settings: dict[str, Any] = Field(examples=[{"kind": "nptot", "detail": "normal", "seed": 0}])
     software_version: str | None = Field(examples=["0.1.0"])
     n_topics: int | None = Field(examples=[64])
@@ -83,14 +93,29 @@ class Model(BaseModel):
     warnings: list[Notice]
 
 
+class ModelDetails(Model):
+    """A model, with what a client needs to put questions to it."""
+
+    model_id: ModelId
+    n_documents: int | None = Field(examples=[8270])
+    timezone: str | None = Field(examples=["UTC"])
+    columns: dict[str, list[str]] | None = Field(
+        description="The columns that `where` and `group_by` take, with up to 200 values of each.",
+        examples=[{"speaker": ["Polk", "Tyler"]}],
+    )
+
+
 class Progress(BaseModel):
     """How far a job has come."""
 
     fraction: float = Field(default=0, examples=[0.4])
+    stage: str | None = Field(default=None, examples=["sampling"])
     sweep: int | None = Field(default=None, examples=[120])
     checkpoint_sweep: int | None = Field(default=None, examples=[100])
     n_topics: int | None = Field(default=None, examples=[64])
     eta_seconds: float | None = Field(default=None, examples=[6.5])
+    n_documents: int | None = Field(default=None, description="Read so far.", examples=[None])
+    tokens_per_second: float | None = Field(default=None, examples=[4e7])
 
 
 class Job(BaseModel):
@@ -135,13 +160,20 @@ class ComparedModel(Scores):
 class Comparison(BaseModel):
     """Several settings fitted on one split and one vocabulary."""
 
-    id: str = Field(examples=["cmp_1b9d7f3e5a2c8064"])
+    id: str = Field(examples=["comparison_1b9d7f3e5a2c8064"])
     name: Name | None
     status: Status
     corpus_id: CorpusId | None
+    corpus_version: int = Field(examples=[1])
     created_at: Moment
     job_id: JobId | None = Field(description="Its first unfinished job, or else its last.")
     items: list[ComparedModel]
+
+
+class Access(BaseModel):
+    """What the caller may do beside reading."""
+
+    write: bool
 
 
 class Health(BaseModel):

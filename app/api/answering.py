@@ -1,0 +1,72 @@
+"""Asking a finished model a question, with ETags, compression and a cache of the answers."""
+
+import gzip
+import hashlib
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from fastapi import Request, Response
+
+from app.api.encoding import CSV, JSON, csv_body, json_pieces, to_json
+from app.api.service import service_of
+from app.store import models
+from nptot_core import __version__
+from nptot_core.table import Table
+
+if TYPE_CHECKING:
+    from nptot_core.model import Model
+
+SMALLEST_COMPRESSED = 16_384
+# Rows repeat so much that higher levels gain little, at several times the cost.
+COMPRESSION_LEVEL = 1
+
+Question = Callable[["Model"], Table | dict[str, Any]]
+
+
+def finished_model(request: Request, reference: str) -> tuple[models.StoredModel, "Model"]:
+    stored = _finished_row(request, reference)
+    return stored, service_of(request).models.get(stored)
+
+
+def model_headers(stored: models.StoredModel) -> dict[str, str]:
+    """For CSV and files, which have no member to say where they came from."""
+    return {"X-Model-Id": stored.id}
+
+
+def answer(request: Request, reference: str, question: Question, format: str = "json") -> Response:
+    """The question must depend on the model and on the request's address alone."""
+    service = service_of(request)
+    stored = _finished_row(request, reference)
+    asked = (__version__, stored.id, stored.revision, request.scope["path"], request.scope["query_string"])
+    tag = f'"{hashlib.blake2b(ascii(asked).encode(), digest_size=16).hexdigest()}"'
+    # Weak, since it stands for the compressed body too. no-cache makes a browser ask whether it still holds.
+    headers = {"ETag": f"W/{tag}", "Cache-Control": "private, no-cache", **model_headers(stored)}
+    if tag in request.headers.get("if-none-match", ""):
+        return Response(status_code=304, headers=headers)
+
+    takes_gzip = "gzip" in request.headers.get("accept-encoding", "")
+    key = f"{tag}{takes_gzip}"
+    if cached := service.answers.get(key):
+        body, compressed = cached
+    else:
+        body = _encode(stored, question(service.models.get(stored)), format)
+        if compressed := takes_gzip and len(body) >= SMALLEST_COMPRESSED:
+            body = gzip.compress(body, COMPRESSION_LEVEL, mtime=0)
+        service.answers.put(key, body, compressed)
+    if compressed:
+        headers |= {"Content-Encoding": "gzip", "Vary": "Accept-Encoding"}
+    return Response(body, headers=headers, media_type=CSV if format == "csv" else JSON)
+
+
+def _finished_row(request: Request, reference: str) -> models.StoredModel:
+    stored = models.get_model(service_of(request).db, reference)
+    models.require_finished(stored)
+    return stored
+
+
+def _encode(stored: models.StoredModel, result: Table | dict[str, Any], format: str) -> bytes:
+    if not isinstance(result, Table):
+        return to_json({"model_id": stored.id, **result})
+    if format == "csv":
+        return csv_body(result)
+    return b"".join(json_pieces({"model_id": stored.id, **result.meta, "next": None}, [result]))

@@ -1,0 +1,73 @@
+"""Putting the routes and the middleware together."""
+
+import threading
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, closing
+from importlib import import_module
+
+from fastapi import FastAPI
+from fastapi_offline import FastAPIOffline
+from starlette.middleware.cors import CORSMiddleware
+from starlette.middleware.gzip import GZipMiddleware
+
+from app import dashboard
+from app.api import problems, reference
+from app.api.access import Guard
+from app.api.answering import COMPRESSION_LEVEL, SMALLEST_COMPRESSED
+from app.api.observation import Observer
+from app.api.routes import comparisons, corpora, curves, evidence, health, jobs, models, scores, topics
+from app.api.service import Service
+from app.settings import Settings
+from nptot_core import __version__
+
+_ROUTES = (corpora, models, jobs, topics, curves, evidence, scores, comparisons, health)
+_REQUEST_HEADERS = ("Authorization", "Content-Type", "Idempotency-Key", "If-None-Match", "X-Request-Id")
+_ANSWER_HEADERS = ("ETag", "Link", "Location", "Retry-After", "X-Model-Id", "X-Request-Id")
+
+
+def create_app(settings: Settings) -> FastAPI:
+    """The application. Nothing connects until the first request."""
+    service = Service(settings)
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        threading.Thread(target=_import_library, name="warm-up", daemon=True).start()
+        with closing(service):
+            yield
+
+    app = FastAPIOffline(
+        title="nptot",
+        version=__version__,
+        description=reference.DESCRIPTION,
+        redoc_url=None,
+        static_url="/docs/assets",
+        swagger_ui_parameters={"validatorUrl": None, "defaultModelsExpandDepth": 0},
+        generate_unique_id_function=lambda route: route.name,
+        telemetry={"tracing": False, "metrics": False, "logs": False, "operation_spans": False},
+        lifespan=lifespan,
+    )
+    app.state.service = service
+    for module in _ROUTES:
+        app.include_router(module.router)
+    dashboard.mount(app)
+    problems.add_handlers(app)
+    reference.complete_reference(app)
+
+    # The last one added is the first that a request meets.
+    app.add_middleware(GZipMiddleware, minimum_size=SMALLEST_COMPRESSED, compresslevel=COMPRESSION_LEVEL)
+    app.add_middleware(Guard, settings=settings)
+    if settings.cors_origins:
+        app.add_middleware(
+            CORSMiddleware,
+            allow_origins=settings.cors_origins,
+            allow_methods=("GET", "POST", "PATCH", "DELETE"),
+            allow_headers=_REQUEST_HEADERS,
+            expose_headers=_ANSWER_HEADERS,
+        )
+    app.add_middleware(Observer, metrics=service.metrics)
+    return app
+
+
+def _import_library() -> None:
+    """Numba and SciPy are slow to import, and neither start-up nor the first question should wait."""
+    import_module("nptot_core.model")

@@ -1,0 +1,88 @@
+"""Answers as bytes: JSON, and CSV of the same rows."""
+
+import codecs
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+import orjson
+from fastapi import Request, Response
+from pydantic import BaseModel
+
+from app.api.schemas.queries import Rows
+from nptot_core.table import Table
+
+JSON = "application/json"
+CSV = "text/csv; charset=utf-8"
+_CELLS_A_PIECE = 50_000
+
+
+def to_json(value: Any) -> bytes:
+    """NaN and infinities become null."""
+    return orjson.dumps(value, option=orjson.OPT_SERIALIZE_NUMPY)
+
+
+def moment(seconds: float | None) -> str | None:
+    """A time on the service's own clock."""
+    if seconds is None:
+        return None
+    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def json_response(value: Any, status: int = 200, headers: Mapping[str, str] | None = None) -> Response:
+    return Response(to_json(value), status, headers, JSON)
+
+
+def json_pieces(head: Mapping[str, Any], tables: Iterable[Table]) -> Iterator[bytes]:
+    """`head` with the tables' rows as its `items`. Only a few rows are Python objects at any time."""
+    yield to_json(head)[:-1] + b',"items":['
+    separator = b""
+    for table in tables:
+        step = _CELLS_A_PIECE // max(len(table.columns), 1) + 1
+        for low in range(0, len(table), step):
+            yield separator + to_json(table[low : low + step].rows())[1:-1]
+            separator = b","
+    yield b"]}"
+
+
+def csv_body(table: Table) -> bytes:
+    body = b"".join(chunk.encode() for chunk in table.csv_chunks())
+    return csv_opening(body.isascii()) + body
+
+
+def csv_opening(is_ascii: bool) -> bytes:
+    """Excel needs a byte-order mark to read UTF-8. Other readers may trip on it, so plain ASCII has none."""
+    return b"" if is_ascii else codecs.BOM_UTF8
+
+
+def download_headers(filename: str) -> dict[str, str]:
+    """The filename is made of ids and route names, never of users' text."""
+    return {"Content-Disposition": f'attachment; filename="{filename}"'}
+
+
+def table_response(
+    request: Request,
+    query: Rows,
+    table: Table,
+    head: Mapping[str, Any],
+    headers: Mapping[str, str] | None = None,
+) -> Response:
+    """A table as JSON or CSV. CSV has no place for `next`, so a Link header carries it in both."""
+    headers = dict(headers or {})
+    if head.get("next"):
+        following = request.url.include_query_params(cursor=head["next"])
+        headers["Link"] = f'<?{following.query}>; rel="next"'
+    if query.format == "csv":
+        return Response(csv_body(table), headers=headers, media_type=CSV)
+    return Response(b"".join(json_pieces(head, [table])), headers=headers, media_type=JSON)
+
+
+def page_response(
+    request: Request,
+    query: Rows,
+    shape: type[BaseModel],
+    rows: Sequence[dict[str, Any]],
+    following: str | None,
+) -> Response:
+    """One page of a list. `shape` names the columns, which an empty CSV has too."""
+    return table_response(request, query, Table.from_rows(shape.model_fields, rows), {"next": following})

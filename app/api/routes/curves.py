@@ -1,0 +1,104 @@
+"""How a model's topics rose and fell."""
+
+from typing import Annotated
+
+from fastapi import Query, Request, Response
+
+from app.api.answering import answer
+from app.api.routes.models import ModelReference
+from app.api.routing import new_router
+from app.api.schemas import answers, queries
+
+router = new_router("/models/{id}", "time")
+
+
+@router.get("/popularity", response_model=answers.Popularity)
+def get_popularity(
+    request: Request, id: ModelReference, query: Annotated[queries.PopularityQuery, Query()]
+) -> Response:
+    """Every topic's share at a time or over a period, largest first.
+
+    curl 'localhost:8000/v1/models/speeches/popularity?at=1847'
+    """
+    return answer(
+        request,
+        id,
+        lambda model: model.popularity(query.at, query.level, query.timezone, query.conditions),
+        query.format,
+    )
+
+
+@router.get("/curves", response_model=answers.Curves)
+def get_curves(
+    request: Request, id: ModelReference, query: Annotated[queries.CurvesQuery, Query()]
+) -> Response:
+    """Flat rows in time order: every topic in every period, with intervals and the observed shares.
+
+    curl 'localhost:8000/v1/models/speeches/curves?interval=decade&top=3'
+    """
+    return answer(
+        request,
+        id,
+        lambda model: model.curves(
+            query.start,
+            query.end,
+            interval=query.interval,
+            timezone=query.timezone,
+            topic_ids=query.topic_id or None,
+            top=query.top,
+            level=query.level,
+            where=query.conditions,
+            group_by=query.group_by,
+        ),
+        query.format,
+    )
+
+
+@router.get("/events", response_model=answers.Events)
+def get_events(
+    request: Request, id: ModelReference, query: Annotated[queries.EventsQuery, Query()]
+) -> Response:
+    """Bursts in topics' shares, in time order, with the fields of a Grafana annotation.
+
+    curl 'localhost:8000/v1/models/speeches/events?from=1800&to=1899'
+    """
+    return answer(
+        request, id, lambda model: model.events(query.start, query.end, query.timezone), query.format
+    )
+
+
+@router.get("/trends", response_model=answers.Trends)
+def get_trends(
+    request: Request, id: ModelReference, query: Annotated[queries.TrendsQuery, Query()]
+) -> Response:
+    """Each topic's change between two windows, largest rise first, with false discoveries controlled.
+
+    The window is the last tenth of the corpus unless given.
+
+        curl 'localhost:8000/v1/models/speeches/trends?from=1845&to=1849'
+    """
+    return answer(
+        request,
+        id,
+        lambda model: model.trends(
+            query.start,
+            query.end,
+            query.baseline_from,
+            query.baseline_to,
+            level=query.level,
+            where=query.conditions,
+            timezone=query.timezone,
+        ),
+        query.format,
+    )
+
+
+@router.get("/time-components", response_model=answers.TimeComponents)
+def get_time_components(
+    request: Request, id: ModelReference, query: Annotated[queries.Rows, Query()]
+) -> Response:
+    """The components that the topics' curves are mixed from, each with the topics that share it.
+
+    curl localhost:8000/v1/models/speeches/time-components
+    """
+    return answer(request, id, lambda model: model.time_components(), query.format)

@@ -1,0 +1,70 @@
+"""Serving the application on a socket."""
+
+import socket
+from collections.abc import Callable
+from contextlib import closing
+
+import uvicorn
+from fastapi import FastAPI
+
+from app import logs
+from app.api.access import check_listening
+from app.api.application import create_app
+from app.settings import Settings
+from app.store.database import Database
+from app.store.errors import StartupError
+from app.store.migrate import require_current
+
+_BACKLOG = 2048
+_GRACE_SECONDS = 5
+
+
+class _Server(uvicorn.Server):
+    def __init__(self, app: FastAPI, on_started: Callable[[], None]) -> None:
+        super().__init__(
+            uvicorn.Config(
+                app,
+                log_config=None,
+                access_log=False,
+                server_header=False,
+                ws="none",
+                lifespan="on",
+                backlog=_BACKLOG,
+                # Longer than clients and proxies keep an idle connection, so that they close it first.
+                timeout_keep_alive=75,
+                timeout_graceful_shutdown=_GRACE_SECONDS,
+            )
+        )
+        self._app = app
+        self._on_started = on_started
+
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        await super().startup(sockets)
+        self._on_started()
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        # Waiting clients get their 202 now; otherwise they would hold up the exit and then be cut off.
+        self._app.state.service.watcher.release_all()
+        await super().shutdown(sockets)
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        return socket.create_server((host, port), family=family, backlog=_BACKLOG)
+    except (OSError, OverflowError) as error:
+        cause = str(getattr(error, "strerror", None) or error).partition(" (while")[0]
+        raise StartupError(
+            f"cannot listen on {host} port {port} ({cause}): choose another --port or --host"
+        ) from None
+
+
+def run(settings: Settings, host: str, port: int, on_ready: Callable[[str], None] | None = None) -> None:
+    """Serve until SIGTERM or SIGINT. `on_ready` is given the address once requests are answered."""
+    check_listening(settings, host)
+    logs.configure(settings.log_level, settings.log_format)
+    with closing(Database(settings)) as db:
+        require_current(db)
+    with _listen(host, port) as listener:
+        url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+        _Server(create_app(settings), lambda: on_ready(url) if on_ready else None).run([listener])
