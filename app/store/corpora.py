@@ -103,9 +103,10 @@ def get_corpus(db: Database, reference: str) -> StoredCorpus:
 
 
 def list_corpora(
-    db: Database, limit: int, cursor: str | None = None, *, name: str | None = None
+    db: Database, limit: int, cursor: str | None = None, *, name: str | None = None, status: str | None = None
 ) -> Page[StoredCorpus]:
-    query = _CORPORA if name is None else _CORPORA.where(corpora.c.name == name)
+    filters = ((corpora.c.name, name), (jobs.c.status, status))
+    query = _CORPORA.where(*(column == value for column, value in filters if value is not None))
     return newest_first(db, corpora, query, StoredCorpus, limit, cursor)
 
 
