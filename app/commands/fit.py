@@ -42,12 +42,11 @@ def _fit(options: argparse.Namespace) -> None:
     _describe_corpus(corpus)
     with progress_bar("Fitting", shown) as report:
         report(0, "starting (the first fit after installing compiles the sampler)")
-        job = fitting.prepare(corpus, settings)
-        state = fitting.start(job)
-        while not state.finished:
-            fitting.step(job, state)
-            report(fitting.progress(job, state), f"sweep {state.sweep}, {state.n_topics} topics")
-        model = fitting.finish(job, state)
+        model = fitting.fit(
+            corpus,
+            on_progress=lambda now: report(now.fraction, f"sweep {now.sweep}, {now.n_topics} topics"),
+            **settings.model_dump(exclude_unset=True),
+        )
 
     # Files first: a closed pipe must not cost the fit.
     if options.out:
@@ -113,8 +112,8 @@ def _describe_corpus(corpus: "Corpus") -> None:
     _note(f"Read {corpus.n_documents:,} documents{undated}: text from {text}, {dates}.")
     for skipped in corpus.skipped[:_SKIPPED_SHOWN]:
         _note(f"Skipped row {skipped.row}: {spelt_as_flags(skipped.reason)}")
-    if len(corpus.skipped) > _SKIPPED_SHOWN:
-        _note(f"Skipped {len(corpus.skipped):,} rows in all.")
+    if corpus.n_skipped > _SKIPPED_SHOWN:
+        _note(f"Skipped {corpus.n_skipped:,} rows in all.")
     for notice in corpus.warnings:
         _note(f"Warning: {spelt_as_flags(notice.detail)}")
 

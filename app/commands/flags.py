@@ -101,10 +101,10 @@ def given_values(
         if bool in _alternatives(field.annotation) and value in (["true"], ["false"]):
             value = value == ["true"]
         section, _, name = path.rpartition(".")
-        if section:
-            values[section] = {**values.get(section, {}), name: value}
-        else:
+        if not section:
             values[name] = value
+        elif isinstance(values.setdefault(section, {}), dict):  # anything else is the definition's to refuse
+            values[section] = {**values[section], name: value}
     return values
 
 

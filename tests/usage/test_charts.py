@@ -1,0 +1,91 @@
+"""The Grafana dashboard and the Vega-Lite example in deploy/, against the demo."""
+
+import json
+import re
+from datetime import UTC, datetime
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+import vl_convert
+
+DEPLOY = Path(__file__).parents[2] / "deploy"
+DASHBOARD = json.loads((DEPLOY / "grafana" / "topics.json").read_text())
+VARIABLES = {variable["name"]: variable for variable in DASHBOARD["templating"]["list"]}
+QUERIES = {
+    **{name: each["query"]["infinityQuery"] for name, each in VARIABLES.items() if each["type"] == "query"},
+    **{annotation["name"]: annotation["target"] for annotation in DASHBOARD["annotations"]["list"]},
+    **{panel["title"]: panel["targets"][0] for panel in DASHBOARD["panels"]},
+}
+TYPES = {"string": str, "timestamp": str, "number": int | float}
+
+
+def select(value, path):
+    for step in path.split("."):
+        value = value[int(step) if step.isdigit() else step]
+    return value
+
+
+def run(demo, query, values):
+    """Make the request as Infinity does, and pick its columns."""
+
+    def fill(text):
+        return re.sub(r"\$\{(\w+)(:\w+)?\}", lambda found: str(values[found[1]]), text)
+
+    parameters = [(each["key"], fill(each["value"])) for each in query["url_options"]["params"]]
+    response = demo.client.get(fill(query["url"]), params=parameters)
+    assert response.status_code == 200, response.text
+    root = select(response.json(), query["root_selector"])
+    return [
+        {column["text"]: select(row, column["selector"]) for column in query["columns"]}
+        for row in (root if isinstance(root, list) else [root])
+    ]
+
+
+@pytest.fixture(scope="module")
+def values(demo):
+    """What the variables hold when the dashboard opens on the demo."""
+    start = datetime.fromisoformat(DASHBOARD["time"]["from"])
+    values = {name: each["current"]["value"] for name, each in VARIABLES.items() if "current" in each}
+    values |= {"__from": int(start.timestamp() * 1000), "__to": int(datetime.now(UTC).timestamp() * 1000)}
+    assert "sotu" in [row["__value"] for row in run(demo, QUERIES["model"], values)]
+    values["model"] = "sotu"
+    return values | {"topic": run(demo, QUERIES["topic"], values)[0]["__value"]}
+
+
+@pytest.mark.parametrize("name", QUERIES)
+def test_each_grafana_query_gives_its_columns(demo, values, name):
+    query = QUERIES[name]
+
+    rows = run(demo, query, values)
+
+    for column in query["columns"]:
+        cells = [row[column["text"]] for row in rows if row[column["text"]] is not None]
+        assert cells
+        assert all(isinstance(cell, TYPES[column["type"]]) for cell in cells)
+    if query["format"] == "timeseries":
+        # Grafana turns rows into series only if they are in time order and no series repeats a time.
+        keys = [(datetime.fromisoformat(row["time"]), row.get("topic")) for row in rows]
+        assert [time for time, _ in keys] == sorted(time for time, _ in keys)
+        assert len(set(keys)) == len(keys)
+
+
+@pytest.mark.parametrize("interval", VARIABLES["interval"]["query"].split(","))
+def test_each_interval_of_the_picker_is_served(demo, values, interval):
+    week = {"__from": -3_852_000_000_000, "__to": -3_851_400_000_000, "interval": interval}
+
+    rows = run(demo, QUERIES["Themes across time"], values | week)
+
+    assert sum(row["share"] for row in rows if row["time"] == rows[0]["time"]) == pytest.approx(1, abs=1e-3)
+
+
+def test_the_vega_lite_example_draws_six_curves(demo):
+    chart = (DEPLOY / "curves.vl.json").read_text().replace("http://127.0.0.1:8000", demo.url)
+
+    drawing = ElementTree.fromstring(vl_convert.vegalite_to_svg(chart, allowed_base_urls=[demo.url]))
+
+    lines = [node.get("d") for node in drawing.iter() if node.get("aria-roledescription") == "line mark"]
+    assert len(set(lines)) == 6
+    assert all(line.count("L") > 20 and "NaN" not in line for line in lines)
+    largest = demo.client.get("/v1/models/sotu/curves?top=1").json()["items"][0]["label"]
+    assert largest in "".join(drawing.itertext())
