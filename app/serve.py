@@ -14,7 +14,6 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 
 from app.settings import Settings
 from app.store import leases
-from app.store.broker import remove_broker
 from app.store.database import Database, make_data_dir
 from app.store.errors import UNAVAILABLE, StartupError
 from app.store.migrate import migrate
@@ -35,7 +34,8 @@ def serve(settings: Settings, host: str, port: int, on_ready: Callable[[str], No
         db = stack.enter_context(closing(Database(settings)))
         if settings.broker_url is None:
             # No other worker can be alive, so nothing has to wait for a lease to run out.
-            remove_broker(settings.broker_file)
+            for file in settings.data_dir.glob(f"{settings.broker_file.name}*"):
+                file.unlink()
             leases.reclaim_from(db, None)
             leases.forget_messages(db)
         for number in (signal.SIGTERM, signal.SIGINT):

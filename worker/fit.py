@@ -3,7 +3,6 @@
 import logging
 import time
 from functools import partial
-from typing import Any
 
 from app.store import blobs, leases, models, results
 from app.store.errors import UNAVAILABLE
@@ -14,7 +13,7 @@ from nptot_core.errors import InputError
 from nptot_core.model import Model
 from nptot_core.settings import FitSettings, validated
 from worker.attempt import Attempt, InterruptedJobError, first_line
-from worker.memory import require_memory
+from worker.memory import memory_in_use, require_memory
 from worker.pace import CheckpointSchedule, Speedometer
 
 logger = logging.getLogger("nptot.worker")
@@ -33,14 +32,14 @@ def _fit(attempt: Attempt) -> Model:
     attempt.report("preparing")
     inputs = attempt.persist(lambda: results.begin_fit(db, attempt.lease))
     job = attempt.persist(lambda: _prepare(attempt, inputs))
-    require_memory(db.settings, fitting.estimate_memory(job))
+    require_memory(db.settings, memory_in_use() + fitting.estimate_memory(job))
     attempt.report("preparing")
     state = attempt.persist(lambda: _resume(attempt, job, inputs.checkpoint_blob)) or fitting.start(job)
     _sample(attempt, job, state)
     return fitting.finish(job, state)
 
 
-def _prepare(attempt: Attempt, inputs: FitInputs) -> Any:
+def _prepare(attempt: Attempt, inputs: FitInputs) -> fitting.Job:
     db, lease = attempt.db, attempt.lease
     settings = validated(FitSettings, lease.options)
     if most := db.settings.worker_threads:
@@ -57,7 +56,7 @@ def _prepare(attempt: Attempt, inputs: FitInputs) -> Any:
     return fitting.prepare(corpus, settings, previous=previous, update=inputs.is_update)
 
 
-def _resume(attempt: Attempt, job: Any, checkpoint: str | None) -> Any:
+def _resume(attempt: Attempt, job: fitting.Job, checkpoint: str | None) -> fitting.State | None:
     if checkpoint is None:
         return None
     try:
@@ -70,9 +69,9 @@ def _resume(attempt: Attempt, job: Any, checkpoint: str | None) -> Any:
     return state
 
 
-def _sample(attempt: Attempt, job: Any, state: Any) -> None:
+def _sample(attempt: Attempt, job: fitting.Job, state: fitting.State) -> None:
     schedule = CheckpointSchedule(attempt.db.settings.checkpoint_seconds)
-    speedometer = Speedometer(len(job.training.words))
+    speedometer = Speedometer(job.problem.n_tokens)
     try:
         while not state.finished:
             fitting.step(job, state)
@@ -88,7 +87,7 @@ def _sample(attempt: Attempt, job: Any, state: Any) -> None:
         raise
 
 
-def _checkpoint(attempt: Attempt, state: Any) -> None:
+def _checkpoint(attempt: Attempt, state: fitting.State) -> None:
     point = partial(leases.save_checkpoint, attempt.db, attempt.lease, sweep=state.sweep)
     try:
         attempt.store(partial(fitting.save_state, state), point)

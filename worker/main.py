@@ -85,6 +85,10 @@ def _consume(runner: Runner, queues: Sequence[str]) -> None:
 
 
 def _warm_up(queues: Sequence[str]) -> None:
+    """Spare the first job the loading of word lists and the compiling of kernels."""
+    from nptot_core.corpus import Corpus
+
+    Corpus.from_records([{"text": "The first job of the day", "timestamp": "2000-01-01"}])
     if "fit" in queues:
         from nptot_core import fitting
 

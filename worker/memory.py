@@ -17,6 +17,12 @@ def memory_limit(settings: Settings) -> int:
     return min(physical, settings.worker_memory_bytes or physical, *cgroup_limits())
 
 
+def memory_in_use() -> int:
+    """This process's resident memory, or 0 where the system has no /proc."""
+    pages = Path("/proc/self/statm")
+    return int(pages.read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") if pages.exists() else 0
+
+
 def require_memory(settings: Settings, estimate: int) -> None:
     limit = memory_limit(settings)
     if estimate > limit:

@@ -1,6 +1,5 @@
 """The embedded broker: kombu's SQLAlchemy transport in a SQLite file, polled often and cheaply."""
 
-from pathlib import Path
 from queue import Empty
 from typing import Any
 
@@ -47,8 +46,3 @@ class Channel(sql_transport.Channel):  # type: ignore[misc]
 class Transport(sql_transport.Transport):  # type: ignore[misc]
     Channel = Channel
     polling_interval = 0.04
-
-
-def remove_broker(path: Path) -> None:
-    for file in (path, path.with_name(f"{path.name}-journal")):
-        file.unlink(missing_ok=True)

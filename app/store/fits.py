@@ -49,11 +49,16 @@ def create_update(db: Database, reference: str, idempotency: Idempotency | None 
         if current := _up_to_date(connection, parent, corpus):
             _require_no_append(connection, corpus)
             return Submission(current.id, [current.job_id] if current.job_id else [], "fit", "unchanged")
-        # The settings as they were asked for: those left open may resolve otherwise for the longer corpus.
-        asked = connection.scalar(select(jobs.c.options).where(jobs.c.id == parent.job_id))
+        asked = update_settings(connection, parent)
         return queue_fit(db, connection, "update", corpus, parent.name, asked, parent=parent)
 
     return submit(db, idempotency, create)
+
+
+def update_settings(connection: Connection, parent: StoredModel) -> dict[str, Any]:
+    """The parent's settings as they were asked for, except that an update stops when it has settled."""
+    asked = connection.execute(select(jobs.c.options).where(jobs.c.id == parent.job_id)).scalar_one()
+    return {**asked, "sweeps": None}
 
 
 def queue_fit(

@@ -7,6 +7,7 @@ from sqlalchemy import Connection, insert, select, update
 
 from app.store import blobs, leases
 from app.store.database import Database, Now
+from app.store.fits import update_settings
 from app.store.leases import Lease
 from app.store.models import StoredModel, find_model, given_labels, newest_finished, next_topic_id
 from app.store.tables import jobs, models, time_components, topics
@@ -54,7 +55,7 @@ def begin_fit(db: Database, lease: Lease) -> FitInputs:
             job.kind == "update"
             and head.corpus_id == stored.corpus_id
             and (head.corpus_version or 0) <= (stored.corpus_version or 0)
-            and connection.scalar(select(jobs.c.options).where(jobs.c.id == head.job_id)) == job.options
+            and update_settings(connection, head) == job.options
         )
         connection.execute(update(models).where(models.c.id == stored.id).values(parent_id=head.id))
         connection.execute(

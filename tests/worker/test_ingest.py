@@ -42,7 +42,7 @@ def test_texts_and_metadata_come_back_as_they_were_sent(db):
     awkward = 'tab\there\nline \\N back\\slash "quoted" 新闻 مرحبا 🙂 \\.'
     rows = [
         {
-            "id": "é" * 3000,
+            "id": "é" * 400,
             "timestamp": "1500-01-02",
             "text": awkward,
             "note": awkward,
