@@ -1,5 +1,6 @@
 """Structured logs: one line an event, carrying the ids of the request or job it belongs to."""
 
+import json
 import logging
 import sys
 from collections.abc import Iterator, Mapping
@@ -8,8 +9,6 @@ from contextvars import ContextVar
 from datetime import UTC, datetime
 from types import MappingProxyType
 from typing import Any
-
-import orjson
 
 _bound: ContextVar[Mapping[str, str]] = ContextVar("log_ids", default=MappingProxyType({}))
 _STANDARD_FIELDS = {*vars(logging.makeLogRecord({})), "message", "asctime", "color_message"}
@@ -39,15 +38,15 @@ class JsonFormatter(logging.Formatter):
 
     def format(self, record: logging.LogRecord) -> str:
         line = {
-            "time": datetime.fromtimestamp(record.created, UTC),
+            "time": datetime.fromtimestamp(record.created, UTC).isoformat().replace("+00:00", "Z"),
             "level": record.levelname.lower(),
             "logger": record.name,
-            "message": _encodable(record.getMessage()),
+            "message": record.getMessage(),
             **_fields(record),
         }
         if record.exc_info:
-            line["exception"] = _encodable(self.formatException(record.exc_info))
-        return orjson.dumps(line, default=repr, option=orjson.OPT_UTC_Z).decode()
+            line["exception"] = self.formatException(record.exc_info)
+        return json.dumps(line, default=repr, separators=(",", ":"))
 
 
 class TextFormatter(logging.Formatter):
@@ -59,10 +58,6 @@ class TextFormatter(logging.Formatter):
         # Users' text must not be able to forge a line or drive the terminal.
         line = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in line)
         return f"{line}\n{self.formatException(record.exc_info)}" if record.exc_info else line
-
-
-def _encodable(text: str) -> str:
-    return text.encode(errors="backslashreplace").decode()
 
 
 def configure(level: str = "info", format: str = "json") -> None:
