@@ -11,6 +11,8 @@ from app.store.migrate import migrate
 from tests.support.servers import Postgres, Redis
 from tests.support.service import Launcher
 
+pytest.register_assert_rewrite("tests.support.samples")
+
 
 @pytest.fixture(scope="session", autouse=True)
 def _no_outside_settings():

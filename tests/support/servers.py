@@ -27,6 +27,7 @@ class Postgres:
         self._programs = _postgresql_programs()
         self.port = free_port()
         self._password = secrets.token_hex(8)
+        self.url = f"postgresql://nptot:{self._password}@127.0.0.1:{self.port}/postgres"
         self._numbers = itertools.count()
         # pytest's own temporary folders are closed to other users, and PostgreSQL refuses to run as root.
         self._folder = Path(tempfile.mkdtemp(prefix="nptot-postgresql-"))
@@ -43,14 +44,12 @@ class Postgres:
         )
         self.start()
 
-    def url(self, database):
-        return f"postgresql://nptot:{self._password}@127.0.0.1:{self.port}/{database}"
-
     def create_database(self):
+        """The URL of an empty schema, which is much quicker to make and remove than a database."""
         name = f"test_{next(self._numbers)}"
-        with psycopg.connect(self.url("postgres"), autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
-        return self.url(name)
+        with psycopg.connect(self.url, autocommit=True) as connection:
+            connection.execute(f"CREATE SCHEMA {name}")
+        return f"{self.url}?options=-csearch_path%3D{name}"
 
     def start(self):
         arguments = f"-D data -h 127.0.0.1 -p {self.port} -c unix_socket_directories= -c fsync=off"
@@ -60,7 +59,7 @@ class Postgres:
 
     def _answers(self):
         try:
-            psycopg.connect(self.url("postgres")).close()
+            psycopg.connect(self.url).close()
         except psycopg.OperationalError:
             return False
         return True
