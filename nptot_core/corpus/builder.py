@@ -131,7 +131,7 @@ class CorpusBuilder:
             parents=_joined(base and base.parents, self._parents, np.uint64),
             columns=self._columns.finish(n_documents),
             free_text=sorted(self._columns.free_text),
-            languages=self._languages or detect_languages(tokens.sample(~given), words),
+            languages=detect_languages(tokens, ~given, words) if self._languages is None else self._languages,
             sizes=[*(base.sizes if base else []), n_documents],
             layout=layout,
             options=self._options,
@@ -146,7 +146,8 @@ class CorpusBuilder:
         if not self._skipped:
             return "There are no documents: give at least one text."
         first = self._skipped[0]
-        return f"There are no documents: all {self._n_skipped:,} rows were skipped. Row {first.row}: {first.reason}"
+        count = "its one row was" if self._n_skipped == 1 else f"all {self._n_skipped:,} rows were"
+        return f"The input gave no documents: {count} skipped. Row {first.row}: {first.reason}"
 
 
 def _hash_content(body: str | list[str], document: Document, values: list[tuple[str, str]]) -> int:

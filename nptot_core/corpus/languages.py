@@ -1,9 +1,98 @@
-from nptot_core.corpus.tokens import Tokens
+"""Which languages a corpus is in, judged by the grammar words that it uses."""
+
+from collections import defaultdict
+from functools import cache
+
+import numpy as np
+import regex
+
+from nptot_core.arrays import Booleans
+from nptot_core.corpus.spellings import fold
+from nptot_core.corpus.stop_lists import LANGUAGES, long_list, short_list
+from nptot_core.corpus.tokens import UPPER, Tokens, members
+from nptot_core.errors import InputError
+
+MAX_LANGUAGES = 8
+_SAMPLE_DOCUMENTS = 3000
+_SAMPLE_WORDS = 100  # from each document
+_SMALLEST_SHARE = 0.01
+_ALIASES = {"nb": "no", "nn": "no", "iw": "he", "fil": "tl"}
+_HAN = regex.compile(r"\p{Han}")
 
 
-def named_languages(option: str | None) -> list[str]:
-    return option.split(",") if option else []
+def named_languages(option: str | None) -> list[str] | None:
+    """The languages of the `language` option, or None if they are to be found."""
+    names = [name for name in regex.split(r"[\s,;+]+", (option or "").lower()) if name]
+    if names in ([], ["auto"]):
+        return None
+    if names == ["none"]:
+        return []
+    return list(dict.fromkeys(map(_code, names)))
 
 
-def detect_languages(sample: Tokens, words: list[str]) -> list[str]:
-    return []
+def _code(name: str) -> str:
+    code = regex.split("[-_]", name)[0]
+    code = _ALIASES.get(code) or _codes_by_name().get(code, code)
+    if code not in LANGUAGES:
+        raise InputError(
+            f"language: there are no stop words for '{name[:40]}'. Use 'none', or one of "
+            f"{', '.join(sorted(LANGUAGES))}."
+        )
+    return code
+
+
+@cache
+def _codes_by_name() -> dict[str, str]:
+    from stopwords import LANGUAGE_MAPPING
+
+    return {name: code[:2] for code, name in LANGUAGE_MAPPING.items()}
+
+
+def detect_languages(tokens: Tokens, texts: Booleans, words: list[str]) -> list[str]:
+    """The main language, then each that accounts for a part of the texts which those before it do not."""
+    documents = np.flatnonzero(texts & (tokens.lengths > 0))
+    if not len(documents):
+        return []
+    documents = documents[:: -(-len(documents) // _SAMPLE_DOCUMENTS)]
+    sample, words = tokens.take(documents, _SAMPLE_WORDS).compact(words)
+    folded = list(map(fold, words))
+    listed = np.zeros((len(LANGUAGES), len(words)), bool)
+    for position, word in enumerate(folded):
+        if word in _telltales():
+            listed[_telltales()[word], position] = True
+    shouting = np.mean(sample.marks & UPPER > 0) > 0.5
+    owners, found = sample.pairs(listed.any(axis=0)[sample.ids] & (shouting | (sample.marks & UPPER == 0)))
+    hits = np.array([np.bincount(owners[row[found]], minlength=len(sample)) for row in listed])
+
+    chosen: list[int] = []
+    unexplained = np.ones(len(words), bool)
+    while len(chosen) < MAX_LANGUAGES:
+        to_beat = hits[chosen].max(axis=0, initial=0)
+        gains = np.zeros(len(LANGUAGES))
+        for language, row in enumerate(listed & unexplained):
+            fresh = row[found] & (hits[language] > to_beat)[owners]
+            counts = np.bincount(owners[fresh], minlength=len(sample))
+            n_distinct = np.count_nonzero(np.bincount(found[fresh]))
+            is_used = np.count_nonzero(counts >= 2) >= _SMALLEST_SHARE * len(sample) and n_distinct >= 4
+            if is_used or (not chosen and n_distinct >= 3):
+                gains[language] = counts.sum()
+        if not gains.any():
+            break
+        chosen.append(int(gains.argmax()))
+        unexplained &= ~members(folded, long_list(LANGUAGES[chosen[-1]]))
+
+    languages = [LANGUAGES[language] for language in chosen]
+    han = np.array([not word.isascii() and bool(_HAN.match(word)) for word in words])
+    if not {"zh", "ja"} & set(languages) and han[sample.ids].mean() >= _SMALLEST_SHARE:
+        languages.append("zh")  # its headlines can do without grammar words
+    return languages
+
+
+@cache
+def _telltales() -> dict[str, list[int]]:
+    languages = defaultdict(list)
+    for position, language in enumerate(LANGUAGES):
+        for word in short_list(language) or long_list(language):
+            if not (word.isdecimal() or (word.isascii() and len(word) == 1)):
+                languages[word].append(position)
+    return dict(languages)

@@ -32,7 +32,8 @@ _PIECE = regex.compile(
   | (?P<initials>(?:\p{{Lu}}\.){{2,6}}(?:\p{{Lu}}(?!\p{{L}}))?|\p{{Lu}}\.\p{{Lu}}(?!\p{{L}}))(?:'s\b)?
   | (?P<word>
         (?:\p{{L}}-(?={_LETTER}))?{_RUN}
-        (?:[_'·\u200c]{_RUN} | (?<=\p{{L}})-[0-9]{{1,3}}\b | (?<=\p{{Lu}})&\p{{Lu}}\b | (?<=\p{{Hebrew}})"{_RUN})*+
+        (?:[_'·\u200c]{_RUN} | (?<=\p{{L}})-[0-9]{{1,3}}\b
+          | (?<=\p{{Lu}})&\p{{Lu}}\b | (?<=\p{{Hebrew}})"{_RUN})*+
         (?:(?<=\b[cCfF])(?:\+\+|\#)(?!\w))?
     )
   | (?P<unspaced>{_UNSPACED}[{_UNSPACED}\p{{M}}]*+)
@@ -63,8 +64,7 @@ UNSPACED_WORD = regex.compile(_UNSPACED, regex.VERSION1)
 
 def pieces(chunk: str) -> Iterator[tuple[str, int]]:
     """The words of a stretch of text with their case marks. Punctuation comes as an empty word."""
-    if not chunk.isascii():
-        chunk = _INVISIBLE.sub("", unicodedata.normalize("NFKC", chunk.translate(_LOOKALIKES)))
+    chunk = visible(chunk)
     japanese: bool | None = None
     for match in _PIECE.finditer(chunk):
         kind, found = match.lastgroup, match[0]
@@ -82,6 +82,13 @@ def pieces(chunk: str) -> Iterator[tuple[str, int]]:
             yield lower(match["initials"].replace(".", "")), CAPITAL | UPPER
         elif kind != "hyphen":
             yield "", PAUSE if kind is None else STOP
+
+
+def visible(text: str) -> str:
+    """One spelling for characters that a reader cannot tell apart."""
+    if text.isascii():
+        return text
+    return _INVISIBLE.sub("", unicodedata.normalize("NFKC", text.translate(_LOOKALIKES)))
 
 
 def _word(found: str) -> Iterator[tuple[str, int]]:

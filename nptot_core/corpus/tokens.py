@@ -1,6 +1,6 @@
 """The words of many documents as flat arrays, and the counts and searches that run over them."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -44,6 +44,16 @@ class Tokens:
         """The document of each token. Ask a block for it, not a whole corpus."""
         return self.spread(np.arange(len(self), dtype=np.int32))
 
+    @cached_property
+    def joined(self) -> Booleans:
+        """Whether each token follows the one before it with nothing between them."""
+        return self.marks & PAUSE == 0
+
+    @cached_property
+    def stops(self) -> Booleans:
+        """Whether a sentence, heading or document starts at each token; true too just past the last."""
+        return np.append(self.marks & STOP > 0, True)
+
     def spread(self, values: NDArray[Scalar]) -> NDArray[Scalar]:
         """Repeat each document's value for each of its tokens."""
         return np.repeat(values, self.lengths)
@@ -56,29 +66,29 @@ class Tokens:
             offsets = self.offsets[first : last + 1] - start
             yield slice(first, last), Tokens(self.ids[start:end], self.marks[start:end], offsets)
 
-    def take(self, documents: Integers) -> "Tokens":
-        lengths = self.lengths[documents]
-        offsets = offsets_of(lengths)
-        positions = np.repeat(self.offsets[documents] - offsets[:-1], lengths) + np.arange(offsets[-1])
-        return Tokens(self.ids[positions], self.marks[positions], offsets)
+    def take(self, documents: Integers, most_tokens: int | None = None) -> "Tokens":
+        """Some of the documents, each cut off at `most_tokens`."""
+        lengths = self.lengths[documents].clip(0, most_tokens)
+        positions = positions_of(self.offsets[documents], lengths)
+        return Tokens(self.ids[positions], self.marks[positions], offsets_of(lengths))
 
-    def only(self, kept: Booleans) -> "Tokens":
-        """Drop tokens. The neighbours that a dropped token leaves do not become a phrase."""
-        positions = np.flatnonzero(kept)
-        marks = self.marks[positions]
-        dropped = np.flatnonzero(~kept[: positions[-1] if len(positions) else 0])
-        heirs = dropped - np.arange(len(dropped))
-        marks[heirs] |= PAUSE
-        marks[heirs[self.marks[dropped] & STOP > 0]] |= STOP
-        return Tokens(self.ids[positions], marks, np.searchsorted(positions, self.offsets))
+    def only(self, kept: Booleans, seamless: bool = False) -> "Tokens":
+        """Drop tokens. Unless `seamless`, the neighbours that a dropped token leaves are not joined."""
+        dropped = np.flatnonzero(~kept)
+        if not len(dropped):
+            return self
+        marks = self.marks[kept]
+        if not seamless:
+            heirs = dropped - np.arange(len(dropped))
+            inside = heirs < len(marks)
+            marks[heirs[inside]] |= PAUSE
+            marks[heirs[inside & (self.marks[dropped] & STOP > 0)]] |= STOP
+        return Tokens(self.ids[kept], marks, self.offsets - np.searchsorted(dropped, self.offsets))
 
     def renamed(self, ids: NDArray[np.int32]) -> "Tokens":
         return Tokens(ids, self.marks, self.offsets)
 
-    def sample(self, among: Booleans, n_tokens: int = BLOCK_TOKENS) -> "Tokens":
-        return self.take(self.sampled(among, n_tokens))
-
-    def sampled(self, among: Booleans, n_tokens: int = BLOCK_TOKENS) -> NDArray[np.intp]:
+    def sampled(self, among: Booleans, n_tokens: int) -> NDArray[np.intp]:
         """Documents from all over the corpus, with about `n_tokens` between them; all, if they have fewer."""
         documents = np.flatnonzero(among)
         lengths = self.lengths[documents]
@@ -88,6 +98,13 @@ class Tokens:
         order = np.argsort(np.arange(len(documents)) * 0.6180339887498949 % 1)
         return documents[np.sort(order[: np.searchsorted(np.cumsum(lengths[order]), n_tokens) + 1])]
 
+    def compact(self, words: Sequence[str]) -> tuple["Tokens", list[str]]:
+        """The same tokens numbered by the words that they use, and those words, alphabetically."""
+        used = sorted(np.flatnonzero(self.counts(len(words))).tolist(), key=words.__getitem__)
+        numbers = np.zeros(len(words), np.int32)
+        numbers[used] = np.arange(len(used))
+        return self.renamed(numbers[self.ids]), [words[word] for word in used]
+
     def counts(self, n_words: int) -> NDArray[np.int64]:
         """How often each word occurs."""
         counts = np.zeros(n_words, np.int64)
@@ -95,10 +112,10 @@ class Tokens:
             counts += np.bincount(block.ids, minlength=n_words)
         return counts
 
-    def document_counts(self, n_words: int) -> NDArray[np.int64]:
-        """In how many documents each word occurs."""
-        pairs = distinct(self.owners.astype(np.int64) << 32 | self.ids)
-        return np.bincount(pairs & 0xFFFFFFFF, minlength=n_words)
+    def pairs(self, among: Booleans) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        """The documents and words of the chosen tokens, each pair once."""
+        pairs = distinct(self.owners[among].astype(np.int64) << 32 | self.ids[among])
+        return pairs >> 32, pairs & 0xFFFFFFFF
 
 
 def offsets_of(lengths: Integers) -> NDArray[np.int64]:
@@ -111,3 +128,21 @@ def distinct(values: NDArray[Scalar]) -> NDArray[Scalar]:
     """`np.unique` by sorting, which on integers is several times faster than its hash table."""
     ordered: NDArray[Any] = np.sort(values)
     return ordered[np.r_[True, ordered[1:] != ordered[:-1]]] if len(ordered) else ordered
+
+
+def members(words: Sequence[str], chosen: Container[str]) -> Booleans:
+    return np.fromiter(map(chosen.__contains__, words), bool, len(words))
+
+
+def covered(starts: Integers, lengths: Integers, size: int) -> Booleans:
+    """Which of `size` positions lie in one of the spans."""
+    inside = np.zeros(size, bool)
+    inside[positions_of(starts, lengths)] = True
+    return inside
+
+
+def positions_of(starts: Integers, lengths: Integers) -> NDArray[np.int64]:
+    """Every position of the spans, span by span."""
+    offsets = offsets_of(lengths)
+    positions: NDArray[np.int64] = np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
+    return positions

@@ -1,0 +1,174 @@
+"""Draws up a fit's rules from its settings and a sample of its training documents."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from nptot_core.arrays import Booleans, Integers
+from nptot_core.corpus import phrases
+from nptot_core.corpus.boilerplate import Sample, find_boilerplate
+from nptot_core.corpus.corpus import Corpus
+from nptot_core.corpus.function_words import NATURAL_VOCABULARY
+from nptot_core.corpus.rules import Cut, Rewriter, Rules, phrase_term
+from nptot_core.corpus.spellings import find_aliases
+from nptot_core.corpus.stop_words import StopWords, learn_stop_words
+from nptot_core.corpus.tokeniser import UNSPACED_WORD, words_of
+from nptot_core.corpus.tokens import Tokens, members
+from nptot_core.corpus.vocabulary import non_word_reason
+from nptot_core.settings import VocabularySettings
+
+# What these rules catch is common by nature, so a sample shows it, and their cost stops growing.
+SAMPLE_TOKENS = 600_000
+_LONGEST_SAMPLED = 20_000
+
+
+@dataclass(frozen=True)
+class Wishes:
+    """The words that the settings name, spelt as the corpus spells them."""
+
+    stopped: set[str]
+    kept: set[str]
+    cuts: list[Cut]
+    phrases: list[tuple[str, ...]]
+
+
+def read_wishes(settings: VocabularySettings, corpus: Corpus, aliases: dict[str, str]) -> Wishes:
+    has_tokens, has_texts = corpus.given.any(), not corpus.given.all()
+
+    def runs(entries: Iterable[str]) -> list[tuple[str, ...]]:
+        found = []
+        for entry in entries:
+            if has_tokens:
+                found.append(tuple(entry.split()))
+            if has_texts:
+                found.append(tuple(aliases.get(word, word) for word in words_of(entry)))
+        return list(dict.fromkeys(filter(None, found)))
+
+    def terms(entries: list[str]) -> set[str]:
+        return {*(entries if has_tokens else ()), *map(phrase_term, runs(entries))}
+
+    kept = terms(settings.keep_words)
+    named = runs([*(settings.phrases if isinstance(settings.phrases, list) else ()), *settings.keep_words])
+    stopped_runs = [run for run in runs(settings.stop_words) if len(run) > 1 and phrase_term(run) not in kept]
+    cuts = [Cut(words=run, reason="remove_phrases") for run in runs(settings.remove_phrases)]
+    cuts += [Cut(words=run, reason="stop_words") for run in stopped_runs]
+    return Wishes(terms(settings.stop_words) - kept, kept, cuts, [run for run in named if len(run) > 1])
+
+
+def learn_rules(
+    corpus: Corpus, settings: VocabularySettings, training: Booleans, old: Rules | None, old_terms: set[str]
+) -> tuple[Rules, Wishes]:
+    """`old` rules stay in force, and no new one may take a word from the `old_terms`."""
+    old = old or Rules()
+    documents = corpus.tokens.sampled(training & ~corpus.given, SAMPLE_TOKENS)
+    sample, words = corpus.tokens.take(
+        documents, _LONGEST_SAMPLED if len(documents) > 20 else SAMPLE_TOKENS
+    ).compact(corpus.words)
+    found = find_aliases(dict(zip(words, sample.counts(len(words)).tolist(), strict=True)), corpus.languages)
+    settled = {*old_terms, *old.aliases.values(), *words_of(" ".join(settings.keep_words))}
+    aliases = {word: old.aliases.get(alias, alias) for word, alias in found.items() if word not in settled}
+
+    stop_words = StopWords()
+    if len(sample.ids):
+        stop_words = learn_stop_words(corpus.languages, sample, words, guest=corpus.options.language is None)
+    # "وكان" is a stop word however its stem is judged, and no stop word becomes another word.
+    stopped = set(stop_words.words())
+    aliases = {word: alias for word, alias in aliases.items() if word not in stopped} | old.aliases
+    wishes = read_wishes(settings, corpus, aliases)
+    rules = Rules(
+        aliases=aliases,
+        cuts=list(dict.fromkeys([*old.cuts, *wishes.cuts])),
+        phrases=list(dict.fromkeys([*old.phrases, *wishes.phrases])),
+        stop_words=_merged(old.stop_words, stop_words, old_terms),
+        kept=sorted(wishes.kept),
+    )
+    if len(sample.ids):
+        cuts = _boilerplate(corpus, rules, documents, sample, words)
+        rules = rules.model_copy(update={"cuts": list(dict.fromkeys([*cuts, *rules.cuts]))})
+
+    if settings.phrases is True and corpus.given.any():
+        documents = corpus.tokens.sampled(training, SAMPLE_TOKENS)
+        sample, words = corpus.tokens.take(documents, SAMPLE_TOKENS).compact(corpus.words)
+    if settings.phrases is True or (settings.phrases is None and len(words) >= 2 * NATURAL_VOCABULARY):
+        firsts = np.sort(np.unique(corpus.fingerprints[documents], return_index=True)[1])
+        given, asked = corpus.given[documents[firsts]], settings.phrases is True
+        # A text that is copied often makes no phrase, unless the corpus is little else.
+        if asked and len(firsts) < len(documents) / 4:
+            firsts, given = np.arange(len(documents)), corpus.given[documents]
+        rules = _with_phrases(rules, sample.take(firsts), words, given, wishes, asked, old_terms)
+    return rules, wishes
+
+
+def _merged(old: StopWords, new: StopWords, old_terms: set[str]) -> StopWords:
+    if not old.lists and not old_terms:
+        return new
+    known = old_terms | set(old.words())
+    added = {name: [word for word in words if word not in known] for name, words in new.lists.items()}
+    fresh = {word for words in added.values() for word in words}
+    ordinary = {name: [word for word in words if word in fresh] for name, words in new.ordinary.items()}
+    return StopWords(
+        lists={name: old.lists.get(name, []) + added.get(name, []) for name in old.lists | added},
+        ordinary={
+            name: old.ordinary.get(name, []) + ordinary.get(name, []) for name in old.ordinary | ordinary
+        },
+        acronyms=list(dict.fromkeys([*old.acronyms, *new.acronyms])),
+    )
+
+
+def _boilerplate(
+    corpus: Corpus, rules: Rules, documents: Integers, sample: Tokens, words: list[str]
+) -> list[Cut]:
+    # Runs are matched before phrases and acronyms are made, and so must be found without them.
+    plain = {"cuts": [], "phrases": [], "stop_words": rules.stop_words.model_copy(update={"acronyms": []})}
+    rewriter = Rewriter(rules.model_copy(update=plain), words)
+    rewritten = rewriter.rewrite(sample, np.zeros(len(sample), bool))
+    usable = np.array([non_word_reason(term) is None for term in rewriter.terms])
+    copies = np.ones(len(documents), bool)
+    copies[np.unique(corpus.fingerprints[documents], return_index=True)[1]] = False
+    dates = np.nan_to_num(corpus.times.start[documents])
+    return find_boilerplate(
+        Sample(
+            rewritten.tokens,
+            rewriter.terms,
+            content=~rewritten.stopped & usable[rewritten.tokens.ids],
+            copies=copies,
+            time_ranks=np.searchsorted(np.sort(dates), dates) / len(dates),
+            groups=[column.codes[documents] for column in corpus.columns.values()],
+        )
+    )
+
+
+def _with_phrases(
+    rules: Rules,
+    sample: Tokens,
+    words: list[str],
+    given: Booleans,
+    wishes: Wishes,
+    asked: bool,
+    old_terms: set[str],
+) -> Rules:
+    """Two rounds of joining pairs: the second finds the phrases of three and four words."""
+    for _ in range(2):
+        rewriter = Rewriter(rules, words)
+        rewritten = rewriter.rewrite(sample, given)
+        usable = np.array([_may_join(term, asked) for term in rewriter.terms])
+        usable &= ~members(rewriter.terms, wishes.stopped | wishes.kept)
+        usable &= ~rewriter.mask(map(str.upper, rules.stop_words.acronyms))
+        parts = {phrase_term(phrase): phrase for phrase in rules.phrases}
+        strictness = phrases.ASKED if asked else phrases.UNASKED
+        found = []
+        for pair in phrases.find_pairs(rewritten.tokens, rewritten.stopped, usable, strictness):
+            terms = [rewriter.terms[term] for term in pair]
+            phrase = tuple(word for term in terms for word in parts.get(term, (term,)))
+            if len(phrase) <= phrases.MAX_PHRASE_WORDS and not {terms[0], terms[-1]} <= old_terms:
+                found.append(phrase)
+        if not found:
+            break
+        rules = rules.model_copy(update={"phrases": list(dict.fromkeys([*rules.phrases, *sorted(found)]))})
+    return rules
+
+
+def _may_join(term: str, asked: bool) -> bool:
+    is_word = non_word_reason(term) is None and not term.startswith("#")
+    return is_word and (asked or not UNSPACED_WORD.match(term))
