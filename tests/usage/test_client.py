@@ -58,9 +58,12 @@ def test_the_client_and_the_library_give_the_same_answers(model, local, question
     remote = getattr(model, question)(**arguments)
 
     expected = getattr(local, question)(**arguments)
-    pd.testing.assert_frame_equal(
-        remote.to_pandas(), expected.to_pandas(), check_dtype=False, check_like=True, atol=1e-5
-    )
+    assert len(remote) == len(expected)
+    for row, local_row in zip(remote, expected, strict=True):
+        assert row == {
+            name: pytest.approx(cell, abs=1e-5) if isinstance(cell, float) else cell
+            for name, cell in local_row.items()
+        }
     assert remote.meta["model_id"] == model.id
 
 
