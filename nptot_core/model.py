@@ -9,14 +9,14 @@ import numpy as np
 from scipy import sparse
 
 from nptot_core import __version__, model_file
-from nptot_core.analysis import curves, events, evidence, topics, trends
+from nptot_core.analysis import curves, evaluation, events, evidence, inference, topics, trends
 from nptot_core.analysis.dating import Dater, Dating
 from nptot_core.analysis.documents import Conditions, FittedDocuments, Where
 from nptot_core.analysis.folding import Bags, Predictor
 from nptot_core.analysis.identity import Identity
 from nptot_core.analysis.memo import Memo
 from nptot_core.analysis.peaks import Peaks, find_peaks
-from nptot_core.analysis.scores import Scores
+from nptot_core.analysis.scores import Estimator, Scores
 from nptot_core.analysis.shares import Shares
 from nptot_core.analysis.usage import Usage, count_usage
 from nptot_core.analysis.wording import Wording, checked_label, search_index
@@ -292,23 +292,17 @@ class Model:
 
     # New documents and scores
 
-    def infer(self, documents: Any, level: float = 0.9) -> Any:
+    def infer(self, documents: inference.NewDocuments, level: float = 0.9) -> list[Row]:
         """The topics of new documents, and when each was probably written."""
-        from nptot_core.analysis.inference import infer
+        return inference.infer(self, documents, level=level)
 
-        return infer(self, documents, level=level)
-
-    def evaluate(self, documents: Any) -> dict[str, Any]:
+    def evaluate(self, documents: inference.NewDocuments, estimator: Estimator = "left-to-right") -> Row:
         """The scores of `evaluation`, on the documents given."""
-        from nptot_core.analysis.evaluation import evaluate
-
-        return evaluate(self, documents)
+        return evaluation.evaluate(self, documents, estimator)
 
     def evaluation(self) -> dict[str, Any]:
         """Held-out perplexity and likelihood, coherence, and the fit's trace."""
-        from nptot_core.analysis.evaluation import evaluation
-
-        return evaluation(self)
+        return evaluation.evaluation(self)
 
     def plot(self, *arguments: Any, **options: Any) -> Any:
         """Draw curves with matplotlib; see `nptot_core.plotting.plot`."""

@@ -192,8 +192,8 @@ def _periods(
         fitting = periods.finest_interval(last - first, most, model.axis)
         remedy = "Ask for" if fitting is None else f"Use interval={fitting}, or ask for"
         raise LimitError(
-            f"interval={interval} gives {n_periods:,} periods, and {most:,} fit in one answer with these topics "
-            f"and groups (at most {MAX_ROWS:,} rows). {remedy} a shorter range or fewer topics."
+            f"interval={interval} gives {n_periods:,} periods, and {most:,} fit in one answer with these "
+            f"topics and groups (at most {MAX_ROWS:,} rows). {remedy} a shorter range or fewer topics."
         )
     return interval, edges
 

@@ -43,7 +43,9 @@ def mixtures(counts: sparse.csr_array, topic_sizes: Floats) -> sparse.csr_array:
     """Rows that sum to 1. A document without a known word has the overall shares."""
     totals = counts.sum(axis=1, dtype=float)
     weights = counts.data / np.repeat(np.maximum(totals, 1e-30), np.diff(counts.indptr))
-    result = sparse.csr_array((weights.astype(np.float32), counts.indices, counts.indptr), shape=counts.shape)
+    # Indices of its own, since SciPy sorts them in place and would scramble the counts.
+    parts = weights.astype(np.float32), counts.indices.copy(), counts.indptr.copy()
+    result = sparse.csr_array(parts, shape=counts.shape)
     if (totals > 0).all():
         return result
     empty = sparse.csr_array((totals <= 0).astype(np.float32)[:, None])
@@ -87,7 +89,7 @@ def document(model: "Model", document_id: str, corpus: "Corpus | None") -> Row:
         position = model.fitted.ids.index(str(document_id))
     except ValueError:
         raise NotFoundError(
-            f"this model has no document '{str(document_id)[:100]}'. One appended after the fit needs an update."
+            f"this model has no document '{str(document_id)[:100]}'. An appended one needs an update."
         ) from None
     return _listed(model, np.array([position]), None, 1, corpus)[0]
 

@@ -72,7 +72,7 @@ class _Terrain:
     def walk(
         self, rows: Integers, places: Integers, step: int, low: Floats | float, high: Floats | float
     ) -> tuple[Integers, Floats]:
-        """Go left (-1) or right (1) while values stay from `low` to `high`: the last place, and the least seen."""
+        """Go left (-1) or right (1) while within `low` and `high`: the last place, and the least seen."""
         lowest = self.least[0][rows, places]
         for level in reversed(range(len(self.least))):
             run = 2**level

@@ -73,7 +73,7 @@ def finest_interval(span: float, most: float, axis: TimeAxis, at_least: float = 
 
 
 def readable_interval(span: float, precision: float, spacing: float, most: float, axis: TimeAxis) -> Interval:
-    """An interval no finer than the dates are written, nor, if enough periods remain, than they are spaced."""
+    """No finer than the dates are written, nor, if enough periods remain, than they are spaced."""
     spacing = min(spacing, span / _FEWEST_PERIODS) if not axis.numeric else min(spacing, span)
     # A month of 31 days is still one month.
     at_least = 0.9 * max(precision, spacing)

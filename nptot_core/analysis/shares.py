@@ -7,7 +7,7 @@ import numpy as np
 from nptot_core.analysis.calibration import calibrate, normalised, outlier_pull
 from nptot_core.analysis.documents import Conditions, FittedDocuments
 from nptot_core.analysis.memo import bytes_of
-from nptot_core.analysis.noise import Noise, measure_noise
+from nptot_core.analysis.noise import Noise, measure_noise, surprise
 from nptot_core.analysis.timeline import Timeline, running_sum
 from nptot_core.arrays import Booleans, Floats, Integers
 from nptot_core.sampler.posterior import TopicCurves
@@ -103,7 +103,7 @@ class Shares:
             counts = timeline.counts(low[filled], high[filled])
             observed[filled] = seen = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1e-30)
             own = sampling[filled]
-            pull = outlier_pull(seen, share[filled], own)
+            pull = outlier_pull(surprise(seen, share[filled], own))
             share[filled] += pull * (seen - share[filled])
             # A period longer than the curve's detail is known as well as its own words tell, and no better.
             spread[filled] = np.clip(spread[filled], pull * own, own)

@@ -91,13 +91,17 @@ class Timeline:
         return Sizes(words, words, squares - words, across)
 
     def weighted_sizes(self, weights: sparse.csr_array) -> Sizes:
-        """The sizes of (n, G) weighted sums of knots."""
-        squared = weights.power(2)
+        """The sizes of (n, G) weighted sums of the knots' shares, each scaled as if it were of one word."""
+        each_word = weights.copy()
+        each_word.data /= self.knot_words[each_word.indices]
+        squared = each_word.power(2)
         words, squares = squared @ self.knot_words, squared @ np.diff(self._squares_before[self.bounds])
         across = np.zeros(len(words))
-        if self._clusters is not None:
-            across = np.maximum(_row_squares(weights @ self._knot_clusters) - squares, 0)
-        return Sizes(weights @ self.knot_words, words, squares - words, across)
+        if self._across_before is not None:
+            across = squared @ np.diff(self._across_before[self.bounds])
+        elif self._clusters is not None:
+            across = np.maximum(_row_squares(each_word @ self._knot_clusters) - squares, 0)
+        return Sizes(np.ones(len(words)), words, squares - words, across)
 
     def span(self, low: int, high: int) -> tuple[float, float]:
         """From the start of the document of rank `low` to the end of the one before `high`."""
