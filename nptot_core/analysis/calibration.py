@@ -34,9 +34,9 @@ _SQUARE_VARIANCE = 2.5
 # In standard errors: how far a topic may differ from all topics together, and the sampler's benefit of doubt.
 _LATITUDE = 1.5
 _BENEFIT_OF_DOUBT = 0.25
-# The sampler's detail is already shrunk, so the truth has more; a scale repeats much of the coarser ones.
+# Measured detail is shrunk and blurred, so the truth has more; a scale repeats much of the coarser ones.
 _DETAIL_GAIN = 2.0
-_NEW_VARIANCE = 0.42
+_NEW_VARIANCE = 0.44
 _UNSEEN_GAIN = 3.0
 
 
@@ -160,7 +160,7 @@ def _gains(observed: Floats, expected: Floats, detail: Floats, sampling: Floats)
     local = (_nearby(scores**2) - np.log(scores.size) - 0.5) * sampling
 
     misfit = np.maximum(proven + unseen, local)
-    signal = np.maximum(possible + unseen, local) + _DETAIL_GAIN * _nearby(shown)
+    signal = np.maximum(_DETAIL_GAIN * possible + unseen, local) + _DETAIL_GAIN * _nearby(shown)
     outlying = outlier_pull(scores)
     return np.maximum(misfit / (misfit + sampling), outlying), np.maximum(
         signal / (signal + sampling), outlying

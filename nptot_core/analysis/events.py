@@ -25,9 +25,11 @@ _EVENT_COLUMNS = (
 # The chance of any false event in a corpus whose dates mean nothing.
 _FALSE_ALARM = 0.05
 _LEAST_ODDS_RATIO = 1.5
-_LONGEST_BURST = 0.3
+# A rise that lasts more than this part of the corpus is an era, not a burst.
+_LONGEST_BURST = 0.25
 _FLANK_WINDOWS = 4
-_LEAST_OVERLAP = 0.4
+_LEAST_OVERLAP = 0.65
+_RELATED_OVERLAP = 0.35
 _TOPICS_NAMED = 3
 _LEAST_COMPONENT_PART = 0.01
 
@@ -116,24 +118,26 @@ def find_events(shares: Shares, peaks: Peaks, components: TimeComponents) -> lis
     groups: list[list[Burst]] = []
     leads = np.zeros((len(peaks.rows), 4), dtype=int)
     for burst in _bursts(shares, peaks, components):
-        low, high, peak, component = leads[: len(groups)].T
-        overlap = np.minimum(high, burst.high) - np.maximum(low, burst.low)
-        likeness = overlap / (np.maximum(high, burst.high) - np.minimum(low, burst.low))
-        shared = (component == burst.component) & (component >= 0)
-        together = (low <= burst.peak) & (burst.peak < high) & (burst.low <= peak) & (peak < burst.high)
-        fit = np.where(
-            (likeness >= _LEAST_OVERLAP) | (together & (shared | (likeness >= _LEAST_OVERLAP / 2))),
-            likeness,
-            0,
-        )
+        fit = _likeness(burst, *leads[: len(groups)].T)
+        fit[[any(other.row == burst.row for other in group) for group in groups]] = 0
         if fit.any():
-            group = groups[int(fit.argmax())]
-            if all(other.row != burst.row for other in group):
-                group.append(burst)
+            groups[int(fit.argmax())].append(burst)
         else:
             leads[len(groups)] = burst.low, burst.high, burst.peak, burst.component
             groups.append([burst])
     return sorted((_event(shares, group) for group in groups), key=lambda event: (event.start, event.end))
+
+
+def _likeness(burst: Burst, low: Integers, high: Integers, peak: Integers, component: Integers) -> Floats:
+    """The part of their joint extent that a burst shares with each event; 0 if they are not one event."""
+    overlap = np.minimum(high, burst.high) - np.maximum(low, burst.low)
+    likeness = overlap / (np.maximum(high, burst.high) - np.minimum(low, burst.low))
+    shortest = np.minimum(high - low, burst.high - burst.low)
+    one_peak = np.abs(peak - burst.peak) <= np.maximum(shortest / 2, 1)
+    one_component = (component == burst.component) & (component >= 0)
+    return np.where(
+        likeness >= np.where(one_peak | one_component, _RELATED_OVERLAP, _LEAST_OVERLAP), likeness, 0
+    )
 
 
 def _event(shares: Shares, bursts: list[Burst]) -> Event:
@@ -169,22 +173,27 @@ def _bursts(shares: Shares, peaks: Peaks, components: TimeComponents) -> list[Bu
     if not len(peaks.rows):
         return []
     threshold = -special.ndtri(_FALSE_ALARM / shares.curve.size)
-    low, high = peaks.lows.ravel(), peaks.highs.ravel()
     rows = np.repeat(peaks.rows, peaks.lows.shape[1])
-    scores = _rise(shares, rows, _with_flanks(shares, low, high), threshold)
+    edges = _with_flanks(shares, peaks.lows.ravel(), peaks.highs.ravel())
+    scores = _rise(shares, rows, edges, threshold).reshape(peaks.lows.shape)
     first, last = timeline.core
-    duration = timeline.knot_moments[high - 1] - timeline.knot_moments[low]
-    scores[duration > _LONGEST_BURST * (timeline.moments[last - 1] - timeline.moments[first])] = 0
+    durations = timeline.knot_moments[peaks.highs - 1] - timeline.knot_moments[peaks.lows]
+    scores[durations > _LONGEST_BURST * (timeline.moments[last - 1] - timeline.moments[first])] = 0
+    chosen = np.arange(len(scores)), (scores >= threshold).argmax(axis=1)
+    scores, low, high = scores[chosen], peaks.lows[chosen], peaks.highs[chosen]
 
     bursts = []
     taken = np.zeros(shares.curve.T.shape, dtype=bool)
-    for window in np.argsort(-scores, kind="stable")[: np.count_nonzero(scores >= threshold)].tolist():
-        row, knots = int(rows[window]), slice(int(low[window]), int(high[window]))
+    for peak in np.argsort(-scores, kind="stable")[: np.count_nonzero(scores >= threshold)].tolist():
+        row, top, knots = (
+            int(peaks.rows[peak]),
+            int(peaks.knots[peak]),
+            slice(int(low[peak]), int(high[peak])),
+        )
         if not taken[row, knots].any():
             taken[row, knots] = True
-            peak = int(peaks.knots[window // peaks.lows.shape[1]])
-            component = _component_at(components, row, timeline.knot_moments[peak])
-            bursts.append(Burst(row, peak, knots.start, knots.stop, float(scores[window]), component))
+            component = _component_at(components, row, timeline.knot_moments[top])
+            bursts.append(Burst(row, top, knots.start, knots.stop, float(scores[peak]), component))
     return bursts
 
 

@@ -11,8 +11,8 @@ _MOST_PEAKS = 24
 # A peak stands this many standard errors above its col, and at least this part of its own height.
 _LEAST_SCORE = 2.0
 _LEAST_RISE = 0.2
-# Where a peak's windows are cut, as parts of its prominence below the top.
-_DEPTHS = (0.35, 0.6, 0.85)
+# Where a peak's windows are cut, as parts of its prominence below the top. In order of preference.
+_DEPTHS = (0.6, 0.85, 0.3)
 
 
 @dataclass(frozen=True, eq=False)
