@@ -163,12 +163,12 @@ def _judge(sample: Sample, run: tuple[int, ...], starts: Integers) -> _Candidate
 
 
 def _marks_a_feed(sample: Sample, documents: Integers) -> bool:
-    """Whether these are much of one source's documents, and few of any other's."""
+    """Whether these are a good part of one source's documents, and few of any other's."""
     for codes in sample.groups if len(documents) >= 10 else ():
         counts = np.bincount(codes[documents] + 1)
         top = int(counts.argmax())
         size = np.count_nonzero(codes == top - 1)
-        if top and counts[top] >= 0.9 * len(documents) and counts[top] >= 0.5 * size:
+        if top and counts[top] >= 0.9 * len(documents) and counts[top] >= _OF_DOCUMENTS["label"] * size:
             return True
     return False
 

@@ -19,10 +19,11 @@ from nptot_core.times import Times
 
 UNCHANGED = "unchanged"
 CONFLICT = "conflicting_id"
+_LISTED_ROWS = 1000
 
 
 class CorpusBuilder:
-    """Holds token arrays and a few numbers a document; texts and skipped rows only with `keep_texts`."""
+    """Holds token arrays and a few numbers a document. Without `keep_texts`, only the first skipped rows."""
 
     def __init__(
         self,
@@ -82,7 +83,7 @@ class CorpusBuilder:
     def _skip(self, row: Skipped) -> Skipped:
         if (row.row, row.id, row.reason) not in self._reported:
             self._n_skipped += 1
-            if self._keep_texts or not self._skipped:
+            if self._keep_texts or len(self._skipped) + len(self._reported) < _LISTED_ROWS:
                 self._skipped.append(row)
         return row
 
@@ -92,7 +93,7 @@ class CorpusBuilder:
         An append that added no document keeps the version.
         """
         base = self._base
-        skipped = (base.skipped if base else []) + (self._skipped if self._keep_texts else [])
+        skipped = (base.skipped if base else []) + self._skipped
         n_skipped = (base.n_skipped if base else 0) + self._n_skipped
         if base and not self._ids:
             return replace(base, skipped=skipped, n_skipped=n_skipped) if self._n_skipped else base

@@ -1,6 +1,6 @@
 """A collection of dated documents, stored as every word they hold, so that each fit can choose its own."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from os import PathLike
@@ -65,11 +65,19 @@ class Corpus:
     metadata: list[dict[str, Any]] | None = None
 
     @classmethod
-    def from_file(cls, path: Path, *, limits: Limits | None = None, **options: Any) -> "Corpus":
-        """Read a file as an upload is read; `options` are the upload's."""
+    def from_file(
+        cls,
+        path: Path,
+        *,
+        limits: Limits | None = None,
+        keep_texts: bool = True,
+        on_progress: Callable[[float], None] | None = None,
+        **options: Any,
+    ) -> "Corpus":
+        """Read a file as an upload is read; `options` are the upload's. `on_progress` gets the fraction read."""
         chosen = validated(ReadOptions, options)
         with open_documents(path, chosen, limits) as reading:
-            return _read(reading, chosen, limits)
+            return _read(reading, chosen, limits, None, keep_texts, on_progress)
 
     @classmethod
     def from_records(cls, records: Records, *, limits: Limits | None = None, **options: Any) -> "Corpus":
@@ -263,6 +271,7 @@ class Corpus:
 
 _PLAIN_FIELDS = ("ids", "words", "free_text", "languages", "sizes", "n_skipped")
 _HASH_FIELDS = ("fingerprints", "contents", "parents")
+_PROGRESS_ROWS = 200
 _ENDS = ("start", "end")
 
 
@@ -272,13 +281,20 @@ def _rows(records: Any) -> Records:
 
 
 def _read(
-    reading: Reading, options: ReadOptions, limits: Limits | None, base: Corpus | None = None
+    reading: Reading,
+    options: ReadOptions,
+    limits: Limits | None,
+    base: Corpus | None = None,
+    keep_texts: bool = True,
+    on_progress: Callable[[float], None] | None = None,
 ) -> Corpus:
     from nptot_core.corpus.builder import CorpusBuilder
 
-    builder = CorpusBuilder(reading.layout, options, base, limits, keep_texts=True)
-    for document in reading:
+    builder = CorpusBuilder(reading.layout, options, base, limits, keep_texts)
+    for number, document in enumerate(reading):
         builder.add(document)
+        if on_progress and number % _PROGRESS_ROWS == 0:
+            on_progress(reading.fraction)
     return builder.finish(reading.layout, reading.warnings)
 
 

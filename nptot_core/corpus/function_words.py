@@ -2,7 +2,7 @@
 
 A short list of grammar words is trusted, unless the corpus plainly uses one as a noun ("el estado").
 A word of the long list goes only on evidence: its part of speech where a dictionary gives it, and otherwise
-that it keeps out of the places where nouns stand, such as after an article.
+that it keeps out of the places where nouns stand.
 """
 
 import unicodedata
@@ -12,118 +12,97 @@ from typing import Any
 import numpy as np
 import regex
 
-from nptot_core.arrays import Booleans, Floats
+from nptot_core.arrays import Booleans
 from nptot_core.corpus.spellings import ARABIC_ARTICLE, fold
-from nptot_core.corpus.stop_lists import long_list, short_list
-from nptot_core.corpus.tokens import CAPITAL, UPPER, Tokens, members
+from nptot_core.corpus.stop_lists import iso_list, long_list, second_list, short_list
+from nptot_core.corpus.tokens import Tokens, chosen, members
+from nptot_core.corpus.usage import Usage
 
 # Fewer distinct words than this are a template or a toy, whose word order says nothing about a language.
 NATURAL_VOCABULARY = 500
 
 _POSTPOSITIONS = frozenset({"hi", "ur", "mr", "bn", "gu", "ja"})
+_ARTICLES = frozenset({"ca", "da", "de", "el", "en", "es", "fr", "gl", "it", "nl", "no", "pt", "ro", "sv"})
 _MODEST_LIST = 450  # a long list below this size has few content words
-_TAGGED_WORDS = 5000
+_TAGGED_WORDS = 1500
 _HAN = regex.compile(r"\p{Han}+")
-_HIRAGANA = regex.compile(r"[\p{Hiragana}ー]+")
 _CYRILLIC = regex.compile(r"\p{Cyrillic}+")
-_ARABIC_CLITICS = regex.compile("[وف]?(?:[بل](?=...))?(.{2,}?)(?:ه|ها|هم|هما|هن|نا|كم)?")
+_ENDINGS = {
+    # Japanese writes particles and endings in hiragana, and nouns and stems otherwise.
+    "ja": regex.compile(r"[\p{Hiragana}ー]+"),
+    "ko": regex.compile(r"\w*(?:니다|[었았했됐한된는있없]다)"),
+}
+_HINDI_AGREEMENT = regex.compile("(.+?)(?:य?[ाीे]ं?|[ईए]ं?)?(?:ग[ाीे])?")
+_HINDI_CASE = regex.compile("([इउ].+|[जक]ि.+|आप)(?:ने|से|में|क[ाीेो])")
+_ARABIC_PRONOUN = regex.compile("(?<=..)(?:ه|ها|هم|هما|هن|نا|كم)$")
 
 
 def function_words(language: str, sample: Tokens, words: list[str]) -> set[str]:
     """The function words among `words`, judged by a sample of documents in that language."""
-    counts = sample.counts(len(words))
-    common = [words[word] for word in np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)].tolist()]
     if language == "zh":
         return {word for word in words if _HAN.fullmatch(word) and _is_chinese_function(word)}
+    counts = sample.counts(len(words))
     folded = list(map(fold, words))
     trusted, listed = members(folded, short_list(language)), members(folded, long_list(language))
     if not short_list(language):
         trusted[np.argsort(-counts * listed, kind="stable")[:20]] = True
         trusted &= listed
     if language == "ru":
-        candidates = {*common[:_TAGGED_WORDS], *_chosen(words, listed)}
-        return _chosen(words, trusted) | set(filter(_is_russian_function, candidates))
+        listed[np.argsort(-counts, kind="stable")[:_TAGGED_WORDS]] = True
+        return {*chosen(words, trusted), *filter(_is_russian_function, chosen(words, listed & ~trusted))}
 
-    usage = _Usage(sample, trusted, listed)
+    usage = Usage(sample, words, trusted, listed)
     if language == "ar":
-        return _arabic_function_words(words, folded, trusted, listed, usage)
-    if language != "en":
-        trusted &= ~usage.plainly_nouns(capitals_count=language != "de")
-    if len(long_list(language)) < _MODEST_LIST and language not in ("nl", "da", "no", "sv", "ca"):
-        place = usage.before_closers if language in _POSTPOSITIONS else usage.after_openers
-        doubtful = (place.ratio < 1) & ~usage.capitalised
+        return _arabic_function_words(words, folded, listed & ~trusted, usage)
+    if language in _ARTICLES - {"en"}:
+        trusted &= ~_plainly_nouns(usage, capitals_count=language != "de")
+    placed = (usage.after if language in _POSTPOSITIONS else usage.before).ratio >= 1
+    if language not in _ARTICLES and len(long_list(language)) < _MODEST_LIST:
+        doubtful = ~(usage.capitalised | (placed & (usage.ending_ratio >= 0.8)))
+    elif np.count_nonzero(counts) >= NATURAL_VOCABULARY:
+        doubtful = _never_nouns(usage, words, listed, language, members(folded, second_list(language)))
     else:
-        doubtful = usage.never_nouns(words) & (len(common) >= NATURAL_VOCABULARY)
-    found = _chosen(words, trusted | (listed & (doubtful | members(folded, _numerals(language)))))
-    # Japanese writes its particles and endings in hiragana, and its nouns and stems otherwise.
-    return found | set(filter(_HIRAGANA.fullmatch, words)) if language == "ja" else found
+        doubtful = np.zeros_like(listed)
+    found = set(chosen(words, trusted | (listed & (doubtful | members(folded, _numerals(language))))))
+
+    if language in _ENDINGS:
+        found |= set(filter(_ENDINGS[language].fullmatch, words))
+    if language == "ja":
+        found |= {word for word in chosen(words, ~placed) if len(word) == 1 and _HAN.match(word)}
+    if language == "hi":
+        found |= _hindi_inflections(chosen(words, ~placed), chosen(words, ~listed))
+    return found
 
 
-def _chosen(words: list[str], mask: Booleans) -> set[str]:
-    return {words[word] for word in np.flatnonzero(mask).tolist()}
+def _plainly_nouns(usage: Usage, capitals_count: bool) -> Booleans:
+    framed = (usage.before.ratio >= 1.5) & (usage.before.observed >= 2) & (usage.after.ratio >= 1.3)
+    nouns: Booleans = framed | (usage.capitalised & (usage.before.ratio >= 1) & capitals_count)
+    return nouns
 
 
-class _Place:
-    """How often each word stands next to the grammar words that are themselves next to content words."""
+def _never_nouns(
+    usage: Usage, words: list[str], listed: Booleans, language: str, seconded: Booleans
+) -> Booleans:
+    before = usage.before
+    ratio = (before.observed + 0.7) / before.expected
+    shuns = (ratio < 0.15) | ((ratio < 0.35) & (usage.after.ratio < 0.5))
+    shuns |= seconded & (usage.ending_ratio < 0.45) & (usage.expected_endings >= 5)
+    if language != "en":  # which sets nouns before nouns: "computer science"
+        shuns |= (usage.ending_ratio < 0.35) & (usage.expected_endings >= 20)
+    shuns &= listed & ~(usage.capitalised | usage.is_counted | before.in_a_term | usage.after.in_a_term)
 
-    def __init__(
-        self, words: Any, neighbours: Any, counts: Floats, trusted: Booleans, listed: Booleans
-    ) -> None:
-        size = len(counts)
-        grammar_rate = counts[trusted].sum() / max(counts.sum(), 1)
-        beside_grammar = np.bincount(neighbours, trusted[words], size)
-        beside_any = np.bincount(neighbours, minlength=size)
-        signals = trusted & (beside_grammar + grammar_rate < 0.5 * grammar_rate * (beside_any + 1))
-        self.observed = np.bincount(words, signals[neighbours], size)
-        self.expected = counts * self.observed[~listed].sum() / max(counts[~listed].sum(), 1)
-        self.ratio = self.observed / np.maximum(self.expected, 1e-9)
-
-        with_content = listed[words] & ~listed[neighbours]
-        pairs, repeats = np.unique(
-            words[with_content].astype(np.int64) * size + neighbours[with_content], return_counts=True
-        )
-        favourite = np.zeros(size)
-        np.maximum.at(favourite, pairs // size, repeats)
-        self.in_a_term = favourite >= 0.25 * counts
-
-
-class _Usage:
-    def __init__(self, sample: Tokens, trusted: Booleans, listed: Booleans) -> None:
-        size = len(trusted)
-        # "US" and "WHO" say nothing of "us" and "who", unless everything is in capitals.
-        upper = sample.marks & UPPER > 0
-        plain = ~upper if 2 * np.count_nonzero(upper) < len(upper) else np.ones_like(upper)
-        self.counts = np.bincount(sample.ids[plain], minlength=size).astype(float)
-        seconds = np.flatnonzero(sample.joined[1:]) + 1
-        later, earlier = seconds[plain[seconds]], seconds[plain[seconds - 1]] - 1
-        ids = sample.ids
-        self.after_openers = _Place(ids[later], ids[later - 1], self.counts, trusted, listed)
-        self.before_closers = _Place(ids[earlier], ids[earlier + 1], self.counts, trusted, listed)
-
-        capitals = np.bincount(ids[later], sample.marks[later] & CAPITAL > 0, size)
-        rates = capitals / np.maximum(np.bincount(ids[later], minlength=size), 1)
-        # In Title Case even the longer grammar words have capitals.
-        usual = (
-            np.quantile(rates[trusted & (self.counts >= 5)], 0.8) if (self.counts[trusted] >= 5).any() else 0
-        )
-        self.capitalised = rates >= usual + 0.3
-
-    def plainly_nouns(self, capitals_count: bool) -> Booleans:
-        opened, closed = self.after_openers, self.before_closers
-        framed = (opened.ratio >= 1.5) & (opened.observed >= 2) & (closed.ratio >= 1.3)
-        nouns: Booleans = framed | (self.capitalised & (opened.ratio >= 1) & capitals_count)
-        return nouns
-
-    def never_nouns(self, words: list[str]) -> Booleans:
-        opened, closed = self.after_openers, self.before_closers
-        ratio = (opened.observed + 0.3) / np.maximum(opened.expected, 1e-9)
-        shuns = (ratio < 0.15) | ((ratio < 0.35) & (closed.ratio < 0.5))
-        shuns &= ~(self.capitalised | opened.in_a_term | closed.in_a_term)
-        # "Years" follows a number, not an article, but "year" shows it to be a noun.
-        nouns = _chosen(words, (opened.ratio >= 0.9) & (opened.observed >= 3))
-        for word in np.flatnonzero(shuns).tolist():
-            shuns[word] = words[word].removesuffix("s") not in nouns and f"{words[word]}s" not in nouns
-        return shuns
+    # A word that inflects may be a noun or a full verb, and so needs much more evidence. "Years" shuns
+    # articles, but "year" gives it away.
+    known = {*words, *long_list(language)}
+    nouns = set(chosen(words, (before.ratio >= 0.9) & (before.observed >= 3)))
+    certain = ((before.observed + 2) / before.expected < 0.08) & (usage.ending_ratio < 1)
+    for position in np.flatnonzero(shuns).tolist():
+        word = words[position]
+        kin = {word.removesuffix("s"), f"{word}s"} - {word} if len(word) > 2 else set()
+        inflects = kin & known if language == "en" else kin & nouns
+        if inflects or (language == "en" and word.endswith(("ed", "ing")) and not word.endswith("thing")):
+            shuns[position] = certain[position]
+    return shuns
 
 
 @cache
@@ -134,17 +113,35 @@ def _numerals(language: str) -> set[str]:
     return {fold(spelt.format({"n": number})) for number in range(1, 11)}
 
 
+def _hindi_inflections(unplaced: list[str], unlisted: list[str]) -> set[str]:
+    """The lists give an auxiliary or a pronoun in only some of its genders, tenses and cases."""
+
+    def stem(word: str) -> str:
+        match = _HINDI_AGREEMENT.fullmatch(word)
+        return match[1] if match else word
+
+    listed = long_list("hi")
+    stems = {stem(word) for word in short_list("hi") if word[-1] in "ाीेो" and len(word) > 2} | {"हो", "जा"}
+    inflected = {word for word in unplaced if word != stem(word) in stems}
+    return inflected | {
+        word for word in unlisted if (case := _HINDI_CASE.fullmatch(word)) and case[1] in listed
+    }
+
+
 def _is_chinese_function(word: str) -> bool:
     import rjieba
 
     tags = [tag for _, tag in rjieba.tag(word)]
     if len(word) == 1:
-        return tags != ["n"]
-    if len(tags) == 1 and tags[0][0] in "cdeopruy" and tags[0] != "eng":
+        return tags != ["n"] or word in short_list("zh")
+    # The dictionary gives each word one tag, and some nouns that of an adverb: 首都, 反对.
+    if len(tags) == 1 and (tags[0][0] in "copruy" or (tags[0] == "d" and len(word) > 2)):
         return True
     if all(unicodedata.numeric(character, None) is not None for character in word.removeprefix("第")[:-1]):
-        return bool(rjieba.tag(word[-1])[0][1] in ("m", "q")) or word in long_list("zh")
-    return word in long_list("zh") and "n" not in tags[0]
+        return rjieba.tag(word[-1])[0][1] in ("m", "q") or word in long_list("zh")
+    if word in short_list("zh") or word not in long_list("zh"):
+        return word in short_list("zh")
+    return tags[0][0] in "defmqt" or (word in iso_list("zh") and "n" not in tags[0])
 
 
 @cache
@@ -161,36 +158,41 @@ def _is_russian_function(word: str) -> bool:
     kinds = reading.tag.grammemes
     if kinds & {"NPRO", "Apro", "PREP", "CONJ", "PRCL", "NUMR", "PRED"}:
         return True
-    if kinds & {"NOUN", "ADJF"}:
-        return False
-    is_auxiliary = reading.normal_form in ("быть", "мочь") or "ADJS" in kinds
-    return fold(word) in long_list("ru") and ("ADVB" in kinds or "COMP" in kinds or is_auxiliary)
+    is_auxiliary = reading.normal_form in ("быть", "мочь")
+    return fold(word) in long_list("ru") and (is_auxiliary or bool(kinds & {"ADVB", "COMP", "ADJS"}))
 
 
-def _arabic_function_words(
-    words: list[str], folded: list[str], trusted: Booleans, listed: Booleans, usage: _Usage
-) -> set[str]:
-    counts = dict(zip(folded, usage.counts.tolist(), strict=True))
+def _arabic_function_words(words: list[str], folded: list[str], doubtful: Booleans, usage: Usage) -> set[str]:
+    """Arabic writes its article, conjunctions and object pronouns onto the word, so the spelling tells."""
+    counts: dict[str, float] = {}
+    for word, count in zip(folded, usage.counts.tolist(), strict=True):
+        counts[word] = counts.get(word, 0) + count
 
-    def is_noun(word: str) -> bool:
+    def is_noun(word: str, least_share: float = 0.05) -> bool:
         definite = counts.get(ARABIC_ARTICLE + word, 0) if len(word) > 2 else 0
-        return word.endswith("ة") or 0 < definite >= counts.get(word, 0) / 20
+        return word.endswith("ة") or 0 < definite >= least_share * counts.get(word, 0)
 
-    after_preposition = (usage.after_openers.ratio >= 1) & (usage.after_openers.observed >= 2)
-    doubted = _chosen(
-        folded, listed & ~trusted & (after_preposition | usage.before_closers.in_a_term & (usage.counts >= 8))
-    )
+    after_prepositions = (usage.before.ratio >= 1.5) & (usage.before.observed >= 2)
+    in_terms = usage.after.in_a_term & (usage.counts >= 8)
+    nouns = set(chosen(folded, doubtful & (after_prepositions | in_terms)))
+    trusted = {word for word in short_list("ar") if not is_noun(word, 0.5)}
     # The article marks a noun or an adjective, except on the relative pronouns, which the short list has.
-    doubtful = (word for word in long_list("ar") - doubted if not word.startswith(ARABIC_ARTICLE))
-    bases = {word for word in (*short_list("ar"), *doubtful) if not is_noun(word)}
-    found = set()
-    for word, plain in zip(words, folded, strict=True):
-        forms = {plain, plain.replace("ى", "ي")}
-        if match := _ARABIC_CLITICS.fullmatch(plain):
-            stems = {plain[1:]} if plain[0] in "وف" else set()
-            if match.end(1) < len(plain):
-                stems |= {match[1], match[1].replace("ي", "ى")}
-            forms |= (stems | {match[1]}) & (short_list("ar") if len(match[1]) < 4 else bases)
-        if forms & bases and (plain in bases or not is_noun(plain)):
-            found.add(word)
-    return found
+    bases = trusted | {
+        word
+        for word in long_list("ar") - short_list("ar") - nouns
+        if not (is_noun(word) or (word.startswith((ARABIC_ARTICLE, "لل")) and len(word) > 3))
+    }
+
+    def is_function(word: str) -> bool:
+        if word in bases or word.replace("ى", "ي") in bases:
+            return True
+        bare = {word, word[1:]} if word[0] in "وف" else {word}
+        bare |= {form[1:] for form in bare if len(form) > 3 and form[0] in "بل"}
+        stems = {stem for form in bare if (stem := _ARABIC_PRONOUN.sub("", form)) != form}
+        forms = bare | stems | {stem.replace("ي", "ى") for stem in stems}
+        long_forms = {form for form in forms if len(form) > 3 or (word[0] == "و" and len(form) > 2)}
+        return bool(forms & trusted or long_forms & bases) and not is_noun(word)
+
+    return {
+        word for word, plain in zip(words, folded, strict=True) if not word.isascii() and is_function(plain)
+    }

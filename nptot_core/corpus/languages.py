@@ -75,7 +75,8 @@ def detect_languages(tokens: Tokens, texts: Booleans, words: list[str]) -> list[
             n_distinct = np.count_nonzero(np.bincount(found[fresh]))
             is_used = np.count_nonzero(counts >= 2) >= _SMALLEST_SHARE * len(sample) and n_distinct >= 4
             if is_used or (not chosen and n_distinct >= 3):
-                gains[language] = counts.sum()
+                # A language with only a long list would otherwise outbid its neighbours by length alone.
+                gains[language] = counts.sum() * (1 if short_list(LANGUAGES[language]) else 0.6)
         if not gains.any():
             break
         chosen.append(int(gains.argmax()))

@@ -1,7 +1,6 @@
 """The published stop lists, sorted by how far they can be trusted."""
 
 import runpy
-from contextlib import suppress
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -24,22 +23,34 @@ LANGUAGES = [*_SNOWBALL, *sorted(stopwordsiso.langs() - set(_SNOWBALL))]
 @cache
 def long_list(language: str) -> frozenset[str]:
     """Every word that some list names. It holds content words too, such as "research" and "world"."""
-    return _normalised(stopwordsiso.stopwords(language)) | short_list(language)
+    more = _snowball()["STOPWORDS_CHINESE"] if language == "zh" else ()
+    return iso_list(language) | _normalised(more) | short_list(language)
 
 
 @cache
 def short_list(language: str) -> frozenset[str]:
     """The grammar words of a Snowball list, or else those on which two lists agree. It may be empty."""
-    second: frozenset[str] = frozenset()
-    with suppress(stopwords.LanguageNotAvailable, UnicodeDecodeError):
-        second = _normalised(stopwords.get_stopwords(language))
+    second = second_list(language)
+    if language == "ms":
+        return iso_list("ms") & iso_list("id")  # its one list is of the commonest words, whatever they mean
     if language not in _SNOWBALL:
-        return second & _normalised(stopwordsiso.stopwords(language))
+        return second & iso_list(language)
     words = _normalised(_snowball()[f"STOPWORDS_{_SNOWBALL[language]}"])
     if language != "en":
         return words
     # The list also holds "won" and "haven", for tokenisers that cut "won't" in two.
     return (words - {word.removesuffix("'t") for word in words if word.endswith("n't")}) | second
+
+
+@cache
+def iso_list(language: str) -> frozenset[str]:
+    return _normalised(stopwordsiso.stopwords(language))
+
+
+@cache
+def second_list(language: str) -> frozenset[str]:
+    """A list of middling length, drawn up independently of Snowball's."""
+    return _normalised(stopwords.safe_get_stopwords(language))
 
 
 @cache

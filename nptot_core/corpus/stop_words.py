@@ -10,7 +10,7 @@ from nptot_core.arrays import Booleans
 from nptot_core.corpus.function_words import function_words
 from nptot_core.corpus.spellings import fold
 from nptot_core.corpus.stop_lists import long_list, short_list
-from nptot_core.corpus.tokens import UPPER, Tokens, members
+from nptot_core.corpus.tokens import UPPER, Tokens, chosen, members
 
 UNTOLD = ""
 
@@ -63,17 +63,14 @@ def learn_stop_words(languages: list[str], sample: Tokens, words: list[str], gue
         texts = sample if len(languages) == 1 else sample.take(np.flatnonzero(own))
         lists[position] = members(words, function_words(name, texts, words))
 
-    def listed(mask: Booleans) -> list[str]:
-        return [words[word] for word in np.flatnonzero(mask).tolist()]
-
     # A grammar word that the sample lacks is stopped too, as it may be in a document outside it.
     seen = set(folded)
     unseen = {name: sorted(short_list(name) - seen) for name in names}
     ordinary = _ordinary_words(sample, words, lists, len(languages)) if len(names) > 1 else {}
     return StopWords(
-        lists={name: listed(mask) + unseen[name] for name, mask in zip(names, lists, strict=True)},
-        ordinary={[*names, UNTOLD][row]: listed(mask) for row, mask in ordinary.items() if mask.any()},
-        acronyms=[word for word in listed(_acronyms(sample, lists.any(axis=0))) if len(word) <= 4],
+        lists={name: chosen(words, mask) + unseen[name] for name, mask in zip(names, lists, strict=True)},
+        ordinary={[*names, UNTOLD][row]: chosen(words, mask) for row, mask in ordinary.items() if mask.any()},
+        acronyms=[word for word in chosen(words, _acronyms(sample, lists.any(axis=0))) if len(word) <= 4],
     )
 
 

@@ -57,6 +57,7 @@ _ELISION = regex.compile(r"(?i)([cdjlmnst]|\p{L}*qu|(?:a|da|de|ne|su|que)ll|un|q
 _CLITIC = regex.compile(r"(?:'(?:s|ll|ve|re|d|m))+$")
 _QUANTITY = regex.compile(r"\d\d|\d\p{L}{2}$|\d+$")
 _HAS_KANA = regex.compile(r"[\p{Hiragana}\p{Katakana}]")
+_KATAKANA = regex.compile(r"(\p{Katakana}[\p{Katakana}ー]++)")
 _IS_HAN = regex.compile(r"\p{Han}")
 
 UNSPACED_WORD = regex.compile(_UNSPACED, regex.VERSION1)
@@ -113,7 +114,13 @@ def _segment(run: str, japanese: bool) -> list[str]:
         return list(rjieba.cut(run))
     from icu4py.breakers import WordBreaker
 
-    return list(WordBreaker(run, "ja"))
+    # A run of katakana is a loan word or a name, which the dictionary would cut into syllables.
+    parts = _KATAKANA.split(run)
+    return [
+        word
+        for place, part in enumerate(parts)
+        for word in ([part] if place % 2 else WordBreaker(part, "ja"))
+    ]
 
 
 def case_marks(word: str) -> int:

@@ -134,6 +134,10 @@ def members(words: Sequence[str], chosen: Container[str]) -> Booleans:
     return np.fromiter(map(chosen.__contains__, words), bool, len(words))
 
 
+def chosen(words: Sequence[str], mask: Booleans) -> list[str]:
+    return [words[word] for word in np.flatnonzero(mask).tolist()]
+
+
 def covered(starts: Integers, lengths: Integers, size: int) -> Booleans:
     """Which of `size` positions lie in one of the spans."""
     inside = np.zeros(size, bool)

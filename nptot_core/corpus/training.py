@@ -14,7 +14,7 @@ from nptot_core.corpus.learning import learn_rules
 from nptot_core.corpus.rules import Rewriter, Rules, phrase_term
 from nptot_core.corpus.split import split
 from nptot_core.corpus.tokens import Tokens, distinct, offsets_of
-from nptot_core.corpus.vocabulary import Report, Usage, choose_terms
+from nptot_core.corpus.vocabulary import Report, TermCounts, choose_terms
 from nptot_core.errors import InputError, Notice
 from nptot_core.settings import FitSettings, VocabularySettings
 from nptot_core.times import TimeAxis, Times
@@ -100,13 +100,13 @@ def _choose_words(
     unread = training & (np.arange(len(training)) >= (previous.n_documents if previous else 0))
     rules, wishes = learn_rules(corpus, settings, unread, previous and previous.rules, set(old))
     rewriter = Rewriter(rules, [*corpus.words, *old])
-    words, offsets, usage = _rewrite(corpus, rewriter, rules, training, report)
+    words, offsets, tally = _rewrite(corpus, rewriter, rules, training, report)
 
     # The settings name words in lower case, but an acronym is a term in capitals.
     stopped = rewriter.mask(
         [*wishes.stopped, *(word.upper() for word in wishes.stopped if word in rules.stop_words.acronyms)]
     )
-    new = choose_terms(usage, settings, stopped, rewriter.mask(wishes.kept), rewriter.mask(old), report)
+    new = choose_terms(tally, settings, stopped, rewriter.mask(wishes.kept), rewriter.mask(old), report)
     vocabulary = old + [rewriter.terms[term] for term in new]
     if not vocabulary:
         raise InputError(_why_no_words(report))
@@ -127,7 +127,7 @@ def _choose_words(
 
 def _rewrite(
     corpus: Corpus, rewriter: Rewriter, rules: Rules, training: Booleans, report: Report
-) -> tuple[NDArray[np.int32], NDArray[np.int64], Usage]:
+) -> tuple[NDArray[np.int32], NDArray[np.int64], TermCounts]:
     """Every document as terms, less its stop words, and how the training documents use each term."""
     size, n_cuts = len(rewriter.terms), len(rules.cuts)
     # A term counts in the second half of these where it was a stop word.
@@ -163,8 +163,8 @@ def _rewrite(
         report.add(reason, [phrase_term(cut.words) for cut in rules.cuts], chosen, cut_counts, cut_spread)
     report.add("stop_word", rewriter.terms, np.ones(size, bool), counts[size:], spread[size:])
     words.resize(end, refcheck=False)
-    usage = Usage(rewriter.terms, counts[:size], spread[:size], given, int(np.count_nonzero(training)))
-    return words, offsets_of(np.concatenate(lengths)), usage
+    tally = TermCounts(rewriter.terms, counts[:size], spread[:size], given, int(np.count_nonzero(training)))
+    return words, offsets_of(np.concatenate(lengths)), tally
 
 
 def _why_no_words(report: Report) -> str:

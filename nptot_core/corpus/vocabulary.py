@@ -54,7 +54,7 @@ class Report:
 
 
 @dataclass(frozen=True, eq=False)
-class Usage:
+class TermCounts:
     """Each term's use in the training documents."""
 
     terms: list[str]
@@ -67,7 +67,7 @@ class Usage:
 
 
 def choose_terms(
-    usage: Usage,
+    tally: TermCounts,
     settings: VocabularySettings,
     stopped: Booleans,
     kept: Booleans,
@@ -75,12 +75,12 @@ def choose_terms(
     report: Report,
 ) -> list[int]:
     """The terms beyond the `old` ones, commonest first. `stopped` and `kept` are those that the settings name."""
-    counts, spread = usage.counts, usage.spread
+    counts, spread = tally.counts, tally.spread
     alive = counts > 0
 
     def remove(reason: str, chosen: Booleans) -> None:
         chosen = chosen & alive & ~kept & ~old
-        report.add(reason, usage.terms, chosen, counts, spread)
+        report.add(reason, tally.terms, chosen, counts, spread)
         alive[chosen] = False
 
     def among(terms: list[int]) -> Booleans:
@@ -90,23 +90,23 @@ def choose_terms(
 
     remove("stop_words", stopped)
     non_words: dict[str, list[int]] = {}
-    for term in np.flatnonzero(alive & ~usage.given).tolist():
-        if reason := non_word_reason(usage.terms[term]):
+    for term in np.flatnonzero(alive & ~tally.given).tolist():
+        if reason := non_word_reason(tally.terms[term]):
             non_words.setdefault(reason, []).append(term)
     for reason, terms in non_words.items():
         remove(reason, among(terms))
     if settings.min_documents is not None:
         remove("rare", spread < settings.min_documents)
     else:
-        remove("rare", (spread < _usual_min_documents(usage, alive)) & ~usage.given)
+        remove("rare", (spread < _usual_min_documents(tally, alive)) & ~tally.given)
 
     # Ties go alphabetically: the stored order would let held-out documents decide them.
-    alphabetical = np.array(sorted(np.flatnonzero(alive).tolist(), key=usage.terms.__getitem__), np.int64)
+    alphabetical = np.array(sorted(np.flatnonzero(alive).tolist(), key=tally.terms.__getitem__), np.int64)
     ranked = alphabetical[np.argsort(-counts[alphabetical], kind="stable")]
     remove("drop_top", among(ranked[~kept[ranked]][: settings.drop_top].tolist()))
     optional = ranked[(alive & ~kept & ~old)[ranked]]
     if settings.max_words is None:
-        optional = optional[~usage.given[optional]]
+        optional = optional[~tally.given[optional]]
     room = (settings.max_words or DEFAULT_MAX_WORDS) - np.count_nonzero((alive & kept) | old)
     if settings.max_words is None and old.any():
         room = max(room, DEFAULT_MAX_WORDS // 20)  # a full vocabulary must not shut out a new theme
@@ -115,11 +115,11 @@ def choose_terms(
     return chosen
 
 
-def _usual_min_documents(usage: Usage, alive: Booleans) -> int:
-    counts, spread = usage.counts[alive], usage.spread[alive]
+def _usual_min_documents(tally: TermCounts, alive: Booleans) -> int:
+    counts, spread = tally.counts[alive], tally.spread[alive]
     total = counts.sum()
     least = next((least for tokens, least in _MIN_DOCUMENTS if total >= tokens), 1)
-    least = min(least, max(1, usage.n_documents // 10))
+    least = min(least, max(1, tally.n_documents // 10))
     while least > 1 and counts[spread >= least].sum() < 0.6 * total:
         least -= 1
     return least
