@@ -17,7 +17,7 @@ from nptot_core.analysis.identity import Identity
 from nptot_core.analysis.memo import Memo
 from nptot_core.analysis.peaks import Peaks, find_peaks
 from nptot_core.analysis.scores import Estimator, Scores
-from nptot_core.analysis.shares import Shares
+from nptot_core.analysis.shares import Calibrated, Shares
 from nptot_core.analysis.usage import Usage, count_usage
 from nptot_core.analysis.wording import Wording, checked_label, search_index
 from nptot_core.arrays import Floats, Integers
@@ -61,6 +61,7 @@ class Model:
     removed_totals: dict[str, Any]
     corpus_version: int
     software_version: str = __version__
+    calibrated: Calibrated | None = None  # from a file; a new fit works it out
     corpus: "Corpus | None" = None  # where `documents` finds texts; never saved
     _memo: Memo = field(default_factory=Memo, init=False)
 
@@ -108,7 +109,7 @@ class Model:
             hyperparameters=posterior.hyperparameters,
             warnings=list(warnings),
             removed=training.removed,
-            removed_totals=getattr(training, "removed_totals", {}),
+            removed_totals=training.removed_totals,
             corpus_version=training.corpus_version,
         )
 
@@ -336,11 +337,13 @@ class Model:
         return [theme.topic_id for theme, _ in themes], [theme.label or label for theme, label in themes]
 
     def shares(self, conditions: Conditions = ()) -> Shares:
-        whole = self._memo.lasting("shares", lambda: Shares(self.fitted, self.topic_curves))
+        whole = self._memo.lasting(
+            "shares", lambda: Shares.of_all(self.fitted, self.topic_curves, self.calibrated)
+        )
         if not conditions:
             return whole
         return self._memo.passing(
-            conditions, lambda: Shares(self.fitted, self.topic_curves, conditions, whole), Shares.own_bytes
+            conditions, lambda: whole.narrowed(conditions, self.topic_curves), Shares.own_bytes
         )
 
     @property

@@ -13,7 +13,9 @@ from scipy import sparse
 from nptot_core.analysis.dating import Dating
 from nptot_core.analysis.documents import BLANK, FittedDocuments
 from nptot_core.analysis.identity import Identity
+from nptot_core.analysis.noise import Noise
 from nptot_core.analysis.scores import Scores
+from nptot_core.analysis.shares import Calibrated
 from nptot_core.analysis.usage import Usage
 from nptot_core.analysis.wording import checked_label
 from nptot_core.archive import Arrays, checked_array, consistent, nested, part, read_archive, write_archive
@@ -122,6 +124,7 @@ def read(file: File) -> dict[str, Any]:
             "coherence": checked_array(arrays, "coherence", np.float64, (n_topics,), allow_nan=True),
             "topic_curves": topic_curves,
             "fitted": fitted,
+            "calibrated": _calibrated(part("calibrated", arrays), fitted),
             "words": WordSummaries(usage, _matrix(arrays, "timeless", fitted.counts.shape)),
         }
 
@@ -133,7 +136,7 @@ def compact(matrix: sparse.csr_array) -> sparse.csr_array:
 
 
 def _parts(model: "Model") -> tuple[dict[str, Any], Arrays]:
-    fitted = model.fitted
+    fitted, calibrated = model.fitted, model.shares().calibrated
     curves_header, curves_arrays = model.topic_curves.to_parts()
     header = {
         "facts": _Facts.model_validate(model).model_dump(mode="json"),
@@ -154,6 +157,10 @@ def _parts(model: "Model") -> tuple[dict[str, Any], Arrays]:
         "counted": fitted.counted,
         "held_out": fitted.held_out,
         "clusters": fitted.clusters,
+        "calibrated/bounds": calibrated.bounds,
+        "calibrated/curve": calibrated.curve,
+        "calibrated/spread": calibrated.spread,
+        "calibrated/correlations": calibrated.noise.correlations,
         "usage/firsts": model.usage.firsts,
         **nested("curves", curves_arrays),
         **{f"columns/{place}": column.codes for place, column in enumerate(fitted.columns.values())},
@@ -194,6 +201,21 @@ def _documents(names: _Names, arrays: Arrays, n_topics: int, axis: TimeAxis) -> 
         held_out=checked_array(arrays, "held_out", np.bool_, shape),
         clusters=checked_array(arrays, "clusters", np.int32, shape, low=0),
         columns=columns,
+    )
+
+
+def _calibrated(arrays: Arrays, fitted: FittedDocuments) -> Calibrated:
+    n_ranks = np.count_nonzero(fitted.counted & fitted.times.dated & (fitted.lengths > 0))
+    bounds = checked_array(arrays, "bounds", np.int64, (None,), low=0)
+    _require(
+        bounds[0] == 0 and bounds[-1] == n_ranks and (np.diff(bounds) > 0).all(), "the knots are out of order"
+    )
+    shape = len(bounds) - 1, fitted.counts.shape[1]
+    return Calibrated(
+        bounds,
+        checked_array(arrays, "curve", np.float64, shape, low=1e-30, high=1),
+        checked_array(arrays, "spread", np.float64, shape, low=1e-30, high=1e6),
+        Noise(checked_array(arrays, "correlations", np.float64, (3, shape[1]), low=0, high=1)),
     )
 
 

@@ -136,8 +136,13 @@ def _csv_cell(value: Any) -> Any:
 
 
 def _csv_column(cells: Cells) -> Iterable[Any]:
-    numbers = isinstance(cells, np.ndarray) and cells.dtype.kind in "iuf"
-    return _plain(cells) if numbers else map(_csv_cell, _plain(cells))
+    values = _plain(cells)
+    if isinstance(cells, np.ndarray) and cells.dtype.kind in "iuf":
+        return values
+    if set(map(type, values)) in ({str}, {bool}):
+        # Curves repeat a few times and labels over many rows.
+        return map({value: _csv_cell(value) for value in set(values)}.__getitem__, values)
+    return map(_csv_cell, values)
 
 
 def _csv_lines(rows: Iterable[Iterable[Any]]) -> str:

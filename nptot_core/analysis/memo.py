@@ -12,7 +12,7 @@ from scipy import sparse
 
 Value = TypeVar("Value")
 
-_PASSING_BYTES = 64 << 20
+_PASSING_BYTES = 96 << 20
 _SAMPLED_ITEMS = 64
 
 

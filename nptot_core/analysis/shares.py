@@ -1,6 +1,7 @@
 """Every topic's share of words in any period: the one source of all answers about time."""
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -8,15 +9,17 @@ from nptot_core.analysis.calibration import calibrate, normalised, outlier_pull
 from nptot_core.analysis.documents import Conditions, FittedDocuments
 from nptot_core.analysis.memo import bytes_of
 from nptot_core.analysis.noise import Noise, measure_noise, surprise
-from nptot_core.analysis.timeline import Timeline, running_sum
+from nptot_core.analysis.timeline import Timeline, in_time_order, running_sum
 from nptot_core.arrays import Booleans, Floats, Integers
 from nptot_core.sampler.posterior import TopicCurves
 
 SUPPORTS = np.array(["data", "gap", "outside"], dtype=object)
 DATA, GAP, OUTSIDE = range(3)
 
-_MAX_KNOTS = 1024
+_FEWEST_KNOTS = 256
+_MOST_KNOTS = 1024
 _KNOT_CELLS = 80_000
+_NARROWED_KNOT_CELLS = 20_000
 # A curve holds for this many local spacings of the dates, or this part of the span, past a document.
 _REACH_SPACINGS = 1.5
 _REACH_SPAN = 0.01
@@ -39,40 +42,22 @@ class Estimate:
     support: Integers  # (n,) index into SUPPORTS
 
 
+@dataclass(frozen=True, eq=False)
+class Calibrated:
+    """What calibration found. A model's file holds it, so that later software serves the same curves."""
+
+    bounds: Integers  # (G + 1,) the knots, as ranks in time
+    curve: Floats  # (G, K)
+    spread: Floats  # (G, K)
+    noise: Noise
+
+
 class Shares:
     """The calibrated curves of all counted documents, or of those that meet some conditions."""
 
-    def __init__(
-        self,
-        documents: FittedDocuments,
-        topic_curves: TopicCurves,
-        conditions: Conditions = (),
-        whole: "Shares | None" = None,
-    ) -> None:
-        members = documents.matching(conditions)
-        self.noise: Noise
-        if whole is None:
-            dated = np.flatnonzero(members & documents.times.dated).astype(np.int32)
-            dated = dated[np.argsort(documents.times.middle[dated], kind="stable")]
-            self.clustered = _has_repeats(documents.clusters[members])
-        else:
-            dated = whole.timeline.dated[members[whole.timeline.dated]]
-            self.clustered = whole.clustered
-        n_topics = documents.counts.shape[1]
-        max_knots = int(np.clip(_KNOT_CELLS // n_topics, 256, _MAX_KNOTS))
-        self.timeline = timeline = Timeline(documents, dated, max_knots, self.clustered)
-        self.noise = (
-            measure_noise(documents, timeline.order, self.clustered) if whole is None else whole.noise
-        )
-
-        undated = np.flatnonzero(members & ~documents.times.dated)
-        totals = timeline.knot_counts.sum(axis=0) + documents.counts[undated].astype(float).sum(axis=0)
-        self.overall = normalised(totals) if whole is None or totals.any() else whole.overall
-        self.curve = self.spread = np.zeros((0, n_topics))  # (G, K) at the knots
-        if len(timeline.order):
-            times, bounds = documents.times, timeline.bounds
-            edges = times.start[timeline.order[bounds[:-1]]], times.end[timeline.order[bounds[1:] - 1]]
-            self.curve, self.spread = calibrate(timeline, self.noise, topic_curves.share(*edges))
+    def __init__(self, timeline: Timeline, calibrated: Calibrated, totals: Floats) -> None:
+        self.timeline, self.calibrated, self.overall = timeline, calibrated, normalised(totals)
+        self.curve, self.spread, self.noise = calibrated.curve, calibrated.spread, calibrated.noise
         words = timeline.knot_words[:, None]
         self._curve_before, self._spread_before = (
             running_sum(self.curve * words),
@@ -80,6 +65,31 @@ class Shares:
         )
         swing = (words * (self.curve - self.overall) ** 2).sum(axis=0) / max(words.sum(), 1)
         self._spread_over_time = swing / np.maximum(self.overall * (1 - self.overall), 1e-9)
+
+    @classmethod
+    def of_all(cls, documents: FittedDocuments, curves: TopicCurves, stored: Calibrated | None) -> Self:
+        dated = in_time_order(
+            documents.times.middle, np.flatnonzero(documents.counted & documents.times.dated)
+        )
+        clusters = documents.clusters[documents.counted]
+        clustered = not (np.diff(clusters) > 0).all() and len(np.unique(clusters)) < len(clusters)
+        knots = stored.bounds if stored else _most_knots(documents, _KNOT_CELLS)
+        timeline = Timeline(documents, dated, knots, clustered)
+        calibrated = stored or _calibrated(
+            timeline, measure_noise(documents, timeline.order, clustered), curves
+        )
+        return cls(timeline, calibrated, _totals(timeline, documents.counted))
+
+    def narrowed(self, conditions: Conditions, curves: TopicCurves) -> Self:
+        """The curves of some of the documents. Only the detail that their own words bear out is borrowed."""
+        documents, dated = self.timeline.documents, self.timeline.dated
+        members = documents.matching(conditions)
+        knots = _most_knots(documents, _NARROWED_KNOT_CELLS)
+        timeline = Timeline(documents, dated[members[dated]], knots, self.timeline.clustered)
+        totals = _totals(timeline, members)
+        return type(self)(
+            timeline, _calibrated(timeline, self.noise, curves), totals if totals.any() else self.overall
+        )
 
     def own_bytes(self) -> int:
         return bytes_of(self, {id(self.timeline.documents)})
@@ -163,5 +173,21 @@ class Shares:
         )
 
 
-def _has_repeats(codes: Integers) -> bool:
-    return not (np.diff(codes) > 0).all() and len(np.unique(codes)) < len(codes)
+def _most_knots(documents: FittedDocuments, cells: int) -> int:
+    return min(max(cells // int(documents.counts.shape[1]), _FEWEST_KNOTS), _MOST_KNOTS)
+
+
+def _totals(timeline: Timeline, members: Booleans) -> Floats:
+    documents = timeline.documents
+    undated = documents.counts[np.flatnonzero(members & ~documents.times.dated)]
+    totals: Floats = timeline.counts_before[-1] + np.bincount(undated.indices, undated.data, undated.shape[1])
+    return totals
+
+
+def _calibrated(timeline: Timeline, noise: Noise, curves: TopicCurves) -> Calibrated:
+    times, bounds = timeline.documents.times, timeline.bounds
+    if not len(timeline.order):
+        return Calibrated(bounds, timeline.knot_counts, timeline.knot_counts, noise)
+    pilot = curves.share(times.start[timeline.order[bounds[:-1]]], times.end[timeline.order[bounds[1:] - 1]])
+    curve, spread = calibrate(timeline, noise, pilot)
+    return Calibrated(bounds, curve, spread, noise)

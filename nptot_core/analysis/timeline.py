@@ -8,6 +8,9 @@ from nptot_core.analysis.noise import Sizes, selection
 from nptot_core.arrays import Floats, Integers
 
 _LEAST_KNOT_DOCUMENTS = 4
+_BLOCK_DOCUMENTS = 32
+_BLOCK_CELLS = 1_500_000
+_ROWS_AT_ONCE = 100_000
 _DOCUMENTS_AT_ONCE = 2_000_000
 _STRAY_FRACTION = 0.01
 _STRAY_DISTANCE = 0.5
@@ -19,9 +22,11 @@ class Timeline:
     A document belongs to the period that holds the middle of its date. A rank is a place in `order`.
     """
 
-    def __init__(self, documents: FittedDocuments, dated: Integers, max_knots: int, clustered: bool) -> None:
-        """`dated` holds the documents' positions, earliest first."""
-        self.documents, self.dated = documents, dated
+    def __init__(
+        self, documents: FittedDocuments, dated: Integers, knots: int | Integers, clustered: bool
+    ) -> None:
+        """`dated` holds positions, earliest first. `knots` is the most to cut, or their bounds."""
+        self.documents, self.dated, self.clustered = documents, dated, clustered
         self.dated_moments = (documents.times.start[dated] + documents.times.end[dated]) / 2
         worded = documents.lengths[dated] > 0
         self.order, self.moments = dated, self.dated_moments
@@ -29,15 +34,19 @@ class Timeline:
             self.order, self.moments = dated[worded], self.dated_moments[worded]
         self.date_ranks = np.flatnonzero(np.diff(self.moments, prepend=-np.inf)).astype(np.int32)
         self.core = core_ranks(self.moments)
-        self.bounds = self._cut(max_knots)  # (G + 1,) ranks
+        self.bounds = self._cut(knots) if isinstance(knots, int) else knots  # (G + 1,) ranks
 
         lengths = documents.lengths[self.order].astype(float)
         self.words_before, self._squares_before = running_sum(lengths), running_sum(lengths**2)
         self.knot_words = np.diff(self.words_before[self.bounds])
         firsts, lasts = self.moments[self.bounds[:-1]], self.moments[self.bounds[1:] - 1]
         self.knot_moments = (firsts + lasts) / 2
-        self.knot_counts = self._sum_knots()  # (G, K)
-        self.counts_before = running_sum(self.knot_counts)
+        block = max(_BLOCK_DOCUMENTS, len(documents) * documents.counts.shape[1] // _BLOCK_CELLS)
+        self._cuts = self.bounds
+        if len(self.bounds) <= len(self.date_ranks):
+            self._cuts = np.union1d(self.bounds, np.arange(0, len(self.order), block))
+        self._cut_counts_before = running_sum(self._sum_blocks())
+        self.counts_before = self._cut_counts_before[np.searchsorted(self._cuts, self.bounds)]  # (G + 1, K)
         self._clusters: sparse.csr_array | None = None  # (ranks, clusters) words
         self._across_before: Floats | None = None
         if clustered and len(self.order):
@@ -51,6 +60,10 @@ class Timeline:
             if (date_of[codes] == self.moments).all():
                 self._across_before = running_sum(lengths * (np.bincount(codes, lengths)[codes] - lengths))
 
+    @property
+    def knot_counts(self) -> Floats:
+        return np.diff(self.counts_before, axis=0)
+
     def ranks(self, start: Floats, end: Floats) -> tuple[Integers, Integers]:
         return locate(self.moments, start, end)
 
@@ -63,12 +76,11 @@ class Timeline:
         return np.clip(np.searchsorted(self.bounds, ranks, "right") - 1, 0, len(self.bounds) - 2)
 
     def counts(self, low: Integers, high: Integers) -> Floats:
-        """(n, K) tokens between ranks: whole knots from the running sums, the rest from the documents."""
-        first = np.searchsorted(self.bounds, low)
-        last = np.maximum(np.searchsorted(self.bounds, high, "right") - 1, first)
-        counts: Floats = self.counts_before[last] - self.counts_before[first]
-        head_end = np.minimum(self.bounds[first], high)
-        tail_start = np.minimum(self.bounds[last], high)
+        """(n, K) tokens between ranks: whole blocks from the running sums, the rest from the documents."""
+        first = np.searchsorted(self._cuts, low)
+        last = np.maximum(np.searchsorted(self._cuts, high, "right") - 1, first)
+        counts: Floats = self._cut_counts_before[last] - self._cut_counts_before[first]
+        head_end, tail_start = np.minimum(self._cuts[first], high), np.minimum(self._cuts[last], high)
         lows, highs = np.concatenate([low, tail_start]), np.concatenate([head_end, high])
         if (highs > lows).any():
             rest = (selection(self.order, lows, highs, len(self.documents)) @ self.documents.counts).toarray()
@@ -139,18 +151,30 @@ class Timeline:
         heavy = np.flatnonzero(np.diff(dates) > 2 * n / most)
         return np.unique(np.concatenate([[0, low, high, n], even, full, dates[heavy], dates[heavy + 1]]))
 
-    def _sum_knots(self) -> Floats:
-        counts, n_knots = self.documents.counts, len(self.knot_words)
-        # Pieces of a knot are summed apart, since one float32 sum of millions of tokens would drift.
-        cuts = np.union1d(self.bounds, np.arange(0, len(self.order), 4096))
-        pieces = (selection(self.order, cuts[:-1], cuts[1:], len(self.documents)) @ counts).toarray()
-        if not n_knots:
-            return np.zeros((0, counts.shape[1]))
-        return np.add.reduceat(pieces.astype(float), np.searchsorted(cuts, self.bounds[:-1]))
+    def _sum_blocks(self) -> Floats:
+        """(blocks, K) tokens. Documents are read in the order they are stored, which is far quicker."""
+        counts, n_blocks = self.documents.counts, len(self._cuts) - 1
+        block_of = np.full(len(self.documents), -1)
+        block_of[self.order] = np.repeat(np.arange(n_blocks), np.diff(self._cuts))
+        members = np.flatnonzero(block_of >= 0)
+        sums = np.zeros(n_blocks * counts.shape[1])
+        for low in range(0, len(members), _ROWS_AT_ONCE):
+            positions = members[low : low + _ROWS_AT_ONCE]
+            rows = counts[positions]
+            cells = np.repeat(block_of[positions] * counts.shape[1], np.diff(rows.indptr)) + rows.indices
+            sums += np.bincount(cells, rows.data, len(sums))
+        return sums.reshape(n_blocks, counts.shape[1])
 
     def _cluster_words(self, low: Integers, high: Integers, clusters: sparse.csr_array) -> sparse.csr_array:
         picked = selection(np.arange(len(self.order), dtype=np.int32), low, high, len(self.order))
         return picked @ clusters
+
+
+def in_time_order(moments: Floats, positions: Integers) -> Integers:
+    """The positions by their moments, then by position. Two unstable sorts beat one stable one."""
+    rough = positions[np.argsort(moments[positions])]
+    dates = np.cumsum(np.diff(moments[rough], prepend=-np.inf) > 0)
+    return (np.sort(dates * len(moments) + rough) % len(moments)).astype(np.int32)
 
 
 def locate(moments: Floats, start: Floats, end: Floats) -> tuple[Integers, Integers]:

@@ -33,6 +33,7 @@ def true_model(planted, *, times=None, axis=None, clustered=False, n_components=
             "columns": {"source": Column(planted.sources.astype(np.int32), sources)},
             "encoder": Encoder(planted.vocabulary),
             "removed": [],
+            "removed_totals": {},
             "corpus_version": 1,
         }
     )
