@@ -52,12 +52,8 @@ _YEAR_AND_NUMBER = re.compile(rf"(?<!\d){_YEAR}[-_./](?:1[3-9]|[2-9]\d|00)(?!\d)
 
 
 def is_clutter(name: str) -> bool:
-    return name.endswith("/") or any(
-        part.startswith((".", "__MACOSX", "~$"))
-        and part not in (".", "..")
-        or part in ("Thumbs.db", "desktop.ini")
-        for part in name.split("/")
-    )
+    hidden = (part.startswith((".", "__MACOSX", "~$")) for part in name.split("/") if part.strip("."))
+    return name.endswith(("/", "Thumbs.db", "desktop.ini")) or any(hidden)
 
 
 def suffix(name: str) -> str:
@@ -104,11 +100,12 @@ class TextFilesSource(Source):
         self._position = 0
 
     def rows(self) -> Iterator[Row]:
-        for self._position, name in enumerate(self._members, 1):
+        for row, name in enumerate(self._members, 1):
+            self._position = row
             if name in self._dates:
-                yield self._read(name, self._position)
+                yield self._read(name, row)
             else:
-                yield Skipped(self._position, f"{name!r} is not a text file", "not_text", name)
+                yield Skipped(row, f"{name!r} is not a text file", "not_text", name)
 
     def _read(self, name: str, row: int) -> Row:
         blob, longest = self._members[name], self._limits.max_document_bytes
@@ -148,13 +145,12 @@ class PartsSource(Source):
 
     def rows(self) -> Iterator[Row]:
         passed = 0
-        for self._position, name in enumerate(self._names):
+        for position, name in enumerate(self._names):
+            self._position = position
             part, last = self._part(name), 0
             ours, theirs = set(self.facts.get("columns", ())), set(part.facts.get("columns", ()))
             if 2 * len(ours & theirs) <= len(ours) and ours and theirs:
-                raise InputError(
-                    f"{self._names[0]!r} and {name!r} in the zip have different columns: send the one with the texts"
-                )
+                raise InputError(f"{self._names[0]!r} and {name!r} have different columns: send one of them")
             for row in part.rows():
                 if isinstance(row, Skipped):
                     last = row.row

@@ -152,6 +152,9 @@ class ColumnChooser:
         filled = sum(cell not in (None, "") for cell in cells) / len(cells)
         if not pairs or any(isinstance(cell, list | bool) or len(str(cell)) > 300 for cell in cells):
             return False
+        # Web of Science calls its keywords ID.
+        if sum("; " in cell for cell, _ in pairs) > len(pairs) / 4:
+            return False
         rounded = any(
             _ROUNDED_NUMBER.fullmatch(cell)
             if isinstance(cell, str)

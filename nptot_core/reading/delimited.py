@@ -41,7 +41,8 @@ class Splitter:
         self._delimiter = delimiter
         self._limits = limits
         self._width = width
-        self._dialect = csv.reader((), delimiter=delimiter, skipinitialspace=delimiter != " ").dialect
+        self._dialect = csv.reader((), delimiter=delimiter, strict=True).dialect
+        self._spaced_quote = f'{delimiter} "'
 
     def __iter__(self) -> Iterator[GridRow]:
         number, delimiter, returned = 0, self._delimiter, self._returned
@@ -64,9 +65,13 @@ class Splitter:
 
     def _parse(self, line: str, number: int, escape: str | None) -> list[str] | None:
         taken: list[str] = []
-        reader = csv.reader(
-            self._continue(line, number, taken), self._dialect, strict=True, escapechar=escape
-        )
+        lines = self._continue(line, number, taken)
+        if escape or self._spaced_quote in line:
+            reader = csv.reader(
+                lines, self._dialect, escapechar=escape, skipinitialspace=self._delimiter != " "
+            )
+        else:
+            reader = csv.reader(lines, self._dialect)
         try:
             cells = next(reader)
             if self._fits(cells) or not self._is_whole_row(line):
@@ -182,7 +187,7 @@ class DelimitedSource(Source):
         )
 
     def _ends_in_text(self, body: list[GridRow]) -> bool:
-        """Whether the last column is the only one of running text, so that spare cells can only be its own."""
+        """Whether only the last column holds running text, so that spare cells must be its own."""
         last = len(self._header.names) - 1
         words = [0] * (last + 1)
         for _, cells in body:
@@ -201,7 +206,7 @@ class DelimitedSource(Source):
         if splitter.first_mended and self._delimiter not in ("\t", _NO_DELIMITER):
             self.notice(
                 "stray_quotes",
-                f"Quote marks that break the rules of CSV, first in row {splitter.first_mended}, were read as text.",
+                f"Stray quote marks, first in row {splitter.first_mended}, were read as text.",
             )
 
     def _uneven(self, row: GridRow, width: int) -> GridRow:
@@ -211,7 +216,7 @@ class DelimitedSource(Source):
         if len(cells) < width:
             self.notice(
                 "short_rows",
-                f"Some rows, first row {number}, have fewer cells than the header; the rest are blank.",
+                f"Some rows, first row {number}, have fewer cells than the header.",
             )
         elif self._text_is_last and not is_blank(cells[width:]):
             self.notice(

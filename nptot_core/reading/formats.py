@@ -25,7 +25,7 @@ from nptot_core.reading.archives import (
 )
 from nptot_core.reading.citations import citation_source
 from nptot_core.reading.delimited import DelimitedSource
-from nptot_core.reading.json_files import json_source, looks_like_json
+from nptot_core.reading.json_files import json_source
 from nptot_core.reading.names import is_familiar
 from nptot_core.reading.options import MIB, Limits, ReadOptions
 from nptot_core.reading.source import Blob, Source, Text
@@ -146,10 +146,11 @@ class Opener:
         for unread, what in _UNREAD_TEXT.items():
             if re.match(unread, head[:2000], re.IGNORECASE):
                 raise InputError(f"the file is {what}")
-        if looks_like_json(head):
-            source = json_source(text)
-        else:
-            source = citation_source(text, head) or DelimitedSource(text, self._options.delimiter)
+        source = (
+            json_source(text, head)
+            or citation_source(text, head)
+            or DelimitedSource(text, self._options.delimiter)
+        )
         if not self._options.encoding and not text.encoding.startswith("utf"):
             detail = (
                 f"The file is not UTF-8 and was read as {text.encoding}. If letters look wrong, set encoding."

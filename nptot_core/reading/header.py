@@ -12,24 +12,32 @@ from nptot_core.reading.names import is_familiar
 from nptot_core.reading.options import Limits
 from nptot_core.reading.source import Row, Source
 from nptot_core.times.column import Survey
+from nptot_core.times.numbers import as_number
 
 Cells = Sequence[Any]
 GridRow = tuple[int, Cells]
 
 HEAD_ROWS = 150
 _LAST_HEADER_ROW = 100
+_TOTALS = frozenset({"total", "totals", "grand total", "sum", "summe", "gesamt", "totale", "итого", "合计"})
+_FURNITURE_OPENINGS = frozenset("`#TtGgSsИи合")
 _DIGIT = re.compile(r"\d")
 
 
 def is_blank(cells: Cells) -> bool:
-    for cell in cells:
-        if _filled(cell):
-            return False
-    return True
+    return not any(map(_filled, cells))
 
 
 def _filled(cell: Any) -> bool:
     return bool(cell.strip(" \t\r\n\u00a0\x1a")) if isinstance(cell, str) else cell is not None
+
+
+def _is_furniture(cells: Cells) -> bool:
+    """A line of totals, a comment or a code fence."""
+    if cells[0].startswith(("```", "# ")):
+        return len(cells) == 1
+    totals = (cell for cell in cells[1:] if _filled(cell))
+    return cells[0].strip(" :").lower() in _TOTALS and all(as_number(cell) is not None for cell in totals)
 
 
 def is_typed(cell: Any) -> bool:
@@ -138,6 +146,13 @@ def grid_records(rows: Iterable[GridRow | Skipped], header: Header) -> Iterator[
             continue
         if cells == header.cells:
             yield Skipped(number, "it repeats the header", "repeated_header")
+        elif (
+            width > 1
+            and type(cells[0]) is str
+            and cells[0][:1] in _FURNITURE_OPENINGS
+            and _is_furniture(cells)
+        ):
+            yield Skipped(number, "it is a total or a remark, not a document", "not_a_document")
         elif len(cells) > width and not is_blank(cells[width:]):
             reason = (
                 f"it has {len(cells)} cells where the header has {width}: quote cells that hold the delimiter"

@@ -12,8 +12,10 @@ from nptot_core.reading.source import too_long
 # Not strict: raw tabs and line breaks inside strings are common, and can mean nothing else.
 decode_at = json.JSONDecoder(strict=False).raw_decode
 
-_GAP = re.compile(r"[\s\ufeff\x1e\x1a]*")
+# Between values: white space, and the comments and code fences of a file that was typed or pasted.
+GAP = re.compile(r"(?:[\s\ufeff\x1e\x1a]+|(?://|#|```)[^\r\n]*[\r\n]|```|/\*.*?\*/)*+", re.DOTALL)
 _LONGEST_LITERAL = 16
+_LONGEST_COMMENT = 2000
 
 
 class Cursor:
@@ -22,6 +24,7 @@ class Cursor:
         self._limits = limits
         self._buffer = ""
         self._at = 0
+        self._ended = False
         self._lines_passed = 0
         self._characters_passed = 0
 
@@ -30,7 +33,8 @@ class Cursor:
         return self._characters_passed + self._at
 
     def _read_more(self) -> bool:
-        more = self._stream.read(max(MIB, len(self._buffer) - self._at))
+        more = "" if self._ended else self._stream.read(max(MIB, len(self._buffer) - self._at))
+        self._ended = not more
         if more:
             self._lines_passed += self._buffer.count("\n", 0, self._at)
             self._characters_passed += self._at
@@ -51,7 +55,11 @@ class Cursor:
     def peek(self) -> str:
         """The next character that is not white space, or '' at the end."""
         while True:
-            gap = _GAP.match(self._buffer, self._at)
+            if (character := self._buffer[self._at : self._at + 1]) and character in '{[",:':
+                return character
+            if len(self._buffer) - self._at < _LONGEST_COMMENT:
+                self._read_more()
+            gap = GAP.match(self._buffer, self._at)
             self._at = gap.end() if gap else self._at
             if self._at < len(self._buffer) or not self._read_more():
                 return self._buffer[self._at : self._at + 1]
@@ -95,7 +103,7 @@ class Cursor:
         """Stop before each item of an array. The caller reads the item."""
         return self._members("[", "]")
 
-    def keys(self) -> Iterator[str]:
+    def fields(self) -> Iterator[str]:
         """Stop before each value of an object, giving its key. The caller reads the value."""
         for _ in self._members("{", "}"):
             if self.peek() != '"':

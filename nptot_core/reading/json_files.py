@@ -11,7 +11,7 @@ from typing import Any
 from nptot_core.errors import InputError
 from nptot_core.reading.documents import Skipped
 from nptot_core.reading.header import HEAD_ROWS, describe_header, find_header, grid_records, is_blank
-from nptot_core.reading.json_cursor import Cursor, decode_at
+from nptot_core.reading.json_cursor import GAP, Cursor, decode_at
 from nptot_core.reading.names import BODY, DATE, TITLE, is_familiar, parse_name
 from nptot_core.reading.records import as_row, clean_text, too_deep
 from nptot_core.reading.source import Row, Source, Text
@@ -31,26 +31,38 @@ _KEYS_OUTLINED = 200
 _LEVELS_OUTLINED = 5
 
 
-def looks_like_json(head: str) -> bool:
-    lines = [line.strip() for line in head[:20_000].splitlines()[:20] if line.strip()]
-    objects = sum(line.startswith('{"') and line.endswith("}") for line in lines)
-    return bool(_OPENING.match(head)) or objects > max(1, len(lines) / 2)
+def _after_gap(text: str) -> str:
+    gap = GAP.match(text)
+    return text[gap.end() :] if gap else text
 
 
-def json_source(text: Text) -> Source:
-    head = text.head()
-    lines = list(
-        islice((line.rstrip(" \t,") for line in re.split(r"[\r\n]+", head, maxsplit=50) if line), 20)
-    )
-    whole = [line for line in lines if line[:1] == "{" and line[-1:] == "}"]
-    if lines and (len(whole) >= 2 or len(lines) == 2 == len(whole) + 1) and lines[0].lstrip()[:1] != "[":
-        try:
-            first = decode_at(whole[0])[0]
-        except (ValueError, RecursionError):
-            first = {}
-        if lines[0].strip() != "{" and not lines[0].endswith("[") and not _is_page(first):
-            return JsonLinesSource(text)
-    return JsonSource(text)
+def json_source(text: Text, head: str) -> Source | None:
+    """The source for a text that begins as JSON does."""
+    head = _after_gap(head)
+    lines = [line.rstrip(" \t,") for line in re.split(r"[\r\n]+", head, maxsplit=20)[:20] if line.strip()]
+    objects = [line for line in map(str.lstrip, lines) if line[:1] == "{" and line[-1:] == "}"]
+    opens = _OPENING.match(head)
+    if not opens and len(objects) <= max(1, len(lines) / 2):
+        return None
+    # Lines are read one by one where possible, so that a broken one costs only itself.
+    if len(lines) < 2 or not objects or (opens and (head[0] != "{" or _goes_on(lines[0]))):
+        return JsonSource(text)
+    try:
+        paged = _is_page(decode_at(objects[0])[0])
+    except (ValueError, RecursionError):
+        paged = False
+    return JsonSource(text) if paged else JsonLinesSource(text)
+
+
+def _goes_on(line: str) -> bool:
+    """Whether a line is sound as far as it goes, but leaves its object open."""
+    try:
+        decode_at(line)
+    except json.JSONDecodeError as error:
+        return error.pos >= len(line)
+    except (ValueError, RecursionError):
+        pass
+    return False
 
 
 def _is_page(value: dict[str, Any]) -> bool:
@@ -73,7 +85,8 @@ class JsonLinesSource(Source):
     def rows(self) -> Iterator[Row]:
         limits = self._text.limits
         for number, line in enumerate(self._text.lines(), 1):
-            line = line.lstrip(" \t\r\n\x1e\x1a")
+            if line[:1] != "{":
+                line = _after_gap(f"{line}\n")
             # Files joined end to end can put two records on one line.
             while line:
                 try:
@@ -147,7 +160,7 @@ class JsonSource(Source):
             value = cursor.value()
             return value[:100] if isinstance(value, str) else value
         outline: dict[str, Any] = {}
-        for key in cursor.keys():
+        for key in cursor.fields():
             if depth == 0 and key == "documents" and cursor.peek() == "[":
                 raise _DocumentsFoundError
             if len(outline) < _KEYS_OUTLINED:
@@ -205,7 +218,7 @@ class JsonSource(Source):
 
     def _descend(self, cursor: Cursor, path: Path) -> Iterator[Any]:
         if path and cursor.peek() == "{":
-            for key in cursor.keys():
+            for key in cursor.fields():
                 if key == path[0]:
                     yield from self._descend(cursor, path[1:])
                 elif self.canonical and key == "name":

@@ -17,11 +17,13 @@ BODY = _words("""
     sentence utterance narrative statement lyrics document doc quote remarks testimony contribution letter
     texto texte testo tekst inhalt contenido conteudo contenu contenuto corpo cuerpo corps mensaje mensagem
     nachricht kommentar comentario commentaire antwort respuesta resposta reponse rede discurso discours
-    beitrag artikel articulo artigo текст содержание сообщение аннотация 正文 内容 文本 摘要 本文 النص نص المحتوى पाठ
+    beitrag artikel articulo artigo текст содержание сообщение аннотация
+    正文 内容 文本 摘要 本文 النص نص المحتوى पाठ
 """)
 TITLE = _words("""
     title titles ti headline headlines heading subject question titulo titre titel titolo titular manchete
-    uberschrift schlagzeile betreff asunto assunto заголовок название 标题 题目 题名 タイトル العنوان عنوان शीर्षक
+    uberschrift schlagzeile betreff asunto assunto заголовок название
+    标题 题目 题名 タイトル العنوان عنوان शीर्षक
 """)
 SUMMARY = _words("""
     summary description desc snippet teaser lead excerpt synopsis overview subtitle standfirst details notes

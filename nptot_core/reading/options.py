@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, field_validator
 
-from nptot_core.errors import LimitError
+from nptot_core.errors import InputError, LimitError
 from nptot_core.times.axis import DateOrder, TimeAxis, find_zone
 from nptot_core.times.numbers import NUMBER_FORMATS
 
@@ -155,6 +155,12 @@ class Limits(BaseModel):
         return LimitError(
             f"{subject} is past the limit {limit} of {getattr(self, limit):,}: {remedy}, or raise it"
         )
+
+
+class LayoutError(InputError):
+    """A file was opened, but its columns or dates could not be settled. `detected` is what was found."""
+
+    detected: dict[str, Any]
 
 
 class Layout(BaseModel):

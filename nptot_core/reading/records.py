@@ -132,14 +132,12 @@ class RecordSource(Source):
         self._position = 0
 
     def rows(self) -> Iterator[Row]:
-        for self._position, record in enumerate(self._records, 1):
-            if isinstance(record, Mapping) and not (type(record) is dict and all(map(_is_text, record))):
+        for row, record in enumerate(self._records, 1):
+            self._position = row
+            if isinstance(record, Mapping) and not (type(record) is dict and set(map(type, record)) <= {str}):
                 record = {str(key): value for key, value in record.items()}
-            yield as_row(record, self._position, self._limits)
+            yield as_row(record, row, self._limits)
 
     @property
     def fraction(self) -> float:
         return self._position / max(1, len(self._records))
-
-
-_is_text = str.__instancecheck__

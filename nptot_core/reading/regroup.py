@@ -62,7 +62,7 @@ class _Pool:
 def pool_documents(
     items: Iterable[Document | Skipped], column: str, axis: TimeAxis, limits: Limits
 ) -> Iterator[Document | Skipped]:
-    """Join the texts that share a day and a value of `column`. They wait on disk, as files come in any order."""
+    """Join the texts that share a day and a value of `column`. They wait on disk: files are unsorted."""
     pools: dict[tuple[str, float, float], _Pool] = {}
     with tempfile.TemporaryFile(prefix="nptot-") as spool:
         for item in items:

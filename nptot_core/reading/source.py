@@ -25,7 +25,7 @@ class Source:
         self.notices: dict[str, Notice] = {}
         self.name: str | None = None
         self.canonical = False
-        """The records were written for this program: `id`, `timestamp`, `text` and `tokens` mean just that."""
+        """Written for this program: `id`, `timestamp`, `text` and `tokens` mean just that."""
 
     def rows(self) -> Iterator[Row]:
         raise NotImplementedError

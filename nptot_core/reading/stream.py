@@ -1,8 +1,9 @@
 """Records to documents: every row comes out as a document or as a Skipped."""
 
 import hashlib
+from array import array
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from os import PathLike
 from pathlib import Path
@@ -11,23 +12,24 @@ from typing import Any, Self
 import numpy as np
 import orjson
 
-from nptot_core.errors import InputError, Notice
+from nptot_core.arrays import Floats
+from nptot_core.errors import InputError, LimitError, Notice
 from nptot_core.reading.columns import ColumnChooser
 from nptot_core.reading.documents import Document, Skipped
 from nptot_core.reading.formats import Opener
 from nptot_core.reading.names import is_row_counter
-from nptot_core.reading.options import Layout, Limits, ReadOptions
+from nptot_core.reading.options import Layout, LayoutError, Limits, ReadOptions
 from nptot_core.reading.records import RecordSource, as_text, clean_text, clean_value, too_deep
 from nptot_core.reading.regroup import pool_documents, split_document
 from nptot_core.reading.sample import take_sample
 from nptot_core.reading.source import Record, Source, too_long
 from nptot_core.reading.text_columns import ABSENT
 from nptot_core.reading.time_columns import expects_dates, time_getter
-from nptot_core.times.axis import TimeAxis
+from nptot_core.times.axis import DAY, TimeAxis, format_time
 from nptot_core.times.column import Survey
 from nptot_core.times.spelling import UnreadableError
 from nptot_core.times.values import (
-    OrderNeededError,
+    OrderError,
     Period,
     TimeReader,
     describe_unreadable,
@@ -35,6 +37,7 @@ from nptot_core.times.values import (
 )
 
 LONGEST_ID = 500
+_OUTLYING_SECONDS = 20 * 365 * DAY
 
 _SKIP_NOTICES = {
     "unreadable_date": "have a date that cannot be read",
@@ -57,14 +60,16 @@ class Reading:
             if skipped := sample.first_skipped:
                 raise InputError(f"no row can be read: row {skipped.row} fails because {skipped.reason}")
             raise InputError("there are no documents: send at least one row with a text")
-        self.layout = ColumnChooser(source, sample, options, earlier).layout(self._given_axis)
-        self._time_of = time_getter(self.layout.time_columns)
-        survey = Survey(map(self._time_of, sample.records))
-        self._surveyed = sample.complete or not self.layout.time_columns
-        if survey.needs_every_row and not self._surveyed:
-            self._survey_every_row()
-        else:
-            self._settle(survey)
+        self.layout = Layout(**source.facts | {"columns": list(map(clean_text, sample.columns))})
+        with self._showing_layout():
+            self.layout = ColumnChooser(source, sample, options, earlier).layout(self._given_axis)
+            self._time_of = time_getter(self.layout.time_columns)
+            survey = Survey(map(self._time_of, sample.records))
+            self._surveyed = sample.complete or not self.layout.time_columns
+            if survey.needs_every_row and not self._surveyed:
+                self._survey_every_row()
+            else:
+                self._settle(survey)
         if earlier and earlier.time_columns and earlier.axis.numeric != self.layout.axis.numeric:
             raise InputError("a corpus cannot mix dates with plain numbers: leave out time_format")
         if not self.layout.time_columns:
@@ -98,6 +103,18 @@ class Reading:
             notices.append(Notice(code, f"{detail} Row {first.row}: {first.reason}."))
         return [Notice(notice.code, clean_text(notice.detail)) for notice in notices]
 
+    @contextmanager
+    def _showing_layout(self) -> Iterator[None]:
+        """Give a refusal the columns that were found, for a form that corrects them."""
+        try:
+            yield
+        except LimitError:
+            raise
+        except InputError as error:
+            refusal = LayoutError(clean_text(str(error)))
+            refusal.detected = self.layout.model_dump(mode="json")
+            raise refusal from None
+
     def _survey_every_row(self) -> None:
         self._surveyed = True
         rows = self._source.rows()
@@ -128,7 +145,7 @@ class Reading:
         used.discard(layout.pool_by)
         rows_by_id: dict[str, int] = {}
         copies: dict[str, int] = {}
-        n_dated = 0
+        starts, dated_rows = array("d"), array("q")
         for row in self._source.rows():
             if isinstance(row, Skipped):
                 yield self._counted(row)
@@ -140,28 +157,41 @@ class Reading:
             except RecursionError:
                 raise too_deep(self._limits, number) from None
             if isinstance(item, Document):
-                if not item.id:
-                    item.id = _content_id(item, copies)
-                elif (first := rows_by_id.setdefault(item.id, number)) != number or item.id in copies:
-                    item = Skipped(
-                        number, f"its id {item.id!r} is that of row {first}", "repeated_id", item.id
-                    )
+                item.id = item.id or _content_id(item, rows_by_id, copies)
+                if item.id in rows_by_id:
+                    reason = f"its id {item.id!r} is that of row {rows_by_id[item.id]}"
+                    item = Skipped(number, reason, "repeated_id", item.id)
+                else:
+                    rows_by_id[item.id] = number
             if isinstance(item, Skipped):
                 yield self._counted(item)
                 continue
-            n_dated += item.start == item.start
+            if item.start == item.start:
+                starts.append(item.start)
+                dated_rows.append(number)
             if layout.split_paragraphs:
                 yield from split_document(item, parts, layout.split_paragraphs)
             else:
                 yield item
-        if (
-            not n_dated
-            and (unread := self._first_skips.get("unreadable_date"))
-            and not self._source.canonical
-        ):
-            raise InputError(
-                f"no date in {layout.time_column!r} can be read (row {unread.row}: {unread.reason}): "
-                "set time_format, or time_column to another column or to none"
+        self._check_dates(np.array(starts), dated_rows)
+
+    def _check_dates(self, starts: Floats, rows: Sequence[int]) -> None:
+        unread = self._first_skips.get("unreadable_date")
+        if unread and not len(starts) and not self._source.canonical:
+            with self._showing_layout():
+                raise InputError(
+                    f"no date in {self.layout.time_column!r} can be read (row {unread.row}: "
+                    f"{unread.reason}): set time_format, or time_column to another column or to none"
+                )
+        if len(starts) < 20 or self.layout.axis.numeric:
+            return
+        low, high = np.quantile(starts, [0.05, 0.95], method="nearest")
+        reach = max(10 * (high - low), _OUTLYING_SECONDS)
+        if len(far := np.flatnonzero((starts < low - reach) | (starts > high + reach))):
+            self._source.notice(
+                "outlying_dates",
+                f"{len(far):,} date(s) lie far from all the others and may be slips or placeholders, such as "
+                f"{format_time(starts[far[0]], self.layout.axis)} in row {rows[far[0]]}.",
             )
 
     def _counted(self, skipped: Skipped) -> Skipped:
@@ -198,7 +228,7 @@ class Reading:
         identifier = record.get(layout.id_column) if layout.id_column else ""
         if type(identifier) is not str:
             identifier = as_text(clean_value(identifier, depth))
-        identifier = clean_text(identifier.strip())
+        identifier = identifier.strip() if identifier.isprintable() else clean_text(identifier).strip()
         if len(identifier) > LONGEST_ID:
             return Skipped(number, f"its id is longer than {LONGEST_ID} characters", "malformed")
         text = "\n\n".join(parts) or None
@@ -217,7 +247,10 @@ class Reading:
         metadata = {}
         for name, cell in record.items():
             if name not in used:
-                cell = clean_text(cell.strip()) if type(cell) is str else clean_value(cell, depth)
+                if type(cell) is not str:
+                    cell = clean_value(cell, depth)
+                elif (cell := cell.strip()) and not cell.isprintable():
+                    cell = clean_text(cell).replace("\u00a0", " ")
                 if cell is not None and cell != "":
                     metadata[name if name.isprintable() else clean_text(name)] = cell
         return Document(identifier, start, end, text, tokens, metadata, None, number)
@@ -226,12 +259,18 @@ class Reading:
         try:
             return self._times.read(value)
         except UnreadableError as error:
-            # The sample showed no such value, so nothing was settled for it.
-            if self._surveyed or not (
-                isinstance(error, OrderNeededError) or isinstance(simplify(value), float)
-            ):
+            # The sample showed no such value, so the whole column must have its say.
+            if self._surveyed or not (isinstance(error, OrderError) or isinstance(simplify(value), float)):
                 raise
-        self._survey_every_row()
+        axis = self.layout.axis
+        with self._showing_layout():
+            self._survey_every_row()
+            settled = self.layout.axis
+            if settled.numeric != axis.numeric or axis.date_order not in (None, settled.date_order):
+                raise InputError(
+                    f"the dates in {self.layout.time_column!r} change their form at {str(value)[:60]!r}: "
+                    "correct them, or set date_order or time_format"
+                )
         return self._times.read(value)
 
 
@@ -262,7 +301,7 @@ def _as_tokens(cell: Any) -> list[str] | None:
     return tokens if clean_text(joined) is joined else [clean_text(token) for token in tokens]
 
 
-def _content_id(document: Document, copies: dict[str, int]) -> str:
+def _content_id(document: Document, known: dict[str, int], copies: dict[str, int]) -> str:
     """The same row has the same id in any file; identical rows of one file are numbered."""
     # As text, so that a number has one spelling in CSV, JSON and a workbook.
     metadata = sorted(
@@ -270,8 +309,10 @@ def _content_id(document: Document, copies: dict[str, int]) -> str:
     )
     content = orjson.dumps([document.start, document.text, document.tokens, metadata])
     digest = hashlib.sha256(content).hexdigest()[:20]
-    count = copies[digest] = copies.get(digest, 0) + 1
-    return digest if count == 1 else f"{digest}.{count}"
+    if digest not in known:
+        return digest
+    copies[digest] = copies.get(digest, 1) + 1
+    return f"{digest}.{copies[digest]}"
 
 
 @contextmanager

@@ -18,7 +18,9 @@ _STRUCTURE = re.compile(r"""\s*(?:\[\s*[\['"{\]]|\{\s*['"}])""")
 _QUALIFIERS = frozenset(
     {"full", "raw", "main", "plain", "original", "rendered", "article", "item", "news", "web"}
 )
-_ROWS_MEASURED = 150
+_TWEET_TEXTS = ({"full text"}, {"text", "full text"})
+_ROWS_MEASURED = 100
+_CHARACTERS_MEASURED = 400
 _LEAST_FILLED = 0.02
 _FAIR_MARGIN = 1.5
 
@@ -32,6 +34,7 @@ class _Candidate:
     filled: float
     words: float
     score: float
+    listed: float = 0
 
 
 def _role(name: ColumnName) -> tuple[Role, bool]:
@@ -56,10 +59,12 @@ def _measure(text: str) -> tuple[float, bool]:
     if _STRUCTURE.match(text):
         return 0, True
     text = _NOT_WORDS.sub(" ", text)
+    scale = max(1, len(text) / _CHARACTERS_MEASURED)
+    text = text[:_CHARACTERS_MEASURED]
     words = _WORD.findall(text)
     capitals = sum(word[0].isupper() for word in words)
     separators = text.count(";") + text.count("|") + text.count(",") * (capitals > 0.8 * len(words))
-    return len(words) + len(_UNSPACED.findall(text)) / 2, separators > max(1, len(words) / 5)
+    return scale * (len(words) + len(_UNSPACED.findall(text)) / 2), separators > max(1, len(words) / 5)
 
 
 def _candidate(sample: Sample, column: str) -> _Candidate:
@@ -77,7 +82,7 @@ def _candidate(sample: Sample, column: str) -> _Candidate:
     filled, varied = len(given) / len(texts), len(set(given)) / len(given)
     weight = {"body": 4, "summary": 2, "title": 2, "unknown": 1, "decoy": 0.05}[role] * (1.6 if exact else 1)
     score = weight * words**0.6 * filled**0.7 * (0.1 + varied**0.5) * (1 - 0.85 * listed) * 0.9**name.depth
-    return _Candidate(column, role, exact, texts, filled, words, score)
+    return _Candidate(column, role, exact, texts, filled, words, score, listed)
 
 
 ABSENT = frozenset({"[no abstract available]", "[deleted]", "[removed]", "n/a", "na", "nan", "null", "none"})
@@ -127,7 +132,8 @@ def choose_text_columns(sample: Sample, taken: set[str]) -> tuple[list[str], lis
             f"several columns could be the text: set text_column to one or more of "
             f"{listing([candidate.column for candidate in (best, *rivals)])}"
         )
-    unused = [c.column for c in rest if c.role != "decoy" and c.words >= 8 and c.score * 4 > best.score]
+    prose = [c for c in rest if c.role != "decoy" and c.listed < 0.5]
+    unused = [c.column for c in prose if c.words >= 8 and c.score * 4 > best.score]
     return [candidate.column for candidate in chosen], unused
 
 
@@ -148,8 +154,8 @@ def _with_companions(best: _Candidate, others: list[_Candidate]) -> list[_Candid
             title = None
     chosen = [candidate for candidate in (title, body) if candidate]
     for other in others:
-        # Twitter cuts `text` short and gives the whole elsewhere; feeds give a summary when they lack the body.
-        whole = parse_name(other.column).phrase == "full text" and other.role == "body"
+        # Twitter gives the whole of a long text elsewhere; feeds give a summary when they lack the body.
+        whole = other.role == "body" and {parse_name(c.column).phrase for c in (best, other)} in _TWEET_TEXTS
         stands_in = body and other.exact and other.role in ("body", "summary") and _fills_gaps(other, body)
         if other not in chosen and (whole or stands_in):
             chosen.append(other)

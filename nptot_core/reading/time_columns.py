@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
+from functools import cached_property
 from operator import methodcaller
 from typing import Any
 
@@ -23,10 +24,11 @@ from nptot_core.times.values import UNDATED, Period, TimeReader, describe_unread
 
 # How surely a name says "the date of this document".
 _WRONG, _SECONDARY, _UNNAMED, _DATED, _CREATED, _PLAIN, _PUBLISHED = range(7)
-_PLAIN_WORDS = names.DATE | names.YEAR | {"at", "on", "of", "stamp", "gmt", "iso", "ms", "unix", "local"}
+_PLAIN_WORDS = names.DATE | names.YEAR | {"at", "on", "of", "stamp", "gmt", "iso", "unix", "local"}
 _FOUR_DIGITS = re.compile(r"\d{4}")
 _MIDNIGHT = re.compile(r"[T ]00:00(?::00(?:\.0+)?)?Z?$")
 _ROWS_MEASURED = 250
+_LARGEST_MILLISECONDS = 1e13
 
 
 def time_getter(columns: list[str]) -> Callable[[Record], Any]:
@@ -64,13 +66,24 @@ class _Candidate:
     """Of all rows."""
     numeric: bool = False
 
-    @property
+    @cached_property
     def length(self) -> float:
         return float(np.nanmedian([end - start for start, end in self.periods]))
 
-    @property
-    def varies(self) -> bool:
-        return len({start // DAY for start, _ in self.periods if not math.isnan(start)}) > 1
+    @cached_property
+    def span(self) -> tuple[float, float]:
+        starts = [start for start, _ in self.periods if not math.isnan(start)]
+        return min(starts), max(starts)
+
+    def is_stamp_on(self, other: "_Candidate") -> bool:
+        """Whether this is when the rows were gathered: a few days, after dates that spread much wider."""
+        if other.numeric or other.rank < _UNNAMED or (other.rank == _UNNAMED and other.length > 300 * DAY):
+            return False
+        (first, last), (their_first, their_last) = self.span, other.span
+        narrow = self.length <= 2 * DAY and last - first <= (31 if other.rank >= _DATED else 0) * DAY
+        return (
+            narrow and their_last - their_first > max(DAY, 10 * (last - first)) and their_last <= last + DAY
+        )
 
     def within(self, other: "_Candidate", slack: float = 0) -> float:
         """The share of rows, dated in both, whose date here lies inside the other's."""
@@ -88,7 +101,7 @@ def _rank(name: ColumnName) -> int:
         return _UNNAMED
     if name.has(names.PUBLISHED) and name.is_only(names.PUBLISHED | _PLAIN_WORDS | {"first", "web", "print"}):
         return _PUBLISHED
-    if name.is_only(_PLAIN_WORDS) and name.has(names.DATE | names.YEAR):
+    if name.is_only(_PLAIN_WORDS) and name.has(names.DATE):
         return _PLAIN
     if name.has(names.CREATED) or name.phrase.startswith("start"):
         return _CREATED
@@ -147,6 +160,8 @@ def _numbers_are_times(name: ColumnName, rank: int, survey: Survey, axis: TimeAx
     if rank >= _DATED or name.has(names.DATE | names.YEAR | {"at", "on", "month"}):
         return True
     # With no help from the name, only numbers that could hardly be anything else.
+    if survey.numbers.max() > _LARGEST_MILLISECONDS or rank == _WRONG:
+        return False
     starts = (
         np.array([start for start, _ in _periods(survey.numbers[:200].tolist(), axis)]) / (365.25 * DAY)
         + 1970
@@ -207,53 +222,56 @@ def choose_time_columns(sample: Sample, taken: set[str], given: TimeAxis) -> tup
     found = [candidate for column in columns if (candidate := _candidate(records, [column], given))]
     if not found:
         return _named_but_unread(sample, columns, given), None
-    any_varies = any(candidate.varies and candidate.rank > _SECONDARY for candidate in found)
-    fullest = max(candidate.readable for candidate in found)
-
-    def standing(candidate: _Candidate) -> tuple[bool, ...]:
-        # One day for every row is the day of the export, when another column has many.
-        stamped = any_varies and not candidate.varies and candidate.length <= 2 * DAY and len(records) > 2
-        sparse = candidate.readable < 0.5 * fullest
-        return candidate.rank > _WRONG, not candidate.numeric, not stamped, not sparse
-
-    def preference(candidate: _Candidate) -> tuple[Any, ...]:
-        name = parse_name(candidate.columns[0])
-        in_utc = name.has(frozenset({"utc", "gmt"}))
-        return (
-            *standing(candidate),
-            candidate.rank,
-            -name.depth,
-            round(candidate.readable, 1),
-            -candidate.length,
-            in_utc,
-        )
-
-    found.sort(key=preference, reverse=True)
-    best = _with_parts(found[0], records, columns, given)
-    peers = [c for c in found[1:] if standing(c) == standing(found[0]) and c.columns[0] not in best.columns]
-    if best.rank == _WRONG:
+    if all(candidate.rank == _WRONG for candidate in found):
         raise InputError(
-            f"the only dates are in {listing([c.columns[0] for c in found])}, which may not be the documents' "
-            "own: set time_column to the right one, or to none"
+            f"the only dates are in {listing([c.columns[0] for c in found])}, which may not be the "
+            "documents' own: set time_column to the right one, or to none"
         )
-    rivals = [
-        peer for peer in peers if preference(peer)[4:6] == preference(found[0])[4:6] and _disagree(peer, best)
-    ]
-    if rivals:
-        raise InputError(
-            "several columns could be the date: set time_column to one of "
-            + listing([candidate.columns[0] for candidate in (best, *rivals)])
-        )
+    first, *peers = _in_contention(found)
+    best = _with_parts(first, records, columns, given)
+    peers = [peer for peer in peers if peer.columns[0] not in best.columns]
+    differing = [peer for peer in peers if _disagree(peer, best)]
+    if rivals := [peer for peer in differing if _is_as_good(peer, first)]:
+        choices = listing([candidate.columns[0] for candidate in (best, *rivals)])
+        raise InputError(f"several columns could be the date: set time_column to one of {choices}")
     for peer in peers:
         agrees = peer.rank > _SECONDARY and peer.readable >= best.readable and peer.within(best) >= 0.99
         if agrees and peer.length < best.length / 2:
             best = _with_parts(peer, records, columns, given)
-    if best.rank > _UNNAMED or (best.rank == _UNNAMED and best.length < 300 * DAY):
-        return best.columns, None
-    return (
-        best.columns,
-        f"{best.columns[0]!r} was read as the date for want of a better column: check time_column.",
-    )
+    chosen = best.columns[0]
+    if first.rank < _UNNAMED or (first.rank == _UNNAMED and best.length > 300 * DAY):
+        return best.columns, f"{chosen!r} was read as the date for want of a better one: check time_column."
+    if first.rank < _PUBLISHED and (others := [peer.columns[0] for peer in differing if peer.rank >= _DATED]):
+        return best.columns, f"{chosen!r} was read as the date, not {listing(others)}: check time_column."
+    return best.columns, None
+
+
+def _in_contention(found: list[_Candidate]) -> list[_Candidate]:
+    """The candidates that no plain fault rules out, best first."""
+    fullest = max(candidate.readable for candidate in found if candidate.rank > _WRONG)
+    standings = [
+        (
+            candidate.rank > _WRONG,
+            not candidate.numeric,
+            candidate.readable >= 0.5 * fullest,
+            not any(candidate.is_stamp_on(other) for other in found[:50]),
+        )
+        for candidate in found
+    ]
+    top = max(standings)
+    left = [candidate for candidate, standing in zip(found, standings, strict=True) if standing == top]
+    return sorted(left, key=_preference, reverse=True)
+
+
+def _preference(candidate: _Candidate) -> tuple[float, ...]:
+    name = parse_name(candidate.columns[0])
+    in_utc = name.has(frozenset({"utc", "gmt"}))
+    return candidate.rank, -name.depth, round(candidate.readable, 1), -candidate.length, in_utc
+
+
+def _is_as_good(one: _Candidate, other: _Candidate) -> bool:
+    alike = (one.length > 300 * DAY) == (other.length > 300 * DAY)
+    return alike and _preference(one)[:2] == _preference(other)[:2]
 
 
 def _disagree(one: _Candidate, other: _Candidate) -> bool:
@@ -265,8 +283,8 @@ def _disagree(one: _Candidate, other: _Candidate) -> bool:
 
 
 def _named_but_unread(sample: Sample, columns: list[str], given: TimeAxis) -> list[str]:
-    """A column called `date` is the date even when blank, but must not pass for blank when it is unreadable."""
-    named = [column for column in columns if _rank(parse_name(column)) >= _CREATED]
+    """A column called `date` is the date even if blank, but must not pass for blank if unreadable."""
+    named = [c for c in columns if _rank(parse_name(c)) >= _CREATED or parse_name(c).is_only(names.YEAR)]
     for column in named:
         cells = [cell for cell in sample.cells(column) if isinstance(simplify(cell), str)]
         if any(re.search(r"\d", str(cell)[:100]) and len(str(cell)) < 100 for cell in cells) or (

@@ -88,9 +88,7 @@ class WorkbookSource(Source):
             best = sheet if best is None or weight > max(weights.values()) else best
             weights[name] = weight
         assert best is not None
-        if others := [
-            name for name in visible if name != best.name and weights[name] > weights[best.name] / 10
-        ]:
+        if others := [name for name in visible if name != best.name and weights[name]]:
             detail = (
                 f"Only the sheet {best.name!r} was read. Set sheet to read {', '.join(map(repr, others))}."
             )

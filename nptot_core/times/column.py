@@ -4,6 +4,7 @@ import re
 from array import array
 from collections import Counter
 from collections.abc import Iterable
+from datetime import date
 from typing import Any
 
 import numpy as np
@@ -41,7 +42,7 @@ class Survey:
         self._dotted = array("d")
         self._fits: Counter[DateOrder] = Counter()
         self._examples: dict[frozenset[DateOrder], str] = {}
-        self._n_ordered = 0
+        self._n_ordered = self._n_typed = self._n_typed_late = 0
         self._ambiguous: str | None = None
         self._year_may_lead = False
         for value in values:
@@ -54,9 +55,16 @@ class Survey:
 
     @property
     def needs_every_row(self) -> bool:
-        """Whether rows beyond a sample could change the axis."""
-        only_midnights = self.n_midnights and not self.n_other_clocks
-        return bool(self._n_ordered or self._numbers or only_midnights or not self.n_dates)
+        """Whether rows beyond a sample could change the meaning of those that it can read."""
+        if self._n_ordered:
+            day_first, month_first = self._fits["dmy"], self._fits["mdy"]
+            agreed = max(day_first, month_first) == self._n_ordered and not self._year_may_lead
+            if not agreed or abs(day_first - month_first) < 20:
+                return True
+        if self._numbers:
+            numbers = self.numbers
+            return find_number_format(numbers, False) != "epoch" or not np.any(numbers % DAY)
+        return not self.n_dates or bool(self.n_midnights and not self.n_other_clocks)
 
     def _has_fractions(self) -> bool:
         return bool(self._dotted) and any(number % 1 for number in self._numbers)
@@ -66,6 +74,9 @@ class Survey:
             self.n_dates += 1
             self._count_clock(value[11:19] == "00:00:00")
             return
+        if isinstance(value, date):
+            self._n_typed += 1
+            self._n_typed_late += value.day > 12
         simple = simplify(value)
         if isinstance(simple, float):
             self._numbers.append(simple)
@@ -133,7 +144,9 @@ class Survey:
         numbers, known = self.numbers, axis.time_format
         if not len(numbers) or (known and not inherited):
             return known
-        if inherited and known and not are_years(numbers) and share_readable(numbers, known) >= 0.5:
+        # "epoch" covers recent times only, so any other number calls for a fresh look.
+        needed = 1 if known == "epoch" else 0.5
+        if inherited and known and not are_years(numbers) and share_readable(numbers, known) >= needed:
             return known
         n_dates = self.n_dates - (len(self._dotted) if self._has_fractions() else 0)
         found = find_number_format(numbers, dates_expected or n_dates > 0)
@@ -142,6 +155,7 @@ class Survey:
     def _order(self, known: DateOrder | None, inherited: bool) -> DateOrder | None:
         if not self._ambiguous or (known and not inherited):
             return known
+        self._check_conversion()
         fits = self._fits.copy()
         # Nobody means 2015 by 15/03/21, unless nothing else fits.
         if not (self._year_may_lead or known == "ymd") and fits["ymd"] <= max(fits["dmy"], fits["mdy"]):
@@ -151,7 +165,7 @@ class Survey:
         if known:
             if fits[known] < most and self._n_ordered - fits[known] > 0.01 * self._n_ordered:
                 raise InputError(
-                    f"the corpus's dates are {ORDER_NAMES[known]}, but {self._example(best, known)!r} is not: "
+                    f"the corpus is {ORDER_NAMES[known]}, but {self._example(best, known)!r} is not: "
                     "write these dates as year-month-day, or set date_order"
                 )
             return known
@@ -162,17 +176,26 @@ class Survey:
         if against_rival == 0:
             choices = " or ".join(f"{order} ({ORDER_NAMES[order]})" for order, n in ranked if n == most)
             raise InputError(
-                f"dates such as {self._ambiguous!r} can be read in more than one order, and no row settles it: "
+                f"dates such as {self._ambiguous!r} fit more than one order, and no row settles it: "
                 f"set date_order to {choices}"
             )
         # A stray row is a typing slip and is skipped; more of them are two conventions in one column.
         if against_best > max(1, 0.01 * against_rival) or against_rival < 4 * against_best:
             raise InputError(
-                f"the dates mix {ORDER_NAMES[best]} ({self._example(best, rival)!r}) with {ORDER_NAMES[rival]} "
-                f"({self._example(rival, best)!r}): correct them, or set date_order to {best} or {rival} "
-                "to skip the rows that do not fit"
+                f"the dates mix {ORDER_NAMES[best]} ({self._example(best, rival)!r}) with "
+                f"{ORDER_NAMES[rival]} ({self._example(rival, best)!r}): correct them, or set date_order "
+                f"to {best} or {rival} to skip the rows that do not fit"
             )
         return best
+
+    def _check_conversion(self) -> None:
+        """A spreadsheet that expects the other order converts 01/02 wrongly, and leaves 13/02 as text."""
+        some_fit_both = any({"dmy", "mdy"} <= fit for fit in self._examples)
+        if self._n_typed >= 5 and not self._n_typed_late and self._n_ordered >= 3 and not some_fit_both:
+            raise InputError(
+                f"a spreadsheet left dates such as {self._ambiguous!r} as text and seems to have swapped day "
+                "and month in the others: send the original file, or set date_order to read them as they are"
+            )
 
     def _example(self, fitting: DateOrder, not_fitting: DateOrder) -> str:
         found = (text for fit, text in self._examples.items() if fitting in fit and not_fitting not in fit)

@@ -28,6 +28,7 @@ _MOST = 0.9
 
 _NUMBER = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]{1,3})?")
 _GROUPED = re.compile(r"-?[0-9]{1,3}([,. '\u00a0\u202f])[0-9]{3}(?:\1[0-9]{3})+(?:(?!\1)[.,][0-9]+)?")
+_GROUPED_YEAR = re.compile(r"1[, ][0-9]{3}|2[, ]0[0-9]{2}")
 _DECIMAL_COMMA = re.compile(r"-?(?:[0-9]{4,},[0-9]+|[0-9]+,(?:[0-9]{1,2}|[0-9]{4,}))")
 
 
@@ -38,6 +39,8 @@ def as_number(value: object) -> float | None:
             return float(value)
         if _DECIMAL_COMMA.fullmatch(value):
             return float(value.replace(",", "."))
+        if _GROUPED_YEAR.fullmatch(value):
+            return float(value[0] + value[2:])
         if match := _GROUPED.fullmatch(value):
             return float(value.replace(match[1], "").replace(",", "."))
         return None
@@ -82,14 +85,17 @@ def find_number_format(numbers: Floats, dates_expected: bool) -> str:
     """`dates_expected`: the column's name or its other cells say that these are calendar dates."""
     if are_years(numbers):
         return "year"
-    given = numbers[numbers != 0]
+    given = numbers[(numbers != 0) & (numbers != -1)]
     if not len(given):
         return "epoch" if dates_expected else "number"
     if share_readable(given, "compact") >= _MOST:
         return "compact"
-    recent = [_share(given / ticks, *_RECENT_SECONDS) for ticks in TICKS_A_SECOND.values()]
-    if sum(recent) == 1:
-        return "epoch"
+    # Beside recent times, a small number is a slip and not a moment in 1970.
+    large = given[np.abs(given) >= 1e5]
+    if len(large) >= _MOST * len(given):
+        recent = sum(_share(large / ticks, *_RECENT_SECONDS) for ticks in TICKS_A_SECOND.values())
+        if recent > 1 - 1e-9:
+            return "epoch"
     size = np.quantile(np.abs(given), _MOST, method="lower")
     for name, ticks in TICKS_A_SECOND.items():
         if _RECENT_SECONDS[0] <= size / ticks < 2e10:
@@ -121,7 +127,7 @@ def read_number(number: float, time_format: str | None) -> tuple[int, int, bool]
         return second, second + 1, True
     if time_format == "compact":
         return *_compact(number), True
-    if not 1 <= number <= _YEARS[1]:
+    if not 100 <= number <= _YEARS[1]:
         raise UnreadableError("it is not a year; set time_format to say what the numbers count")
     first, after = days_of(int(number))
     if number == int(number):

@@ -51,7 +51,7 @@ _HALF = r"(?P<half>[ap])\.?\s?m\b\.?"
 _CLOCKS = [
     re.compile(pattern + _ZONE, re.VERBOSE | re.IGNORECASE)
     for pattern in (
-        rf"(?<![\d:])(?P<h>\d\d?)[:h](?P<m>\d\d)(?::(?P<s>\d\d)(?:[.,:]\d+)?)?(?!\d)(?:\s*{_HALF})?",
+        rf"(?:(?<![\d:])|(?<=\d{{4}}:))(?P<h>\d\d?)[:h](?P<m>\d\d)(?::(?P<s>\d\d)(?:[.,:]\d+)?)?(?!\d)(?:\s*{_HALF})?",
         # Dots, dashes or nothing between the parts: only after a whole date, which they would pass for.
         rf"""(?:(?<=\d{{4}}[T_\ ])|(?<=[-./]\d\d[T_\ ])|(?<=\d{{4}},\ )|(?<=\d{{4}}--))
             (?P<h>\d\d?)[.-](?P<m>\d\d)(?:[.-](?P<s>\d\d)(?:\.\d+)?)?(?![\d.])(?:\s*{_HALF})?""",
@@ -59,6 +59,7 @@ _CLOCKS = [
         rf"(?<=\s)(?P<h>\d\d?)(?P<m>)(?P<s>)\s*{_HALF}",
     )
 ]
+_ZONED_DAY = re.compile(r"(\d{4}-\d\d-\d\d)(?:Z|\+\d\d:\d\d|-0\d:00)")
 _CJK_CLOCK = re.compile(r"(\d\d?)[时時시]\s*(\d\d?)[分분](?:\s*(\d\d?)[秒초])?")
 _CJK_HALF = re.compile(r"(上午|下午|午前|午後|오전|오후)\s*([\d:]+)")
 _CJK_DATE = re.compile(
@@ -78,6 +79,8 @@ def split_clock(text: str) -> tuple[str, Clock | None]:
     if not text.isascii():
         text = _CJK_CLOCK.sub(_western_clock, text)
         text = _CJK_HALF.sub(lambda m: f" {m[2]} {'am' if m[1] in ('上午', '午前', '오전') else 'pm'}", text)
+    if len(text) > 10 and (match := _ZONED_DAY.fullmatch(text)):
+        return match[1], None
     for pattern in _CLOCKS:
         if match := pattern.search(text):
             return f"{text[: match.start()]} {text[match.end() :]}", _clock(match)

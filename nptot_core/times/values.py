@@ -3,6 +3,7 @@
 import math
 import re
 from datetime import UTC, date, datetime, timedelta, tzinfo
+from functools import lru_cache
 from typing import Any
 
 from nptot_core.errors import InputError
@@ -26,6 +27,10 @@ UNDATED: Period = (math.nan, math.nan)
 ORDER_NAMES = {"dmy": "day-first", "mdy": "month-first", "ymd": "year-first"}
 
 TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[-+]\d\d:?\d\d)?", re.ASCII)
+_SECONDS = re.compile(
+    r"(?<=[ T])([01]?\d|2[0-3]):([0-5]\d):([0-5]\d)(?:\.\d+)?(?: ?([AaPp])[Mm])?(?![\w:.,])", re.ASCII
+)
+_DIGITS = re.compile(r"\d{9,19}(?:\.\d{1,9})?", re.ASCII)
 _YEAR_DOT_MONTH = re.compile(r"[12]\d{3}\.(?:0[1-9]|1[0-2])")
 _MONTH_DOT_YEAR = re.compile(r"(?:0?[1-9]|1[0-2])\.[12]\d{3}")
 _WRAPPED_EPOCH = re.compile(r"/Date\((-?\d{1,14})(?:[-+]\d{4})?\)/")
@@ -33,8 +38,8 @@ _EPOCH = datetime(1970, 1, 1)
 _REMEMBERED = 1 << 16
 
 
-class OrderNeededError(UnreadableError):
-    """The value can be read only once the order of day and month is settled."""
+class OrderError(UnreadableError):
+    """The order of day and month is not settled, or this value contradicts it."""
 
 
 def simplify(value: Any, dotted_months: bool = True) -> str | float | None:
@@ -75,6 +80,7 @@ class TimeReader:
         self._zone = find_zone(axis.timezone)
         self._pattern = axis.time_format if "%" in (axis.time_format or "") else None
         self._plain_timestamps = not (axis.numeric or axis.whole_days or self._pattern)
+        self._counts_seconds = self._plain_timestamps and (axis.time_format or "").startswith("epoch")
         self._known: dict[str | int | float, Period] = {}
 
     def read(self, value: Any) -> Period:
@@ -89,6 +95,13 @@ class TimeReader:
             start = moment.timestamp() // 1
             if FIRST_SECOND + DAY <= start < LAST_SECOND:
                 return start, start + 1
+        if kind is str and self._plain_timestamps and (match := _SECONDS.search(value)):
+            return self._read_timestamp(value, match)
+        if self._counts_seconds and (
+            _DIGITS.fullmatch(value) if kind is str else kind in (int, float) and 1e8 < value < 1e19
+        ):
+            first, after, _ = read_number(float(value), self.axis.time_format)
+            return float(first), float(after)
         if kind is not str and kind is not int and kind is not float:
             return self._read(value)
         period = self._known.get(value)
@@ -97,6 +110,21 @@ class TimeReader:
                 self._known.clear()
             period = self._known[value] = self._read(value)
         return period
+
+    def _read_timestamp(self, text: str, match: re.Match[str]) -> Period:
+        """Rows differ in every second but share their days, so the rest of the spelling is read once."""
+        hour, minute, second, half = match.groups()
+        frame = _frame(text[: match.start()], text[match.end() :]) if len(text) <= LONGEST_DATE else None
+        hours = int(hour)
+        if frame is None or (half and hours > 12):
+            return self._read(text)
+        first, after = self._days(frame[0])
+        if after - first != 1:
+            return self._read(text)
+        if half:
+            hours = hours % 12 + (12 if half in "pP" else 0)
+        start = first * DAY + hours * 3600 + int(minute) * 60 + int(second)
+        return self._place(start, start + 1, frame[1])
 
     def _read(self, value: Any) -> Period:
         simple = simplify(value, dotted_months=not self.axis.numeric)
@@ -134,9 +162,9 @@ class TimeReader:
         if order is None:
             if len(by_order) > 1 and by_order.get("dmy") == by_order.get("mdy") and "dmy" in by_order:
                 return by_order["dmy"]
-            raise OrderNeededError("the order of day and month is not settled; set date_order")
+            raise OrderError("the order of day and month is not settled; set date_order")
         if order not in by_order:
-            raise UnreadableError(f"the column is read {ORDER_NAMES[order]}")
+            raise OrderError(f"the column is read {ORDER_NAMES[order]}")
         return by_order[order]
 
     def _period(self, days: Days, clock: Clock | None) -> Period:
@@ -190,6 +218,15 @@ class TimeReader:
         zone = None if offset is None else int(offset.total_seconds())
         seconds = moment.hour * 3600 + moment.minute * 60 + moment.second
         return self._period((day, day + 1), Clock(seconds, length, zone) if length else None)
+
+
+@lru_cache(maxsize=1 << 15)
+def _frame(before: str, after: str) -> tuple[str, int | str | None] | None:
+    """The date and zone around a time of day, unless they change its meaning, as 'p.m.' does."""
+    (rest, early), (_, noon) = (split_clock(f"{before}{clock}{after}") for clock in ("01:00:00", "12:00:00"))
+    if early and noon and (early.seconds, noon.seconds) == (3600, DAY // 2) and before[:1] != "=":
+        return rest, early.zone
+    return None
 
 
 def _offset(zone: tzinfo, wall: int) -> int:
