@@ -52,6 +52,7 @@ class Model:
     coherence: Floats  # (K,), NaN where undefined
     scores: Scores
     dating: Dating | None
+    word_dates: Floats | None = None  # (V, dating.BINS) when each word was used
     sweeps: int
     converged: bool
     trace: list[dict[str, float]]
@@ -77,6 +78,7 @@ class Model:
         coherence: Floats,
         scores: Scores,
         dating: Dating | None = None,
+        word_dates: Floats | None = None,
         warnings: Sequence[Notice] = (),
     ) -> Self:
         """`document_counts` has every document's row filled. Answers are worked out when first asked for."""
@@ -103,6 +105,7 @@ class Model:
             coherence=coherence,
             scores=scores,
             dating=dating,
+            word_dates=word_dates,
             sweeps=posterior.sweeps,
             converged=posterior.converged,
             trace=posterior.trace,

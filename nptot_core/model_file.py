@@ -10,7 +10,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, JsonValue
 from scipy import sparse
 
-from nptot_core.analysis.dating import Dating
+from nptot_core.analysis.dating import BINS, Dating
 from nptot_core.analysis.documents import BLANK, FittedDocuments
 from nptot_core.analysis.identity import Identity
 from nptot_core.analysis.noise import Noise
@@ -117,7 +117,11 @@ def read(file: File) -> dict[str, Any]:
         firsts = checked_array(arrays, "usage/firsts", np.float64, (None,))
         _require((np.diff(firsts) > 0).all(), "the periods of word usage are out of order")
         usage = Usage(firsts, _matrix(arrays, "usage", (len(firsts), n_words)))
+        word_dates = None
+        if "word_dates" in arrays:
+            word_dates = checked_array(arrays, "word_dates", np.float32, (n_words, BINS), low=-100, high=100)
         return dict(facts) | {
+            "word_dates": word_dates,
             "encoder": encoder,
             "topic_word": topic_word,
             "topic_sizes": checked_array(arrays, "topic_sizes", np.float64, (n_topics,), low=0, high=1e15),
@@ -165,6 +169,8 @@ def _parts(model: "Model") -> tuple[dict[str, Any], Arrays]:
         **nested("curves", curves_arrays),
         **{f"columns/{place}": column.codes for place, column in enumerate(fitted.columns.values())},
     }
+    if model.word_dates is not None:
+        arrays["word_dates"] = model.word_dates
     matrices = {"counts": fitted.counts, "timeless": model.counts_without_time, "usage": model.usage.counts}
     for name, matrix in matrices.items():
         stored = compact(matrix)

@@ -7,6 +7,7 @@ import numpy as np
 
 from nptot_core.analysis import periods
 from nptot_core.analysis.coherence import top_words
+from nptot_core.analysis.timeline import running_sum
 from nptot_core.arrays import Floats, Integers
 from nptot_core.errors import InputError
 from nptot_core.table import Row, Table
@@ -19,8 +20,9 @@ _COLUMNS = ("topic_id", "label", "share", "words", "distinctive_words", "coheren
 _CANDIDATES = 50
 _MOST_PEAKS = 6
 _LEAST_PROMINENCE = 0.25
+_DRIFT_REACH = 0.1
 _MOST_RELATED = 6
-_LEAST_RELATION = 0.25
+_LEAST_RELATION = 0.2
 
 
 def topics(model: "Model", n_words: int, matches: Integers | None) -> Table:
@@ -115,14 +117,16 @@ def _peaks(model: "Model", row: int) -> list[Row]:
 
 
 def _related(model: "Model", row: int) -> list[Row]:
-    """The topics that rise when this one does, by the correlation of their curves over the corpus's words."""
+    """The topics that share this one's peaks: their curves correlate once the slow drift is taken out."""
     shares = model.shares()
-    swings = (shares.curve - shares.overall) * np.sqrt(shares.timeline.knot_words)[:, None]
-    sizes = np.linalg.norm(swings, axis=0)
+    words, knots = shares.timeline.knot_words[:, None], np.arange(len(shares.curve))
+    reach = max(round(_DRIFT_REACH * len(knots)), 2)
+    low, high = np.maximum(knots - reach, 0), np.minimum(knots + reach + 1, len(knots))
+    sums, totals = running_sum(shares.curve * words), running_sum(words)
+    swings = (shares.curve - (sums[high] - sums[low]) / (totals[high] - totals[low])) * np.sqrt(words)
     # A swing of no more than rounding has no direction.
-    correlations = (
-        swings[:, row] @ swings / (sizes * sizes[row] + 1e-9 * shares.timeline.words_before[-1] + 1e-30)
-    )
+    sizes = np.linalg.norm(swings, axis=0) + 1e-6 * np.sqrt(totals[-1] + 1)
+    correlations = swings[:, row] @ swings / (sizes * sizes[row])
     correlations[row] = 0
     rows = np.argsort(-correlations, kind="stable")[:_MOST_RELATED]
     rows = rows[correlations[rows] >= _LEAST_RELATION]

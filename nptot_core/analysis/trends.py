@@ -1,6 +1,7 @@
 """Which topics rose or fell between two windows."""
 
 import math
+from datetime import tzinfo
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -23,6 +24,7 @@ Window = tuple[float, float]
 _FALSE_DISCOVERY_RATE = 0.05
 _FEWEST_DOCUMENTS = 3
 _RECENT_PART = 0.1
+_FEWEST_UNITS = 4
 
 
 def trends(
@@ -36,7 +38,7 @@ def trends(
     """Directions come from the windows' own words, so that a smooth curve cannot invent a trend."""
     timezone = timezone or model.axis.timezone
     given = (periods.window(*ends, model.axis, timezone) for ends in (window, baseline))
-    after, before = _windows(model.shares().timeline, *given, model.axis, timezone)
+    after, before = _windows(model.shares().timeline, *given, model.axis, find_zone(timezone))
     starts, ends = np.array([before, after]).T
     estimate = model.shares(model.fitted.conditions(where)).estimate(starts, ends)
 
@@ -88,40 +90,41 @@ def _benjamini_hochberg(p_values: Floats) -> Floats:
 
 
 def _windows(
-    timeline: Timeline, window: Window, baseline: Window, axis: TimeAxis, timezone: str
+    timeline: Timeline, window: Window, baseline: Window, axis: TimeAxis, zone: tzinfo
 ) -> tuple[Window, Window]:
     """Fill in the ends that were not given."""
     (start, end), (baseline_start, baseline_end) = window, baseline
     first, last = timeline.span(*timeline.core) if len(timeline.order) else (0.0, 1.0)
+    length = _RECENT_PART * (last - first)
+    unit = None if axis.numeric else _calendar_unit(length, timeline.grain()[0])
     if math.isinf(end):
         end = math.nextafter(last, math.inf) if axis.numeric else last
-        end = end if end > start else _just_after(start, axis)
-    if math.isinf(start):
-        start = _recent_start(timeline, end, _RECENT_PART * (last - first), axis, timezone)
+        if unit and math.isinf(start) and len(timeline.order):
+            final = timeline.moments[timeline.core[1] - 1]
+            end = float(periods.period_edges(final, final, unit, zone)[-1])
+        end = end if end > start else start + (math.ulp(start) if axis.numeric else 1)
+    if math.isinf(start) and unit:
+        step = periods.SECONDS[unit]
+        inside = end - (max(round(length / step), 1) - 0.5) * step
+        start = float(periods.period_edges(inside, inside, unit, zone)[0])
+    elif math.isinf(start):
+        start = min(end - length, math.nextafter(end, -math.inf)) if axis.numeric else end - math.ceil(length)
 
     if math.isinf(baseline_end):
         baseline_end = start if baseline_start < start else baseline_start + (end - start)
     if math.isinf(baseline_start):
         baseline_start = baseline_end - (end - start)
         if not axis.numeric:
-            baseline_start = periods.as_long_before(baseline_end, (start, end), find_zone(timezone))
+            baseline_start = periods.as_long_before(baseline_end, (start, end), zone)
     if max(start, baseline_start) < min(end, baseline_end):
         raise InputError("the window and its baseline overlap: choose two that share no time")
     return (start, end), (baseline_start, baseline_end)
 
 
-def _just_after(moment: float, axis: TimeAxis) -> float:
-    return math.nextafter(moment, math.inf) if axis.numeric else moment + 1
-
-
-def _recent_start(timeline: Timeline, end: float, length: float, axis: TimeAxis, timezone: str) -> float:
-    """About `length` before `end`, in whole days, months or years if that is how dates are written."""
-    if axis.numeric or not len(timeline.order):
-        return min(end - length, math.nextafter(end, -math.inf))
-    precision = timeline.grain()[0]
-    unit = periods.finest_interval(0, math.inf, axis, 0.9 * precision)
-    if unit is None or precision < periods.DAY / 2:
-        return end - max(round(length), 1)
-    step = periods.length_of(unit)
-    inside = end - (max(round(length / step), 1) - 0.5) * step
-    return float(periods.period_edges(inside, inside, unit, find_zone(timezone))[0])
+def _calendar_unit(length: float, precision: float) -> str | None:
+    """What a default window is a whole number of: never finer than the dates are written."""
+    units = [
+        name for name, seconds in periods.SECONDS.items() if seconds >= 0.9 * precision and name != "week"
+    ]
+    fitting = [name for name in units if periods.SECONDS[name] * _FEWEST_UNITS <= length]
+    return fitting[-1] if fitting else units[0] if units and precision >= periods.SECONDS["minute"] else None

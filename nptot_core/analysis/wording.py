@@ -16,6 +16,8 @@ _CANDIDATES = 100
 _LABEL_LIFT = 0.3
 _DISTINCTIVE_LIFT = 0.75
 _LABEL_WORDS = 3
+_SPARE_WORDS = 2
+_LEAST_STEM = 4
 _SEARCH_RANK = 50
 _SEARCH_PART = 0.2
 _MOST_TERMS = 20
@@ -45,7 +47,9 @@ class Wording:
         labels: dict[str, None] = {}
         for row, top in enumerate(self.tops[:, :20]):
             words = _without_repeats(self.relevant(top, self.topic_word[row, top], _LABEL_LIFT))
-            options = [", ".join(words[:count]) for count in range(_LABEL_WORDS, _LABEL_WORDS + 3)]
+            options = [
+                ", ".join(words[:count]) for count in range(_LABEL_WORDS, _LABEL_WORDS + _SPARE_WORDS + 1)
+            ]
             short = [option[:MAX_LABEL_CHARACTERS] for option in options]
             labels[next((label for label in short if label not in labels), f"{short[0][:190]} ({row})")] = (
                 None
@@ -115,12 +119,21 @@ def _completes(word: str, term: str) -> bool:
 
 
 def _without_repeats(words: list[str]) -> list[str]:
-    """Leave out a word that is only another's plural, or part of a phrase already there."""
+    """Leave out a word that only repeats an earlier one's stem, or part of an earlier phrase."""
     kept: list[str] = []
-    said: set[str] = set()
+    said: list[str] = []
     for word in words:
-        parts = {part.removesuffix("s") for part in word.replace("_", " ").split()}
-        if not parts <= said or not kept:
+        parts = word.replace("_", " ").split()
+        if not kept or not all(any(_one_stem(part, other) for other in said) for part in parts):
             kept.append(word)
-            said |= parts
+            said += parts
+        if len(kept) == _LABEL_WORDS + _SPARE_WORDS:
+            break
     return kept
+
+
+def _one_stem(word: str, other: str) -> bool:
+    if not (word.isalpha() and other.isalpha()):
+        return word == other
+    stem = max(_LEAST_STEM, min(len(word), len(other)) - 2)
+    return word[:stem] == other[:stem] or word.removesuffix("s") == other.removesuffix("s")
