@@ -110,14 +110,18 @@ function runs(values) {
 
 /** Veils the stretches in which no document supports the curve. */
 function unsupported(series, axis, periods, theme) {
-  return runs(series.rows.map((row) => (row.support === "data" ? null : true))).map((run) => ({
-    type: "rect",
-    x0: axis.plotted(periods[run[0]].start),
-    x1: axis.plotted(periods[run.at(-1)].end),
-    yref: "paper",
-    y0: 0,
-    y1: 1,
-    fillcolor: faded(theme.grid, 0.7),
-    line: { width: 0 },
-  }));
+  const gaps = runs(series.rows.map((row) => (row.support === "data" ? null : true)));
+  // A single empty period shows well enough by its missing point.
+  return gaps
+    .filter((run) => run.length > 1)
+    .map((run) => ({
+      type: "rect",
+      x0: axis.plotted(periods[run[0]].start),
+      x1: axis.plotted(periods[run.at(-1)].end),
+      yref: "paper",
+      y0: 0,
+      y1: 1,
+      fillcolor: faded(theme.grid, 0.7),
+      line: { width: 0 },
+    }));
 }

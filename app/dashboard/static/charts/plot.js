@@ -107,9 +107,15 @@ class PlotElement extends HTMLElement {
         pad: { t: 18 },
         font: { size: 17, color },
       },
-      margin: { ...layout.margin, t: layout.margin.t + 52, l: layout.margin.l + 12, r: layout.margin.r + 12 },
+      margin: {
+        ...layout.margin,
+        t: layout.margin.t + 52,
+        l: layout.margin.l + 12,
+        r: layout.margin.r + 12,
+        autoexpand: showlegend,
+      },
       height: layout.height + (showlegend ? 112 : 52),
-      legend: { orientation: "h", font: { color } },
+      legend: { orientation: "h", y: -0.14, font: { color } },
       showlegend,
     });
     const size = { width: layout.width, height: layout.height, scale: 2 };

@@ -22,3 +22,20 @@ export function pointReadout(axis, { name, color }, row, invitation) {
     invitation && h("p.note", null, invitation),
   ];
 }
+
+/** About the event whose peak is nearest, if one is within reach. */
+export function eventReadout(axis, events, position, reach) {
+  const distance = (event) => Math.abs(axis.position(event.peak) - position);
+  const [event] = events.filter((each) => distance(each) < reach).sort((a, b) => distance(a) - distance(b));
+  if (!event) return null;
+  return [
+    h("p.note", null, `Event ${event.number} · ${axis.stretch(event.time, event.timeEnd)}`),
+    event.tags.slice(0, 3).map((label) => h("p", null, isolated(label))),
+    h(
+      "p",
+      null,
+      h("strong", null, percent(event.share)),
+      ` of words, against ${percent(event.baseline_share)} around it`,
+    ),
+  ];
+}

@@ -5,12 +5,12 @@ import { percent, shortened } from "../lib/format.js";
 import { blend, faded } from "./colors.js";
 import { EVENT_LANE, eventMarks } from "./event-marks.js";
 import { plainText } from "./plot.js";
-import { pointReadout } from "./readout.js";
+import { eventReadout, pointReadout } from "./readout.js";
 import { spread, timeChart } from "./time-chart.js";
 
 const NARROW = 560;
 const AXIS_ROOM = 40;
-const RIDGE_HEIGHT = 1.3;
+const LABEL_HEIGHT = 14;
 
 /** `series` carry a name and a colour, and are in the order of their peaks. */
 export function themesChart({ axis, periods, series, events, stacked, onPick, onZoom }) {
@@ -36,6 +36,8 @@ export function themesChart({ axis, periods, series, events, stacked, onPick, on
       };
     },
     seriesAt: shape.seriesAt,
+    readoutAbove: (position) =>
+      eventReadout(axis, events, position, (periods.at(-1).end - periods[0].start) / 60),
     readout: (period, index) =>
       pointReadout(axis, series[index], series[index].rows[period.index], "Click to open"),
     onPick: (period, index) => onPick(series[index], period),
@@ -47,11 +49,15 @@ function ridges(axis, periods, series) {
   const { x, pad } = spread(axis, periods);
   const peaks = series.map((each) => largest(column(each, "share")));
   const base = (index) => series.length - 1 - index;
+  // Sharp peaks may reach into the row above; broad curves would hide it.
+  const filled = series.flatMap((each, index) => each.rows.map((row) => row.share / (peaks[index] || 1)));
+  const ridgeHeight = filled.reduce((sum, value) => sum + value) / filled.length < 0.25 ? 1.3 : 0.92;
   const figure = (theme, width) => {
     const narrow = width < NARROW;
-    const labelRoom = narrow ? 4 : Math.min(250, Math.round(0.26 * width));
+    const widest = largest(series.map((each) => textWidth(each.name, theme)));
+    const labelRoom = narrow ? 4 : Math.ceil(Math.min(widest + 14, 0.26 * width));
     const data = series.flatMap((each, index) => {
-      const scale = (narrow ? 0.62 : RIDGE_HEIGHT) / (peaks[index] || 1);
+      const scale = (narrow ? 0.62 : ridgeHeight) / (peaks[index] || 1);
       return [
         { x: [x[0], x.at(-1)], y: [base(index), base(index)], mode: "lines", line: { width: 0 } },
         {
@@ -80,10 +86,19 @@ function ridges(axis, periods, series) {
         },
       ];
     });
-    const top = series.length + (narrow ? 0.1 : RIDGE_HEIGHT - 0.9);
-    const rowHeight = narrow ? 42 : Math.max(23, Math.min(64, 500 / series.length));
+    const top = series.length + (narrow ? 0.1 : ridgeHeight - 0.85);
+    const rowHeight = narrow ? 42 : Math.max(24, Math.min(64, 500 / series.length));
     const yaxis = { range: [-0.15, top], visible: false };
-    return { data, layout: { height: rowHeight * top, margin: { l: labelRoom, r: 42 }, yaxis, annotations } };
+    return {
+      data,
+      layout: {
+        height: rowHeight * top,
+        margin: { l: labelRoom, r: 42 },
+        xaxis: { showgrid: false, showline: false },
+        yaxis,
+        annotations,
+      },
+    };
   };
   return { figure, seriesAt: (_, y) => Math.max(0, Math.min(series.length - 1, base(Math.floor(y)))) };
 }
@@ -107,31 +122,15 @@ function stack(axis, periods, series) {
       line: { color: theme.surface, width: 0.6 },
       name: plainText(each.name),
     }));
-    const placed = [];
     const annotations = series.flatMap((each, index) => {
-      const shares = column(each, "share");
-      const thickest = shares.indexOf(largest(shares));
-      const text = fitted(each.name, width / 4, theme);
-      const half = textWidth(text, theme) / 2 + 4;
-      const across = (width - 52) * ((thickest + 0.5) / periods.length);
-      const left = Math.max(half, Math.min(width - 52 - half, across));
-      const y = tops[index][thickest] - shares[thickest] / 2;
-      const up = (height * y) / ceiling;
-      const overlaps = placed.some(
-        (other) => Math.abs(other.up - up) < 16 && Math.abs(other.left - left) < other.half + half,
-      );
-      if (overlaps || (height * shares[thickest]) / ceiling < 18) return [];
-      placed.push({ left, up, half });
-      const font = { color: theme.text, size: 12 };
-      return {
-        xref: "paper",
-        x: left / (width - 52),
-        xanchor: "center",
-        y,
-        text: plainText(text),
-        showarrow: false,
-        font,
-      };
+      const bottoms = tops[index + 1] ?? periods.map(() => 0);
+      for (const text of [each.name, each.name.split(", ")[0]]) {
+        const room = widestRoom(bottoms, tops[index], (textWidth(text, theme) + 6) / (width - 52));
+        if ((height * room.height) / ceiling < LABEL_HEIGHT) continue;
+        const place = { xref: "paper", xanchor: "center", x: room.x, y: room.y, showarrow: false };
+        return { ...place, text: plainText(text), font: { color: theme.text, size: 12 } };
+      }
+      return [];
     });
     const yaxis = { range: [0, ceiling], tickformat: ".0%", ticklabelstandoff: 4 };
     return { data: data.reverse(), layout: { height, margin: { l: 44, r: 8 }, yaxis, annotations } };
@@ -144,6 +143,18 @@ function stack(axis, periods, series) {
         tops.findLastIndex((top) => top[period.index] >= y),
       ),
   };
+}
+
+/** The tallest box between two outlines that is this fraction of the chart wide: its height and centre. */
+function widestRoom(bottoms, tops, fraction) {
+  const length = Math.ceil(fraction * tops.length) + 1;
+  let best = { height: 0 };
+  for (let start = 0; start + length <= tops.length; start++) {
+    const floor = Math.max(...bottoms.slice(start, start + length));
+    const height = Math.min(...tops.slice(start, start + length)) - floor;
+    if (height > best.height) best = { height, x: (start + length / 2) / tops.length, y: floor + height / 2 };
+  }
+  return best;
 }
 
 const ruler = document.createElement("canvas").getContext("2d");

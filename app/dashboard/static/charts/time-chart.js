@@ -10,9 +10,20 @@ const HOW_TO_USE = "Arrow keys move across periods and topics; Enter opens the p
 /**
  * figure(theme, width): {data, layout}, with a fixed margin and y range, so that pixels convert to values.
  * seriesAt(period, y): the index of the series under the pointer.  readout(period, series): what to say.
- * onPick(period, series) and onZoom({from, to}) are optional; `marked` is a period to keep shaded.
+ * Optional: readoutAbove(position) for the top margin, onPick(period, series) and onZoom({from, to}).
  */
-export function timeChart({ label, axis, periods, seriesCount, figure, seriesAt, readout, onPick, onZoom }) {
+export function timeChart({
+  label,
+  axis,
+  periods,
+  seriesCount,
+  figure,
+  seriesAt,
+  readout,
+  readoutAbove,
+  onPick,
+  onZoom,
+}) {
   const [first, last] = [periods[0].start, periods.at(-1).end];
   const chart = plot(`${label}. ${HOW_TO_USE}`, (theme, width) => {
     const { data, layout } = figure(theme, width);
@@ -60,6 +71,10 @@ export function timeChart({ label, axis, periods, seriesCount, figure, seriesAt,
     const middle = shade(cursor, point?.period);
     if (!point) return;
     if (changed) fill(tip, readout(point.period, point.series));
+    placeTip(middle, top);
+  }
+
+  function placeTip(middle, top) {
     const fitsRight = middle + 16 + tip.offsetWidth < chart.clientWidth;
     tip.style.left = `${fitsRight ? middle + 16 : Math.max(0, middle - 16 - tip.offsetWidth)}px`;
     tip.style.top = `${Math.max(0, Math.min(top, chart.clientHeight - tip.offsetHeight))}px`;
@@ -69,8 +84,8 @@ export function timeChart({ label, axis, periods, seriesCount, figure, seriesAt,
     const bounds = chart.getBoundingClientRect();
     const { l, t, width, height } = area();
     const [x, y] = [(event.clientX - bounds.left - l) / width, (event.clientY - bounds.top - t) / height];
-    if (y < 0 || y > 1) return null;
     const position = first + x * (last - first);
+    if (y < 0 || y > 1) return { above: y < 0 && readoutAbove?.(position) };
     const period = x >= 0 && periods.find((each) => position < each.end);
     const [low, high] = chart.drawn.layout.yaxis.range;
     return { period, series: seriesAt(period || periods[0], high - y * (high - low)) };
@@ -79,12 +94,16 @@ export function timeChart({ label, axis, periods, seriesCount, figure, seriesAt,
   chart.addEventListener("pointermove", (event) => {
     if (!chart.drawn) return;
     const point = pointAt(event);
-    show(point?.period ? point : null, event.clientY - chart.getBoundingClientRect().top + 14);
+    const { left, top } = chart.getBoundingClientRect();
+    show(point.period ? point : null, event.clientY - top + 14);
+    if (!point.above) return;
+    fill(tip, point.above).hidden = false;
+    placeTip(event.clientX - left, event.clientY - top + 14);
   });
   chart.addEventListener("pointerdown", (event) => (pressedAt = event.clientX));
   chart.addEventListener("click", (event) => {
     const point = chart.drawn && Math.abs(event.clientX - pressedAt) < DRAG_PIXELS && pointAt(event);
-    if (point) onPick?.(point.period, point.series);
+    if (point?.series >= 0) onPick?.(point.period, point.series);
   });
   for (const leaving of ["pointerleave", "blur"]) chart.addEventListener(leaving, () => show(null));
 

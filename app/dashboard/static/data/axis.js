@@ -74,8 +74,14 @@ class CalendarAxis {
   }
 
   range(first, last) {
-    const ends = [this.moment(first), this.moment(last)];
-    return ends[0] === ends[1] ? ends[0] : ends.join(" – ");
+    const [from, to] = [this.moment(first), this.moment(last)];
+    if (from === to) return from;
+    const [day, clock] = to.split(", ");
+    if (clock) return `${from} – ${from.startsWith(day) ? clock : to}`;
+    // "6 – 12 Jun 2026": the month and year are said once.
+    const [start, end] = [from.split(" "), to.split(" ")];
+    const differing = start.findLastIndex((part, index) => part !== end[index]);
+    return `${start.slice(0, differing + 1).join(" ")} – ${to}`;
   }
 
   /** A range with an exclusive end. */

@@ -60,6 +60,7 @@ export function jobProgress(page, jobId, heading, onEnd) {
     return panel.update(
       progress.fraction,
       progress.fraction > 0 ? `${number(100 * progress.fraction)}%` : "Preparing…",
+      progress.n_documents > 0 && count(progress.n_documents, "document"),
       progress.sweep > 0 && `sweep ${number(progress.sweep)}`,
       progress.n_topics > 0 && count(progress.n_topics, "topic"),
       progress.eta_seconds > 0 && `about ${duration(progress.eta_seconds)} left`,

@@ -54,13 +54,14 @@ export function readingCard(page, corpus) {
         [detected.format, detected.compression, separator, detected.encoding].filter(Boolean).join(", "),
       ],
       ["Sheet", detected.sheet],
+      ["Languages", detected.languages?.join(", ")],
     ]),
     h("details", null, h("summary", null, "Correct this"), correctionForm(page, corpus)),
   );
 }
 
 export function correctionForm(page, corpus) {
-  const { columns = [], text_columns: textColumns = [] } = corpus.detected ?? {};
+  const { columns = [], sheets = [], text_columns: textColumns = [] } = corpus.detected ?? {};
   const { options } = corpus;
   const typed = (name, attributes) => h("input", { name, value: options[name], ...attributes });
   const chosen = (name, choices, unset = AUTOMATIC) => {
@@ -108,7 +109,10 @@ export function correctionForm(page, corpus) {
       field("Join a day's texts by", column("pool_by", [], ["", "Do not join"])),
       field("Encoding", typed("encoding", { placeholder: "Such as cp1252" })),
       field("Separator", typed("delimiter", { placeholder: "Such as ; or tab" })),
-      field("Sheet", typed("sheet", { placeholder: "Name or number" })),
+      field(
+        "Sheet",
+        sheets.length ? chosen("sheet", sheets) : typed("sheet", { placeholder: "Name or number" }),
+      ),
     ),
     place,
   ];

@@ -7,6 +7,10 @@ import { action, bound, field, select } from "../../parts/controls.js";
 const INTERVALS = ["minute", "hour", "day", "week", "month", "quarter", "year", "decade"];
 const NO_POINT = { at: null, until: null, group: null };
 
+export function zoomHint() {
+  return h("span.with-mouse", null, " Drag to zoom.");
+}
+
 export class ChartTools {
   constructor(page, subject, title) {
     Object.assign(this, { page, subject, title });

@@ -7,7 +7,7 @@ import { percent } from "../../lib/format.js";
 import { bound } from "../../parts/controls.js";
 import { card, swatch } from "../../parts/layout.js";
 import { empty, toast } from "../../parts/states.js";
-import { ChartTools } from "./chart-tools.js";
+import { ChartTools, zoomHint } from "./chart-tools.js";
 import { searchTopics } from "./topic-grid.js";
 
 const NONE = "none";
@@ -57,7 +57,7 @@ function chartCard(page, subject) {
   };
   return card(
     "Share of words over time",
-    { note: "Bands are 90% intervals. Drag to zoom.", tools: [tools.resetButton(), tools.downloadButtons()] },
+    { note: ["Bands are 90% intervals.", zoomHint()], tools: [tools.resetButton(), tools.downloadButtons()] },
     tools.fields({ splitting: false }),
     page.part(["topics", "from", "to", "interval", "where"], draw, "tall"),
   );

@@ -7,17 +7,20 @@ import { empty } from "../../parts/states.js";
 import { topicLink } from "./topic-link.js";
 
 const USUAL_EVENTS = 12;
+const TOPICS_SHOWN = 2;
 const asked = new WeakMap();
 
-/** All events, numbered in time order among the strongest, which come first. */
+/** All events, numbered in time order among the sharpest, which come first. */
 function rankedEvents(subject) {
   if (!asked.has(subject)) {
     const inTimeOrder = (events) =>
       events.sort((a, b) => subject.axis.position(a.peak) - subject.axis.position(b.peak));
     const ranked = subject.ask("events").then(({ items }) => {
-      const rest = items.toSorted((a, b) => b.strength - a.strength);
-      const strongest = inTimeOrder(rest.splice(0, USUAL_EVENTS));
-      return [...strongest.map((event, index) => ({ ...event, number: index + 1 })), ...inTimeOrder(rest)];
+      const rest = items
+        .map((event) => ({ ...event, sharpness: sharpness(subject, event) }))
+        .sort((a, b) => b.sharpness - a.sharpness);
+      const sharpest = inTimeOrder(rest.splice(0, USUAL_EVENTS));
+      return [...sharpest.map((event, index) => ({ ...event, number: index + 1 })), ...inTimeOrder(rest)];
     });
     asked.set(subject, ranked);
     ranked.catch(() => asked.delete(subject));
@@ -25,7 +28,14 @@ function rankedEvents(subject) {
   return asked.get(subject);
 }
 
-export async function strongestEvents(subject) {
+/** Strength grows with the root of an event's length, which would put every long era above every brief shock. */
+function sharpness({ axis, model }, event) {
+  const span = axis.position(model.time_range.last) - axis.position(model.time_range.first);
+  const length = axis.position(event.timeEnd) - axis.position(event.time);
+  return event.strength / Math.sqrt(length + span / 50);
+}
+
+export async function sharpestEvents(subject) {
   return (await rankedEvents(subject)).slice(0, USUAL_EVENTS);
 }
 
@@ -40,11 +50,11 @@ export function eventsCard(page, subject) {
         null,
         items.map((event) => eventItem(subject, event)),
       );
-    const weaker = events.slice(USUAL_EVENTS);
+    const others = events.slice(USUAL_EVENTS);
     return [
       list(events.slice(0, USUAL_EVENTS)),
-      weaker.length > 0 &&
-        h("details", null, h("summary", null, `Weaker events (${weaker.length})`), list(weaker)),
+      others.length > 0 &&
+        h("details", null, h("summary", null, `Other events (${others.length})`), list(others)),
     ];
   };
   return card("Events", { note: "Bursts in the share of one or more topics." }, page.part([], draw));
@@ -58,7 +68,7 @@ function eventItem(subject, event) {
   const to = Math.min(end + margin, axis.position(model.time_range.last));
   const window = to > from ? { from: axis.spell(from, to - from), to: axis.spell(to, to - from) } : {};
   const href = subject.link(["compare"], { topics: event.topic_ids.slice(0, MOST_SERIES).join(), ...window });
-  const topics = event.topic_ids.slice(0, 3).map((id) => topicLink(subject, subject.byId.get(id)));
+  const topics = event.topic_ids.slice(0, TOPICS_SHOWN).map((id) => topicLink(subject, subject.byId.get(id)));
   return h(
     "li",
     null,
@@ -67,8 +77,8 @@ function eventItem(subject, event) {
       "div",
       null,
       h("a.name", { href }, axis.stretch(event.time, event.timeEnd)),
+      event.topic_ids.length > TOPICS_SHOWN && h("span.note", null, ` · ${event.topic_ids.length} topics`),
       topics,
-      event.topic_ids.length > 3 && h("span.note", null, `and ${event.topic_ids.length - 3} more`),
     ),
   );
 }

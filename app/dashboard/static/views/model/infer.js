@@ -28,7 +28,7 @@ export function inferView(page, subject) {
     if (!text)
       return empty("Nothing to show yet", "Paste a paragraph or more, in the language of the corpus.");
     const [answer] = (await subject.source.infer({ text })).items;
-    if (answer.n_tokens === 0 || !answer.topics.length) {
+    if (!answer.topics.length) {
       return empty(
         "None of its words are known to this model",
         "Try a longer text, in the language of the corpus.",

@@ -18,7 +18,7 @@ export function modelActions(model) {
   };
   const downloads = [
     action(
-      "Topic table",
+      "Export mixtures",
       download(["document-topics"], { format: "csv" }, `${name}-document-topics.csv`),
       "quiet",
     ),

@@ -6,12 +6,13 @@ import { h } from "../../lib/dom.js";
 import { bound, segmented, select } from "../../parts/controls.js";
 import { card } from "../../parts/layout.js";
 import { notice, warnings } from "../../parts/states.js";
-import { ChartTools } from "./chart-tools.js";
-import { eventsCard, strongestEvents } from "./events.js";
+import { ChartTools, zoomHint } from "./chart-tools.js";
+import { eventsCard, sharpestEvents } from "./events.js";
 import { topicGrid } from "./topic-grid.js";
 import { trendsCard } from "./trends.js";
 
 const USUAL_TOPICS = 20;
+const MOST_TOPICS = 120;
 
 export function overview(page, subject) {
   page.title(subject.name);
@@ -32,12 +33,17 @@ export function overview(page, subject) {
 
 function themesCard(page, subject) {
   const tools = new ChartTools(page, subject, `${subject.name}: themes over time`);
-  const draw = async ({ top = USUAL_TOPICS, shape, from, to }) => {
-    const query = { top: Number(top), from, to };
+  const draw = async ({ top, shape, from, to }) => {
+    const stacked = shape === "stacked";
+    // Peaks are those of the whole corpus, so a zoomed chart goes by size within its window.
+    const byPeak = !top && !stacked && !from && !to && subject.topics.length > USUAL_TOPICS;
+    const query = byPeak
+      ? { topic_id: mostProminent(subject.topics) }
+      : { top: Number(top ?? USUAL_TOPICS), from, to };
     // The events card reports its own failure.
     const [curves, events] = await Promise.all([
       subject.curves(query),
-      strongestEvents(subject).catch(() => []),
+      sharpestEvents(subject).catch(() => []),
     ]);
     const rows = new Map(curves.series.map((series) => [series.topic_id, series]));
     const series = subject.byPeak
@@ -47,7 +53,6 @@ function themesCard(page, subject) {
       const point = period && subject.live ? { at: period.time, until: period.time_end } : {};
       location.hash = subject.topicLink(topic_id, { from, to, ...point });
     };
-    const stacked = shape === "stacked";
     const chart = themesChart({
       ...curves,
       series,
@@ -57,28 +62,25 @@ function themesCard(page, subject) {
       onPick,
       onZoom: tools.zoom,
     });
-    const scale = stacked
-      ? "Height is the share of all words."
-      : "Each row is scaled to its own peak, given on the right.";
+    let chosen = series.length < subject.topics.length ? `The ${series.length} largest topics` : "All topics";
+    if (byPeak) chosen = `The ${series.length} topics with the most marked peaks`;
+    const scale = stacked ? "stacked by share of all words" : "each scaled to its own peak (on the right)";
     const marks = events.length ? " Numbers mark events." : "";
-    return [
-      tools.adopt(chart, query),
-      h("p.note", null, `In the order of their peaks. ${scale}${marks} Drag to zoom.`),
-    ];
+    return [tools.adopt(chart, query), h("p.note", null, `${chosen}, ${scale}.${marks}`, zoomHint())];
   };
   const total = subject.topics.length;
-  const sizes = [10, USUAL_TOPICS, 40, 80]
-    .filter((size) => size < total)
-    .map((size) => [size, `Largest ${size}`]);
-  if (total <= 120) sizes.push([Math.max(total, USUAL_TOPICS), `All ${total}`]);
-  const choices = sizes.map(([size, label]) => [size === USUAL_TOPICS ? "" : String(size), label]);
+  const choices = [
+    ["", "Highlights"],
+    ...[10, 20, 40, 80].filter((size) => size < total).map((size) => [String(size), `Largest ${size}`]),
+    ...(total <= MOST_TOPICS ? [[String(total), `All ${total}`]] : []),
+  ];
   const controls = [
     tools.resetButton(),
     segmented(page, "shape", "Shape of the chart", [
       ["", "Rows"],
       ["stacked", "Stacked"],
     ]),
-    choices.length > 1 && bound(page, "top", select({ "aria-label": "Topics shown" }, choices)),
+    total > 10 && bound(page, "top", select({ "aria-label": "Topics shown" }, choices)),
     tools.downloadButtons(),
   ];
   return card(
@@ -86,4 +88,14 @@ function themesCard(page, subject) {
     { tools: controls },
     page.part(["top", "shape", "from", "to"], draw, "tall"),
   );
+}
+
+/** Topics that are large at their peak and far above their usual share there. The largest are often generic. */
+function mostProminent(topics) {
+  const prominence = ({ peak, share }) =>
+    peak ? peak.share * Math.log(Math.max(1, peak.share / share)) ** 2 : 0;
+  return topics
+    .toSorted((a, b) => prominence(b) - prominence(a))
+    .slice(0, USUAL_TOPICS)
+    .map((topic) => topic.topic_id);
 }

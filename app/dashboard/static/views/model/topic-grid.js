@@ -1,6 +1,6 @@
 // Every topic as a small card, to search and sort.
 
-import { h, isolated, joined } from "../../lib/dom.js";
+import { h } from "../../lib/dom.js";
 import { count, percent } from "../../lib/format.js";
 import { bound, select } from "../../parts/controls.js";
 import { empty } from "../../parts/states.js";
@@ -81,7 +81,7 @@ function topicCard(subject, topic, sparkline) {
       "a.topic-card",
       { href: subject.topicLink(topic.topic_id) },
       h("h3", { dir: "auto" }, topic.label),
-      h("p.note", { dir: "auto" }, joined(words.map(isolated), ", ")),
+      h("p.note", { dir: "auto" }, words.join(", ")),
       sparkline(topic),
       h(
         "p.foot",

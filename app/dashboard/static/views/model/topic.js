@@ -9,7 +9,7 @@ import { show } from "../../lib/router.js";
 import { field, openDialog } from "../../parts/controls.js";
 import { card, meter, swatch } from "../../parts/layout.js";
 import { empty } from "../../parts/states.js";
-import { ChartTools } from "./chart-tools.js";
+import { ChartTools, zoomHint } from "./chart-tools.js";
 import { documentsCard, windowOf, WINDOW_NAMES } from "./documents.js";
 import { topicLink } from "./topic-link.js";
 
@@ -105,7 +105,7 @@ function curveCard(page, subject, topic, documents) {
     return [tools.adopt(chart, query), h("div.legend", null, key)];
   };
   page.watch(["at"], ({ at }) => tools.chart?.mark(at ?? null));
-  const note = documents ? "Click a point to read the documents behind it. Drag to zoom." : "Drag to zoom.";
+  const note = [documents && "Click a point to read the documents behind it.", zoomHint()];
   return card(
     "Share of words over time",
     { note, tools: [tools.resetButton(), tools.downloadButtons()] },

@@ -51,7 +51,7 @@ export function trendsCard(page, subject, sparkline) {
       Object.fromEntries(WINDOWS.map(([name, sent]) => [sent, query[name]])),
     );
     return [
-      h("p.note", null, windowsOf(answer, subject.axis), ", in percentage points."),
+      h("p.note", null, windowsOf(answer, subject.axis), ". Changes are in percentage points."),
       side(answer.items, "rising", "Rising"),
       side(answer.items, "falling", "Falling"),
     ];
