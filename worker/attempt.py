@@ -4,12 +4,13 @@ import logging
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, BinaryIO, Self, TypeVar, cast
 
 from app.store import leases
 from app.store.blobs import BlobWriter
 from app.store.database import Database
-from app.store.errors import UNAVAILABLE
+from app.store.errors import UNAVAILABLE, will_pass
 from app.store.leases import Lease
 
 Result = TypeVar("Result")
@@ -58,10 +59,9 @@ class Attempt:
         try:
             save(cast(BinaryIO, writer))
             point(writer.finish())
-        except UNAVAILABLE:
-            raise
         except Exception:
-            writer.discard()
+            with suppress(*UNAVAILABLE):
+                writer.discard()
             raise
 
     def persist(self, action: Callable[[], Result]) -> Result:
@@ -71,7 +71,7 @@ class Attempt:
             try:
                 return action()
             except UNAVAILABLE as error:
-                if time.monotonic() > deadline or self._shutdown.is_set():
+                if not will_pass(error) or time.monotonic() > deadline or self._shutdown.is_set():
                     raise
                 logger.warning("waiting for the database: %s", first_line(error))
                 self._shutdown.wait(1.0)

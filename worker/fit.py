@@ -44,8 +44,8 @@ def _prepare(attempt: Attempt, inputs: FitInputs) -> fitting.Job:
     settings = validated(FitSettings, lease.options)
     if most := db.settings.worker_threads:
         settings = settings.model_copy(update={"threads": min(most, settings.threads or most)})
-    # The estimate needs the corpus in memory, so first make sure that the corpus alone fits.
-    require_memory(db.settings, blobs.size_of(db, lease.input_blob))
+    # The estimate needs the corpus and a copy of its tokens in memory, so first make sure that they fit.
+    require_memory(db.settings, 2 * blobs.size_of(db, lease.input_blob))
     with blobs.open_blob(db, lease.input_blob) as file:
         corpus = Corpus.open(file)
     previous = None

@@ -43,6 +43,7 @@ def run(settings: Settings, queues: Sequence[str] = QUEUES, name: str | None = N
     pause = min(1.0, settings.lease_seconds / 4)
     _start("leases", partial(_repeat, runner, pause, partial(_sweep_leases, runner, queues)))
     _start("garbage", partial(_repeat, runner, 2 * pause, partial(sweeping.clear_garbage, db)))
+    _start("stalls", partial(_repeat, runner, 2 * pause, db.end_stalled_writer))
     expiry_pause = min(600.0, settings.retention_seconds / 2)
     _start("expiry", partial(_repeat, runner, expiry_pause, partial(sweeping.clear_expired, db)))
 

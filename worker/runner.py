@@ -9,7 +9,7 @@ from app.logs import bound
 from app.queue import JobQueue
 from app.store import leases
 from app.store.database import Database
-from app.store.errors import UNAVAILABLE, LeaseLostError
+from app.store.errors import UNAVAILABLE, LeaseLostError, will_pass
 from app.store.jobs import ErrorCode
 from app.store.leases import Lease
 from app.store.submissions import QUEUE_OF
@@ -78,9 +78,9 @@ class Runner:
             except (InterruptedJobError, LeaseLostError):
                 logger.info("job stopped")
                 leases.release(self.db, lease)
-            except UNAVAILABLE:
-                raise
             except Exception as error:
+                if will_pass(error):
+                    raise
                 code, reason = _explain(error, lease)
                 logger.warning("job failed: %s", reason, exc_info=code == "internal")
                 attempt.persist(lambda: leases.fail(self.db, lease, code, reason))
@@ -93,6 +93,12 @@ def _explain(error: Exception, lease: Lease) -> tuple[ErrorCode, str]:
         return "memory", str(error)
     if isinstance(error, MemoryError):
         return "memory", "the worker ran out of memory: give it more, or make the job smaller"
+    if isinstance(error, (*UNAVAILABLE, OSError)):
+        cause = getattr(error, "strerror", None) or first_line(error)
+        return (
+            "internal",
+            f"the worker could not read or store data ({cause}): put that right, then resume the job",
+        )
     return "internal", (
         f"the worker met an unexpected {type(error).__name__}: its log has the details under {lease.job_id}"
     )

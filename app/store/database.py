@@ -18,7 +18,14 @@ _BOUND_STALLS = (
     "SELECT set_config('idle_in_transaction_session_timeout', '10s', true),"
     " set_config('lock_timeout', '30s', true)"
 )
-_SERIALISE = f"{_BOUND_STALLS}, pg_advisory_xact_lock({int.from_bytes(b'nptot')})"
+_LOCK = int.from_bytes(b"npTT")
+_SERIALISE = f"{_BOUND_STALLS}, pg_advisory_xact_lock({_LOCK})"
+_END_STALLED = f"""
+    SELECT pg_terminate_backend(pid) FROM pg_locks JOIN pg_stat_activity USING (pid)
+    WHERE locktype = 'advisory' AND granted AND classid = 0 AND objid = {_LOCK}
+      AND datname = current_database() AND usename = current_user
+      AND wait_event_type = 'Client' AND state_change < clock_timestamp() - interval '10s'
+"""
 _SQLITE_PRAGMAS = ("journal_mode=WAL", "foreign_keys=ON", "synchronous=FULL", "journal_size_limit=67108864")
 
 
@@ -71,6 +78,15 @@ class Database:
             # Both drivers end an open transaction on commit or rollback, though they did not begin it.
             yield connection
             connection.commit()
+
+    def end_stalled_writer(self) -> None:
+        """Cut off a frozen process of ours that holds up every serial transaction.
+
+        PostgreSQL's own timeout misses one that froze in mid-message, or just after a pipeline.
+        """
+        if not self.is_sqlite:
+            with self.read() as connection:
+                connection.exec_driver_sql(_END_STALLED)
 
     def is_reachable(self) -> bool:
         try:

@@ -4,8 +4,19 @@ from sqlalchemy import exc
 
 from nptot_core.errors import InputError
 
-# The database cannot be reached, is restarting, is full, or ended a stalled transaction. Worth another try.
+# The database cannot be reached, is restarting, is full, or ended a stalled transaction.
 UNAVAILABLE = (exc.OperationalError, exc.InterfaceError, exc.InternalError, exc.TimeoutError)
+
+_SQLITE_BUSY = (5, 6)
+_POSTGRESQL_DISK_FULL = "53100"
+
+
+def will_pass(error: BaseException) -> bool:
+    """Whether waiting may cure one of UNAVAILABLE. It cannot cure a full disk or a damaged file."""
+    cause = getattr(error, "orig", None)
+    if (code := getattr(cause, "sqlite_errorcode", None)) is not None:
+        return code & 0xFF in _SQLITE_BUSY
+    return isinstance(error, UNAVAILABLE) and getattr(cause, "sqlstate", None) != _POSTGRESQL_DISK_FULL
 
 
 class ConflictError(InputError):

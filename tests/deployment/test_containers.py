@@ -20,29 +20,39 @@ ROOT = Path(__file__).parents[2]
 SECRETS = {"POSTGRES_PASSWORD": "p0stgres", "REDIS_PASSWORD": "r3dis", "NPTOT_API_KEYS": "k3y"}
 
 
-def compose_config(secrets):
+@pytest.fixture(scope="module")
+def compose_config(tmp_path_factory):
+    """Runs `config` on a copy of the file, with the given secrets in its .env."""
     for command in (["docker", "compose"], ["docker-compose"]):
         if (
             shutil.which(command[0])
-            and subprocess.run([*command, "version"], capture_output=True).returncode == 0
+            and not subprocess.run([*command, "version"], capture_output=True).returncode
         ):
-            environment = {name: value for name, value in clean_environment().items() if name not in SECRETS}
-            arguments = [*command, "--env-file", "/dev/null", "--file", "docker-compose.yml", "config"]
-            return subprocess.run(
-                arguments, cwd=ROOT, env=environment | secrets, capture_output=True, text=True
-            )
-    return missing("Docker Compose")
+            break
+    else:
+        missing("Docker Compose")
+    folder = tmp_path_factory.mktemp("compose")
+    shutil.copy(ROOT / "docker-compose.yml", folder)
+    environment = {name: value for name, value in clean_environment().items() if name not in SECRETS}
+
+    def run(secrets):
+        (folder / ".env").write_text("".join(f"{name}={value}\n" for name, value in secrets.items()))
+        return subprocess.run(
+            [*command, "config"], cwd=folder, env=environment, capture_output=True, text=True
+        )
+
+    return run
 
 
 @pytest.fixture(scope="module")
-def services():
+def services(compose_config):
     checked = compose_config(SECRETS)
     assert checked.returncode == 0, checked.stderr
     return yaml.safe_load(checked.stdout)["services"]
 
 
 @pytest.mark.parametrize("secret", SECRETS)
-def test_no_secret_has_a_default(secret):
+def test_no_secret_has_a_default(compose_config, secret):
     checked = compose_config({name: value for name, value in SECRETS.items() if name != secret})
     assert checked.returncode != 0
     assert secret in checked.stderr

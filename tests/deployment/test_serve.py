@@ -9,16 +9,28 @@ from tests.support.jobs import json_lines
 from tests.support.processes import is_alive, wait_until
 from tests.support.samples import assert_same_model, records, undisturbed
 
-# Long enough to be interrupted three times over, on any machine.
-SWEEPS = 2500
+SWEEPS = 100
+# Each fit worker that starts with this takes one step and then marks time, so the test can never be too late.
+ONE_STEP = """
+import sys, time
+
+if "fit" in sys.orig_argv:
+    from nptot_core import fitting
+
+    steps = [fitting.step]
+    fitting.step = lambda job, state: steps.pop()(job, state) if steps else time.sleep(0.02)
+    fitting.warm_up = lambda: None
+"""
 
 
 def fit_worker(server):
     return next(pid for pid, command in server.children().items() if "-m worker fit" in command)
 
 
-def test_a_fit_survives_every_way_that_serve_can_end(launcher):
+def test_a_fit_survives_every_way_that_serve_can_end(launcher, tmp_path, monkeypatch):
     expected = undisturbed(sweeps=SWEEPS)
+    (tmp_path / "sitecustomize.py").write_text(ONE_STEP)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
     launcher.settings |= {"checkpoint_seconds": 0.05, "lease_seconds": 3600}
     server = launcher.serve()
     server.client.post("/v1/corpora?name=sample&wait=120", content=json_lines(records())).raise_for_status()
@@ -31,8 +43,8 @@ def test_a_fit_survives_every_way_that_serve_can_end(launcher):
     def run_to_a_new_checkpoint(attempt):
         nonlocal reached
         server.wait_for(lambda: job()["attempts"] == attempt, "the job to be taken up")
-        reached = job()["progress"]["checkpoint_sweep"] or 0
         server.wait_for(lambda: (job()["progress"]["checkpoint_sweep"] or 0) > reached, "a checkpoint")
+        reached = job()["progress"]["checkpoint_sweep"]
 
     run_to_a_new_checkpoint(attempt=1)
     os.kill(fit_worker(server), signal.SIGKILL)
@@ -48,6 +60,7 @@ def test_a_fit_survives_every_way_that_serve_can_end(launcher):
     assert len(children) == 2
     assert server.stop() == 0
     assert not any(map(is_alive, children))
+    (tmp_path / "sitecustomize.py").unlink()
     server = launcher.serve()
     ended = server.client.get(f"/v1/jobs/{made['job_id']}?wait=180").json()
     assert (ended["status"], ended["attempts"]) == ("succeeded", 4)

@@ -19,6 +19,7 @@ SWEEP = 20
 
 
 def install(point, action):
+    fitting.warm_up = lambda: None  # its own small fit would spring the trap
     released = []
     signal.signal(signal.SIGUSR1, lambda *_: released.append(True))
     sprung = []

@@ -3,6 +3,7 @@
 import itertools
 
 import pytest
+from sqlalchemy import event
 
 from app.store import batches, corpora, documents, jobs, sweeping
 from app.store.errors import ConflictError
@@ -134,6 +135,27 @@ def test_a_json_body_may_name_its_corpus(db):
     submission = queue_upload(db, json_lines([{"name": "from the body", "documents": records()[:3]}]))
     run_queued(db)
     assert corpora.get_corpus(db, "from the body").id == submission.resource_id
+
+
+@pytest.mark.parametrize("settings", ["sqlite"], indirect=True)
+def test_a_full_disk_fails_the_job_with_that_cause(db):
+    submission = queue_upload(db, json_lines(records()), "sample")
+    with db.read() as connection:
+        pages = connection.exec_driver_sql("PRAGMA page_count").scalar()
+
+    def cap(driver, _):
+        driver.execute(f"PRAGMA max_page_count={pages + 5}")
+
+    event.listen(db.engine, "connect", cap)
+    db.close()
+    run_queued(db)
+    assert "disk is full" in jobs.get_job(db, submission.job_id).error
+
+    event.remove(db.engine, "connect", cap)
+    db.close()
+    jobs.resume_job(db, submission.job_id)
+    run_queued(db)
+    assert corpora.get_corpus(db, "sample").summary["n_documents"] == len(records())
 
 
 def test_a_fault_of_ours_shows_no_detail_and_can_be_resumed(db):
