@@ -1,13 +1,14 @@
 """Asking a finished model a question, with ETags, compression and a cache of the answers."""
 
-import gzip
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
 
 from fastapi import Request, Response
+from fastapi.responses import StreamingResponse
+from isal import igzip
 
-from app.api.encoding import CSV, JSON, csv_body, json_pieces, to_json
+from app.api.encoding import CSV, JSON, csv_pieces, json_pieces, to_json
 from app.api.service import service_of
 from app.store import models
 from nptot_core import __version__
@@ -19,6 +20,8 @@ if TYPE_CHECKING:
 SMALLEST_COMPRESSED = 16_384
 # Rows repeat so much that higher levels gain little, at several times the cost.
 COMPRESSION_LEVEL = 1
+# Longer answers are streamed, so that many at once cannot exhaust the memory.
+_MOST_ROWS_HELD = 100_000
 
 Question = Callable[["Model"], Table | dict[str, Any]]
 
@@ -44,18 +47,23 @@ def answer(request: Request, reference: str, question: Question, format: str = "
     if tag in request.headers.get("if-none-match", ""):
         return Response(status_code=304, headers=headers)
 
+    media_type = CSV if format == "csv" else JSON
     takes_gzip = "gzip" in request.headers.get("accept-encoding", "")
     key = f"{tag}{takes_gzip}"
     if cached := service.answers.get(key):
         body, compressed = cached
     else:
-        body = _encode(stored, question(service.models.get(stored)), format)
+        result = question(service.models.get(stored))
+        pieces = _encode(stored, result, format)
+        if len(result) > _MOST_ROWS_HELD:
+            return StreamingResponse(pieces, headers=headers, media_type=media_type)
+        body = b"".join(pieces)
         if compressed := takes_gzip and len(body) >= SMALLEST_COMPRESSED:
-            body = gzip.compress(body, COMPRESSION_LEVEL, mtime=0)
+            body = igzip.compress(body, COMPRESSION_LEVEL, mtime=0)
         service.answers.put(key, body, compressed)
     if compressed:
         headers |= {"Content-Encoding": "gzip", "Vary": "Accept-Encoding"}
-    return Response(body, headers=headers, media_type=CSV if format == "csv" else JSON)
+    return Response(body, headers=headers, media_type=media_type)
 
 
 def _finished_row(request: Request, reference: str) -> models.StoredModel:
@@ -64,9 +72,9 @@ def _finished_row(request: Request, reference: str) -> models.StoredModel:
     return stored
 
 
-def _encode(stored: models.StoredModel, result: Table | dict[str, Any], format: str) -> bytes:
+def _encode(stored: models.StoredModel, result: Table | dict[str, Any], format: str) -> Iterable[bytes]:
     if not isinstance(result, Table):
-        return to_json({"model_id": stored.id, **result})
+        return [to_json({"model_id": stored.id, **result})]
     if format == "csv":
-        return csv_body(result)
-    return b"".join(json_pieces({"model_id": stored.id, **result.meta, "next": None}, [result]))
+        return csv_pieces(result)
+    return json_pieces({"model_id": stored.id, **result.meta, "next": None}, [result])

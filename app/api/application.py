@@ -1,9 +1,7 @@
 """Putting the routes and the middleware together."""
 
-import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing
-from importlib import import_module
 
 from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
@@ -20,7 +18,9 @@ from app.api.service import Service
 from app.settings import Settings
 from nptot_core import __version__
 
-_ROUTES = (corpora, models, jobs, topics, curves, evidence, scores, comparisons, health)
+_MANUAL_ORDER = (corpora, models, jobs, topics, curves, evidence, scores, comparisons, health)
+# Routes are tried in order, so the busiest come first.
+_ROUTES = (curves, *(module for module in _MANUAL_ORDER if module is not curves))
 _REQUEST_HEADERS = ("Authorization", "Content-Type", "Idempotency-Key", "If-None-Match", "X-Request-Id")
 _ANSWER_HEADERS = ("ETag", "Link", "Location", "Retry-After", "X-Model-Id", "X-Request-Id")
 
@@ -31,7 +31,6 @@ def create_app(settings: Settings) -> FastAPI:
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        threading.Thread(target=_import_library, name="warm-up", daemon=True).start()
         with closing(service):
             yield
 
@@ -42,13 +41,13 @@ def create_app(settings: Settings) -> FastAPI:
         redoc_url=None,
         static_url="/docs/assets",
         swagger_ui_parameters={"validatorUrl": None, "defaultModelsExpandDepth": 0},
-        generate_unique_id_function=lambda route: route.name,
+        openapi_tags=[{"name": module.router.tags[0]} for module in _MANUAL_ORDER],
         telemetry={"tracing": False, "metrics": False, "logs": False, "operation_spans": False},
         lifespan=lifespan,
     )
     app.state.service = service
-    for module in _ROUTES:
-        app.include_router(module.router)
+    # Included routers would be matched twice over at every request, and these need nothing from their parent.
+    app.router.routes += [route for module in _ROUTES for route in module.router.routes]
     dashboard.mount(app)
     problems.add_handlers(app)
     reference.complete_reference(app)
@@ -66,8 +65,3 @@ def create_app(settings: Settings) -> FastAPI:
         )
     app.add_middleware(Observer, metrics=service.metrics)
     return app
-
-
-def _import_library() -> None:
-    """Numba and SciPy are slow to import, and neither start-up nor the first question should wait."""
-    import_module("nptot_core.model")

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 _ENTRY_BYTES = 500
 _LARGEST_ANSWER_PART = 4
-_WEIGHING_SECONDS = 2.0
+_WEIGHING_SECONDS = 5.0
 # Lets the request that loaded a model be answered first.
 _WARMING_DELAY_SECONDS = 0.3
 

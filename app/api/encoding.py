@@ -14,7 +14,7 @@ from nptot_core.table import Table
 
 JSON = "application/json"
 CSV = "text/csv; charset=utf-8"
-_CELLS_A_PIECE = 50_000
+_CELLS_A_PIECE = 20_000
 
 
 def to_json(value: Any) -> bytes:
@@ -45,9 +45,9 @@ def json_pieces(head: Mapping[str, Any], tables: Iterable[Table]) -> Iterator[by
     yield b"]}"
 
 
-def csv_body(table: Table) -> bytes:
-    body = b"".join(chunk.encode() for chunk in table.csv_chunks())
-    return csv_opening(body.isascii()) + body
+def csv_pieces(table: Table) -> Iterator[bytes]:
+    yield csv_opening(all(to_json([name, table[name]]).isascii() for name in table.columns))
+    yield from (chunk.encode() for chunk in table.csv_chunks())
 
 
 def csv_opening(is_ascii: bool) -> bytes:
@@ -73,7 +73,7 @@ def table_response(
         following = request.url.include_query_params(cursor=head["next"])
         headers["Link"] = f'<?{following.query}>; rel="next"'
     if query.format == "csv":
-        return Response(csv_body(table), headers=headers, media_type=CSV)
+        return Response(b"".join(csv_pieces(table)), headers=headers, media_type=CSV)
     return Response(b"".join(json_pieces(head, [table])), headers=headers, media_type=JSON)
 
 

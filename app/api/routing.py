@@ -67,4 +67,6 @@ class _Route(APIRoute):
 
 
 def new_router(prefix: str, tag: str) -> APIRouter:
-    return APIRouter(prefix=f"/v1{prefix}", tags=[tag], route_class=_Route)
+    return APIRouter(
+        prefix=prefix, tags=[tag], route_class=_Route, generate_unique_id_function=lambda route: route.name
+    )

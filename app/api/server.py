@@ -1,15 +1,20 @@
 """Serving the application on a socket."""
 
+import gc
 import socket
+import threading
 from collections.abc import Callable
 from contextlib import closing
+from importlib import import_module
 
 import uvicorn
 from fastapi import FastAPI
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from app import logs
 from app.api.access import check_listening
 from app.api.application import create_app
+from app.api.problems import MEDIA_TYPE, ProblemError
 from app.settings import Settings
 from app.store.database import Database
 from app.store.errors import StartupError
@@ -17,6 +22,19 @@ from app.store.migrate import require_current
 
 _BACKLOG = 2048
 _GRACE_SECONDS = 5
+
+
+class _Protocol(HttpToolsProtocol):
+    def send_400_response(self, msg: str) -> None:
+        """What the parser refuses never reaches the application. Mostly it is `curl ...?q=münchen`."""
+        detail = (
+            "the request is not valid HTTP: percent-encode spaces and non-ASCII characters in its address "
+            "(curl --url-query 'q=TEXT' does), and keep the address under 64 KiB"
+        )
+        body = ProblemError(400, detail).response().body
+        head = f"Content-Type: {MEDIA_TYPE}\r\nContent-Length: {len(body)}\r\nConnection: close"
+        self.transport.write(f"HTTP/1.1 400 Bad Request\r\n{head}\r\n\r\n".encode() + body)
+        self.transport.close()
 
 
 class _Server(uvicorn.Server):
@@ -27,6 +45,7 @@ class _Server(uvicorn.Server):
                 log_config=None,
                 access_log=False,
                 server_header=False,
+                http=_Protocol,
                 ws="none",
                 lifespan="on",
                 backlog=_BACKLOG,
@@ -41,11 +60,19 @@ class _Server(uvicorn.Server):
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         await super().startup(sockets)
         self._on_started()
+        threading.Thread(target=_import_library, name="warm-up", daemon=True).start()
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         # Waiting clients get their 202 now; otherwise they would hold up the exit and then be cut off.
         self._app.state.service.watcher.release_all()
         await super().shutdown(sockets)
+
+
+def _import_library() -> None:
+    """Numba and SciPy are slow to import, and neither start-up nor the first question should wait."""
+    import_module("nptot_core.model")
+    # What imports made stays for good, and every full collection would stall a request to walk through it.
+    gc.freeze()
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -45,6 +45,7 @@ def bursting(library):
             answers.Curves,
             lambda model: model.curves(where={"source": ["outlet-0", "outlet-2"]}),
         ),
+        ("curves?topic_id=2,1", answers.Curves, lambda model: model.curves(topic_ids=[2, 1])),
         ("time-components", answers.TimeComponents, lambda model: model.time_components()),
         ("events", answers.Events, lambda model: model.events()),
         (
@@ -111,7 +112,7 @@ def test_a_year_means_the_same_however_it_is_asked_for(client):
     )
 
 
-def test_the_regression_table_has_every_document_and_all_its_metadata(client, library, monkeypatch):
+def test_the_regression_table_has_every_document_and_all_its_metadata(client, library):
     rows = csv_rows(client.get(f"{MODEL}/document-topics?format=csv&use_time=false"))
     assert [(row["id"], row["source"], float(row["score"])) for row in rows] == [
         (row["id"], row["source"], row["score"]) for row in planted_rows()

@@ -4,6 +4,8 @@ import io
 
 import pytest
 
+from app.api import answering, encoding
+from app.api.routes import evidence
 from tests.api.support import body, metric, problem
 from tests.support.samples import undisturbed
 
@@ -43,3 +45,21 @@ def test_cached_models_stay_within_their_bound(open_api, model_file):
             assert body(api.get(f"/v1/models/{model_id}/topics"))["model_id"] == model_id
         assert 1 <= metric(api, "nptot_cached_models") <= most
         assert metric(api, "nptot_cache_bytes") <= bound
+
+
+def test_long_answers_are_streamed_with_the_same_content(open_api, model_file, monkeypatch):
+    open_api().post("/v1/models/import?name=m", content=model_file)
+    routes = [
+        f"/v1/models/m/{route}?format={kind}"
+        for route in ("curves", "document-topics")
+        for kind in ("json", "csv")
+    ]
+    api = open_api()
+    whole = [api.get(route).content for route in routes]
+    monkeypatch.setattr(answering, "_MOST_ROWS_HELD", 10)
+    monkeypatch.setattr(encoding, "_CELLS_A_PIECE", 100)
+    monkeypatch.setattr(evidence, "_CELLS_A_BATCH", 500)
+    api = open_api()
+    streamed = [api.get(route) for route in routes]
+    assert [response.content for response in streamed] == whole
+    assert all("content-length" not in response.headers for response in streamed)

@@ -61,7 +61,10 @@ def test_stopping_answers_those_who_wait_and_logs_their_ids(server):
     assert "Traceback" not in server.log
 
 
-def test_uploads_that_cannot_succeed_store_nothing(server):
+def test_requests_that_cannot_succeed_store_nothing(server):
+    with send(server, "POST /v1/corpora?name=münchen HTTP/1.1") as unencoded:
+        head, _, content = unencoded.makefile("rb").read().partition(b"\r\n\r\n")
+        assert b"application/problem+json" in head and "percent-encode" in json.loads(content)["detail"]
     with send(
         server, "POST /v1/corpora HTTP/1.1\r\nContent-Length: 1000001\r\nExpect: 100-continue"
     ) as large:

@@ -15,7 +15,7 @@ from app.api.service import service_of
 from app.api.starting import IdempotencyKey, idempotency, start, started_responses
 from app.store import comparisons, jobs, models
 
-router = new_router("/comparisons", "comparisons")
+router = new_router("/v1/comparisons", "comparisons")
 
 ComparisonReference = Annotated[
     Reference, Path(description="The comparison's id or name.", examples=["kinds"])
@@ -23,7 +23,7 @@ ComparisonReference = Annotated[
 
 
 def describe(comparison: comparisons.Comparison) -> dict[str, Any]:
-    job_ids = _unfinished_jobs(comparison) or [stored.job_id for stored in comparison.models[-1:]]
+    last_job = comparison.models[-1].job_id if comparison.models else None
     return {
         "id": comparison.id,
         "name": comparison.name,
@@ -31,7 +31,7 @@ def describe(comparison: comparisons.Comparison) -> dict[str, Any]:
         "corpus_id": comparison.corpus_id,
         "corpus_version": comparison.corpus_version,
         "created_at": moment(comparison.created_at),
-        "job_id": job_ids[0] if job_ids else None,
+        "job_id": next(iter(_unfinished_jobs(comparison)), last_job),
         "items": [_row(stored) for stored in comparison.models],
     }
 

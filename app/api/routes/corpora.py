@@ -23,7 +23,7 @@ from app.store.database import Database
 from app.store.submissions import Submission
 from nptot_core.times import TimeAxis, format_time
 
-router = new_router("/corpora", "corpora")
+router = new_router("/v1/corpora", "corpora")
 
 CorpusReference = Annotated[Reference, Path(description="The corpus's id or name.", examples=["speeches"])]
 _COUNTS = ("n_documents", "n_undated", "n_skipped", "n_duplicates", "n_tokens", "time_range", "detected")

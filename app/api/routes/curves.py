@@ -9,7 +9,7 @@ from app.api.routes.models import ModelReference
 from app.api.routing import new_router
 from app.api.schemas import answers, queries
 
-router = new_router("/models/{id}", "time")
+router = new_router("/v1/models/{id}", "time")
 
 
 @router.get("/popularity", response_model=answers.Popularity)

@@ -20,7 +20,7 @@ from nptot_core.table import Table
 if TYPE_CHECKING:
     from nptot_core.model import Model
 
-router = new_router("/models/{id}", "evidence")
+router = new_router("/v1/models/{id}", "evidence")
 
 DocumentId = Annotated[str, Path(description="The document's id, percent-encoded.", examples=["d12"])]
 _CELLS_A_BATCH = 100_000

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from fastapi import APIRouter, Request, Response
+from fastapi import Request, Response
 from prometheus_client import generate_latest
 from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.exposition import CONTENT_TYPE_PLAIN_0_0_4
@@ -10,13 +10,14 @@ from prometheus_client.registry import Collector
 
 from app.api.encoding import json_response
 from app.api.problems import ProblemError
+from app.api.routing import new_router
 from app.api.schemas.resources import Access, Health
 from app.api.service import Service, service_of
 from app.store import jobs, migrate
 from app.store.errors import UNAVAILABLE, StartupError
 from nptot_core import __version__
 
-router = APIRouter(tags=["operation"])
+router = new_router("", "operation")
 
 
 @router.get("/healthz", response_model=Health)

@@ -19,7 +19,7 @@ from app.api.starting import start, started_responses
 from app.api.watching import JobWatcher
 from app.store import corpora, jobs
 
-router = new_router("/jobs", "jobs")
+router = new_router("/v1/jobs", "jobs")
 
 JobId = Annotated[Reference, Path(description="The job's id.", examples=["job_3a7c9e51d2b8f064"])]
 _EVENT_STREAM = "text/event-stream"

@@ -21,7 +21,7 @@ from app.api.starting import IdempotencyKey, idempotency, start, started_respons
 from app.store import corpora, fits, models
 from nptot_core.settings import FitSettings
 
-router = new_router("/models", "models")
+router = new_router("/v1/models", "models")
 
 ModelReference = Annotated[
     Reference,

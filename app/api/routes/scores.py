@@ -12,7 +12,7 @@ from app.api.schemas import answers, queries
 from app.api.schemas.bodies import Documents
 from nptot_core.table import Table
 
-router = new_router("/models/{id}", "scores and inference")
+router = new_router("/v1/models/{id}", "scores and inference")
 
 
 @router.get("/evaluation", response_model=answers.Evaluation)

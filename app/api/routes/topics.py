@@ -13,7 +13,7 @@ from app.api.schemas.bodies import TopicChange
 from app.api.service import service_of
 from app.store import models
 
-router = new_router("/models/{id}", "topics")
+router = new_router("/v1/models/{id}", "topics")
 
 TopicId = Annotated[queries.TopicNumber, Path(examples=[1])]
 

@@ -4,7 +4,15 @@ import re
 from difflib import get_close_matches
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    field_validator,
+    model_validator,
+)
 
 from app.api.schemas.bodies import NewName, Reference
 from app.api.schemas.common import Status
@@ -147,11 +155,18 @@ class CurvesQuery(Rows, Leveled, Selection, Window):
         default="auto",
         description="auto, minute, hour, day, week, month, quarter, year, decade, or a numeric width.",
     )
-    topic_id: list[TopicNumber] = Field(default=[], max_length=2048, description="Only these topics.")
+    topic_id: list[TopicNumber] = Field(
+        default=[], max_length=2048, description="Only these topics; repeat it, or use commas."
+    )
     top: int | None = Field(
         default=None, ge=1, le=100_000, description='The largest topics within the range, and an "other" row.'
     )
     group_by: Reference | None = Field(default=None, description="A metadata column to split the curves by.")
+
+    @field_validator("topic_id", mode="before")
+    @classmethod
+    def _split_commas(cls, values: list[str]) -> list[str]:
+        return [part for value in values for part in value.split(",")]
 
 
 class TrendsQuery(Rows, Leveled, Selection, Window):
