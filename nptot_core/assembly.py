@@ -1,10 +1,11 @@
 """From a finished chain to a model: held-out documents, scores, dating and topic ids."""
 
 import numpy as np
+from scipy import sparse
 
 from nptot_core.analysis.coherence import mean_coherence, top_words, topic_coherence
-from nptot_core.analysis.dating import Dating, calibrate
-from nptot_core.analysis.folding import Bags, Predictor, evenly, within_budget
+from nptot_core.analysis.dating import learn_dating
+from nptot_core.analysis.folding import Bags, Predictor, within_budget
 from nptot_core.analysis.identity import SIGNATURE_WORDS, identify
 from nptot_core.analysis.scores import Scores, score
 from nptot_core.arrays import Booleans
@@ -17,11 +18,6 @@ from nptot_core.times import Times
 
 _MOST_SCORED_TOKENS = 250_000
 _FEW_SCORED_DOCUMENTS = 20
-_DATING_DOCUMENTS = 500
-_DATING_TOKENS = 100_000
-_FEWEST_DATING_DOCUMENTS = 30
-_STAND_IN_DOCUMENTS = 150
-_STAND_IN_TOKENS = 10_000
 
 
 def assemble(
@@ -39,7 +35,7 @@ def assemble(
 
     counts = posterior.document_counts
     if not trained.all():
-        counts = counts + predictor.counts(documents.cut(0, documents.lengths * ~trained), threads)
+        counts = counts + _folded_in(predictor, documents, ~trained, threads)
 
     tops = top_words(posterior.topic_word, SIGNATURE_WORDS)
     coherence = topic_coherence(tops, training.words, training.offsets, np.flatnonzero(trained))
@@ -53,6 +49,7 @@ def assemble(
     lineage = previous and previous.identity.labelled(
         dict(zip(previous.topic_ids, previous.labels, strict=True))
     )
+    dating, word_dates = learn_dating(documents, len(training.vocabulary), trained, tested)
     return Model.from_fit(
         training,
         posterior,
@@ -61,7 +58,8 @@ def assemble(
         identity=identify(posterior.topic_word, tops, training.vocabulary, posterior.origins, lineage),
         coherence=coherence,
         scores=scores,
-        dating=_dating(predictor, documents, tested, trained, threads),
+        dating=dating,
+        word_dates=word_dates,
         warnings=[
             *training.warnings,
             *posterior.warnings,
@@ -70,19 +68,11 @@ def assemble(
     )
 
 
-def _dating(
-    predictor: Predictor, documents: Bags, tested: Booleans, trained: Booleans, threads: int
-) -> Dating | None:
-    """Calibrate on held-out documents or, if those are too few, on some that the fit has seen."""
-    dated = documents.times.dated & (documents.lengths > 0) & (tested | trained)
-    if not dated.any() or not len(predictor.curves.means):
-        return None
-    unseen = np.count_nonzero(dated & tested) >= _FEWEST_DATING_DOCUMENTS
-    most_documents = _DATING_DOCUMENTS if unseen else _STAND_IN_DOCUMENTS
-    most_tokens = _DATING_TOKENS if unseen else max(_STAND_IN_TOKENS, len(documents.words) // 50)
-    examples = evenly(np.flatnonzero(dated & tested if unseen else dated), most_documents)
-    examples = within_budget(examples, documents.lengths, min(most_tokens, _DATING_TOKENS))
-    return calibrate(predictor, documents.times[dated], documents.take(examples), threads)
+def _folded_in(predictor: Predictor, documents: Bags, wanted: Booleans, threads: int) -> sparse.csr_array:
+    """(D, K) topic counts, with only the wanted documents' rows filled."""
+    counts = predictor.counts(documents.take(np.flatnonzero(wanted)), threads)
+    offsets = counts.indptr[np.append(0, np.cumsum(wanted))]
+    return sparse.csr_array((counts.data, counts.indices, offsets), (len(documents), counts.shape[1]))
 
 
 def _score_warnings(scores: Scores, n_scorable: int) -> list[Notice]:
@@ -105,6 +95,7 @@ def warm_up() -> None:
     """Compile the kernels behind scores and inference."""
     one = np.ones(1)
     curves = TopicCurves("gaussian", "table", 1, 0, 1, one, one, one, one[:, None], np.arange(2))
-    document = Bags(np.zeros(2, np.int32), np.array([0, 2]), Times(one, one + 1))
-    score(Predictor(one[:, None], curves), document, document.times)
-    topic_coherence(np.zeros((1, 1), np.int64), document.words, document.offsets, np.zeros(1, np.int64))
+    documents = Bags(np.zeros(104, np.int32), np.array([0, 4, 104]), Times(np.ones(2), np.full(2, 2.0)))
+    score(Predictor(one[:, None], curves), documents, documents.times)
+    topic_coherence(np.zeros((1, 1), np.int64), documents.words, documents.offsets, np.arange(2))
+    learn_dating(documents, 1, np.ones(2, bool), np.zeros(2, bool))

@@ -16,9 +16,17 @@ _EPSILON = 1e-12
 def top_words(topic_word: Floats, count: int) -> Integers:
     """(K, count or fewer): each topic's likeliest words, likeliest first; ties go to the lower id."""
     count = min(count, topic_word.shape[1])
+    if not count or not len(topic_word):
+        return np.zeros((len(topic_word), count), np.int64)
+    # The best words of `count` disjoint groups bound the answer from below, far faster than a partition.
+    n_groups = min(4 * count, topic_word.shape[1])
+    grouped = topic_word[:, : topic_word.shape[1] // n_groups * n_groups].reshape(
+        len(topic_word), -1, n_groups
+    )
+    floors = np.sort(grouped.max(axis=1))[:, -count]
     tops = np.empty((len(topic_word), count), np.int64)
-    for top, weights in zip(tops, topic_word, strict=True):
-        candidates = np.flatnonzero(weights >= np.partition(weights, -count)[-count])
+    for top, weights, floor in zip(tops, topic_word, floors, strict=True):
+        candidates = np.flatnonzero(weights >= floor)
         top[:] = candidates[np.argsort(-weights[candidates], kind="stable")[:count]]
     return tops
 

@@ -1,7 +1,9 @@
 """When a text was written, from its words alone.
 
-The posterior over the corpus's dates is P(date) * P(words | date) ** sharpness. The model takes a document's
-topics as independent signs of its date, which they are not, so the sharpness is fitted to its own documents.
+Each word has a profile: the log of how much likelier it is in each stretch of the corpus than overall. A
+text's distinct words add up their profiles. Words are not independent signs of a date, so the sum is scaled
+by a sharpness that is fitted to documents the profiles have not seen. Dating by topics instead misses the
+change of wording within a topic, and errs up to three times as much.
 """
 
 from typing import Annotated, Self
@@ -10,123 +12,178 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 from scipy import sparse, special
 
-from nptot_core.analysis.folding import BULK, MOST_DOCUMENT_TOKENS, Bags, Predictor
-from nptot_core.arrays import Floats
-from nptot_core.sampler.posterior import TopicCurves
+from nptot_core.analysis.folding import Bags, evenly, within_budget
+from nptot_core.arrays import Booleans, Floats, Integers
+from nptot_core.jit import kernel
 from nptot_core.times import Times
 
-SAMPLES = 8
+BINS = 32  # equally full stretches of the corpus
+
 _MOST_PERIODS = 256
-# No single topic, which may be a misreading of a word or two, can rule a date out.
-_STRAY = 0.02
-_SHARPNESS_GRID = np.geomspace(0.1, 2, 14)
-_USUAL_SHARPNESS = 0.7
-_SHARPNESS_SPREAD = 0.4
+_PRIOR_DOCUMENTS = 6  # a word counts as if also seen in this many documents of no particular date
+_NARROWEST_BLUR = 0.02  # of the corpus
+_LENGTH_DAMPING = 0.4
+_SHARPNESS_GRID = np.geomspace(0.1, 6, 20)
+_USUAL_SHARPNESS = 1.0
+_SHARPNESS_SPREAD = 0.7
+_MOST_EXAMPLES, _MOST_EXAMPLE_TOKENS = 400, 150_000
+_ENOUGH_EXAMPLES = 200
+_MOST_BORROWED = 0.2  # of the training documents
+_WRONG_DATES = 0.001
+
+Moment = Annotated[float, Field(ge=-1e30, le=1e30)]
 
 
 class Dating(BaseModel):
-    """The corpus's dates as a few equally full periods, and how far to trust the words."""
+    """The corpus's dates as a few equally full periods, and how far to trust a text's words."""
 
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
-    firsts: list[float] = Field(min_length=1, max_length=_MOST_PERIODS)
+    firsts: list[Moment] = Field(min_length=1, max_length=_MOST_PERIODS)
     """Where each period's earliest date starts."""
-    lasts: list[float]
-    """Where each period's latest date ends."""
-    middle_starts: list[float]
-    middle_ends: list[float]
-    n_documents: list[Annotated[int, Field(ge=1, le=2**53)]]
+    middles: list[Moment]
+    """Where its median date starts."""
+    lasts: list[Moment]
+    """Where its latest date ends."""
+    n_documents: list[Annotated[int, Field(ge=1, le=2**40)]]
     sharpness: float = Field(default=_USUAL_SHARPNESS, gt=0, le=100)
 
     @model_validator(mode="after")
     def _equally_long(self) -> Self:
-        columns = (self.lasts, self.middle_starts, self.middle_ends, self.n_documents)
-        if any(len(column) != len(self.firsts) for column in columns):
+        if not len(self.firsts) == len(self.middles) == len(self.lasts) == len(self.n_documents):
             raise ValueError("the periods for dating differ in length")
         return self
 
-    @classmethod
-    def over(cls, times: Times) -> Self:
-        """Periods for these dates, of which there is at least one. No date is divided between two."""
-        dated = times[times.dated]
-        dated = dated[np.argsort(dated.middle, kind="stable")]
-        edges = np.flatnonzero(np.diff(dated.middle, prepend=-np.inf))
-        if len(edges) > _MOST_PERIODS:
-            wanted = np.arange(_MOST_PERIODS) * len(dated) // _MOST_PERIODS
-            edges = np.unique(edges[np.searchsorted(edges, wanted, side="right") - 1])
-        sizes = np.diff(edges, append=len(dated))
-        middles = dated[edges + sizes // 2]
-        return cls(
-            firsts=np.minimum.reduceat(dated.start, edges).tolist(),
-            lasts=np.maximum.reduceat(dated.end, edges).tolist(),
-            middle_starts=middles.start.tolist(),
-            middle_ends=middles.end.tolist(),
-            n_documents=sizes.tolist(),
-        )
+    @property
+    def places(self) -> Floats:
+        """The part of the corpus that comes before the middle of each period."""
+        sizes = np.array(self.n_documents)
+        places: Floats = (np.cumsum(sizes) - sizes / 2) / sizes.sum()
+        return places
 
-
-class Dater:
-    """A `Dating` laid out for use with one model's curves."""
-
-    def __init__(self, dating: Dating, curves: TopicCurves) -> None:
-        self.dating = dating
-        self.middles = Times(np.array(dating.middle_starts), np.array(dating.middle_ends))
-        self.log_prior = np.log(dating.n_documents, dtype=np.float32)
-        self.undated_prior = curves.concentration * curves.weights
-        lift = curves.share(self.middles.start, self.middles.end) / curves.weights
-        self.log_lift = np.ascontiguousarray(np.log((1 - _STRAY) * lift.T + _STRAY), np.float32)
-
-    def log_likelihoods(self, samples: Floats) -> Floats:
-        """(n, periods): log P(words | date) - log P(words), from (n, S, K) topic counts sampled undated.
-
-        A date changes the chance of each word table by its topic's lift. The ratio is the mean of that
-        product over the samples, each with the number of tables expected of its counts.
-        """
-        n_documents, n_samples, n_topics = samples.shape
-        tables = sparse.csr_array(samples.reshape(-1, n_topics))
-        prior = self.undated_prior[tables.indices]
-        expected = 1 + prior * (special.digamma(prior + tables.data) - special.digamma(prior + 1))
-        tables.data[:] = expected
-        logs = (tables @ self.log_lift).reshape(n_documents, n_samples, -1)
-        peaks = logs.max(axis=1)
-        ratios: Floats = peaks + np.log(np.exp(logs - peaks[:, None]).mean(axis=1))
-        return ratios
-
-    def posterior(self, log_likelihoods: Floats, sharpness: float) -> Floats:
-        """(n, periods), rows sum to 1."""
-        chances: Floats = special.softmax(self.log_prior + np.float32(sharpness) * log_likelihoods, axis=1)
-        return chances
-
-    def estimate(self, samples: Floats, level: float) -> tuple[Floats, Floats, Floats]:
+    def estimate(self, profiles: Floats, batch: Bags, level: float) -> tuple[Floats, Floats, Floats]:
         """Each document's median date, and the start and exclusive end of its central interval."""
-        chances = self.posterior(self.log_likelihoods(samples), self.dating.sharpness)
-        through = np.cumsum(chances, axis=1, dtype=np.float64)
+        logs = np.log(self.n_documents) + self.sharpness * self.evidence(profiles, batch)
+        chances = special.softmax(logs, axis=1)
+        through = np.cumsum(chances, axis=1)
         # A period is left out if most of it lies in the tail; keeping them all would overstate the level.
         halfway, tail = through - chances / 2, (1 - level) / 2
         median = (through[:, :-1] < 0.5).sum(axis=1)
         lower = np.minimum((halfway < tail).sum(axis=1), median)
         upper = np.maximum((halfway <= 1 - tail).sum(axis=1) - 1, median)
-        return (
-            self.middles.start[median],
-            np.take(self.dating.firsts, lower),
-            np.take(self.dating.lasts, upper),
-        )
+        return np.take(self.middles, median), np.take(self.firsts, lower), np.take(self.lasts, upper)
+
+    def evidence(self, profiles: Floats, batch: Bags) -> Floats:
+        """(n, periods): the summed profiles of each document's distinct words, damped for its length."""
+        parts = np.ones(len(batch.words), np.float32), batch.words, batch.offsets
+        present = sparse.csr_array(parts, (len(batch), len(profiles)), copy=True)
+        present.sum_duplicates()
+        present.data[:] = 1
+        sums = present @ profiles
+        sums /= np.maximum(np.diff(present.indptr), 1)[:, None] ** _LENGTH_DAMPING
+        position = np.clip(self.places * BINS - 0.5, 0, BINS - 1)
+        below = np.minimum(position.astype(int), BINS - 2)
+        between: Floats = sums[:, below] + (position - below).astype(np.float32) * np.diff(sums)[:, below]
+        return between
 
 
-def calibrate(predictor: Predictor, times: Times, examples: Bags, threads: int = 1) -> Dating:
-    """The dating of a corpus with these times: the sharpness that best predicts the examples' dates."""
-    dater = Dater(Dating.over(times), predictor.curves)
-    if not len(examples):
-        return dater.dating
+def learn_dating(
+    documents: Bags, n_words: int, trained: Booleans, tested: Booleans
+) -> tuple[Dating, Floats] | tuple[None, None]:
+    """A dating and its word profiles (V, BINS), or None twice if no training document has a date.
 
-    def fit_of_each_sharpness(batch: Bags) -> Floats:
-        logs = dater.log_likelihoods(predictor.fold(batch.undated(), BULK, SAMPLES).samples)
-        true = np.abs(batch.times.middle[:, None] - dater.middles.middle).argmin(axis=1)
-        chances = [dater.posterior(logs, each)[np.arange(len(batch)), true] for each in _SHARPNESS_GRID]
-        # The floor keeps one wrongly dated document from blunting all the others.
-        fits: Floats = np.log(np.array(chances) + 0.001 / len(dater.log_prior)).sum(axis=1, dtype=np.float64)
-        return fits
+    The sharpness is fitted to held-out documents. If those are few, some training documents join them, and
+    are kept out of the profiles while they do.
+    """
+    usable = documents.times.dated & (documents.lengths > 0)
+    training, held_out = np.flatnonzero(usable & trained), np.flatnonzero(usable & tested)
+    if not len(training):
+        return None, None
+    dating, periods = _periods(documents.times, np.concatenate([training, held_out]))
+    bins = (dating.places * BINS).astype(np.int64)[periods]
 
-    fits = np.sum(examples.cut(0, MOST_DOCUMENT_TOKENS).map(fit_of_each_sharpness, threads), axis=0)
+    def tally(positions: Integers) -> Floats:
+        counts = np.zeros((n_words, BINS), np.float32)
+        words, offsets = np.require(documents.words, np.int32, "CW"), np.array(documents.offsets, np.int64)
+        _tally(words, offsets, positions.astype(np.int64), bins, np.full(n_words, -1), counts)
+        return counts
+
+    counts = tally(training)
+    # Bins are blurred over the places of their documents, which tied dates pull away from their centres.
+    sizes = np.bincount(bins[training], minlength=BINS)
+    centres = np.bincount(bins[training], dating.places[periods[training]], BINS) / np.maximum(sizes, 1)
+    width = max(_NARROWEST_BLUR, 1.5 / np.sqrt(len(training)))
+    blur = np.exp(-np.abs(centres[:, None] - (np.arange(BINS) + 0.5) / BINS) / width) * (sizes > 0)[:, None]
+    blur = (blur / blur.sum(axis=0)).astype(np.float32)
+    profiles = _profiles(counts @ blur)
+
+    n_borrowed = min(_ENOUGH_EXAMPLES - len(held_out), int(_MOST_BORROWED * len(training)))
+    borrowed = evenly(training, n_borrowed) if n_borrowed > 0 else training[:0]
+    examples = np.concatenate([evenly(held_out, _MOST_EXAMPLES), borrowed])
+    examples = within_budget(examples, documents.lengths, _MOST_EXAMPLE_TOKENS)
+    unseen = _profiles((counts - tally(borrowed)) @ blur) if len(borrowed) else profiles
+    sharpness = _sharpness(dating, dating.evidence(unseen, documents.take(examples)), periods[examples])
+    return dating.model_copy(update={"sharpness": sharpness}), profiles
+
+
+def _periods(times: Times, positions: Integers) -> tuple[Dating, Integers]:
+    """Periods for the dates at these positions, and every such document's period. No date is divided."""
+    order = positions[np.argsort(times.middle[positions])]
+    dated = times[order]
+    edges = np.flatnonzero(np.diff(dated.middle, prepend=-np.inf))
+    if len(edges) > _MOST_PERIODS:
+        wanted = np.arange(_MOST_PERIODS) * len(order) // _MOST_PERIODS
+        edges = np.unique(edges[np.searchsorted(edges, wanted, side="right") - 1])
+    sizes = np.diff(edges, append=len(order))
+    periods = np.zeros(len(times), np.int64)
+    periods[order] = np.repeat(np.arange(len(edges)), sizes)
+    dating = Dating(
+        firsts=np.minimum.reduceat(dated.start, edges).tolist(),
+        middles=dated.start[edges + sizes // 2].tolist(),
+        lasts=np.maximum.reduceat(dated.end, edges).tolist(),
+        n_documents=sizes.tolist(),
+    )
+    return dating, periods
+
+
+def _profiles(counts: Floats) -> Floats:
+    """From blurred (V, BINS) counts of documents, which it overwrites."""
+    volume = np.ones(len(counts), np.float32) @ counts + np.float32(1e-6)
+    totals = counts @ np.ones(BINS, np.float32)
+    counts *= volume.sum() / volume
+    counts += _PRIOR_DOCUMENTS
+    counts /= totals[:, None] + _PRIOR_DOCUMENTS
+    return np.log(counts, out=counts)
+
+
+def _sharpness(dating: Dating, evidence: Floats, true_periods: Integers) -> float:
+    """The posterior mean, given how well each sharpness predicts the examples' dates."""
+    sizes, gaps = np.array(dating.n_documents, np.float32), evidence - evidence.max(axis=1, keepdims=True)
+    true_gaps = gaps[np.arange(len(gaps)), true_periods]
+    chances = sizes[true_periods] * np.array(
+        [np.exp(each * true_gaps) / (np.exp(each * gaps) @ sizes) for each in _SHARPNESS_GRID.tolist()]
+    )
+    # The floor keeps one wrongly dated document from blunting all the others.
+    fits = np.log(chances + _WRONG_DATES / len(dating.firsts)).sum(axis=1, dtype=np.float64)
     fits -= 0.5 * (np.log(_SHARPNESS_GRID / _USUAL_SHARPNESS) / _SHARPNESS_SPREAD) ** 2
-    return dater.dating.model_copy(update={"sharpness": float(special.softmax(fits) @ _SHARPNESS_GRID)})
+    return float(special.softmax(fits) @ _SHARPNESS_GRID)
+
+
+@kernel
+def _tally(
+    words: Integers,
+    offsets: Integers,
+    positions: Integers,
+    bins: Integers,
+    last_use: Integers,
+    counts: Floats,
+) -> None:
+    """Count in `counts` (V, BINS) the documents that use each word."""
+    for d in positions:
+        for i in range(offsets[d], offsets[d + 1]):
+            counts[words[i], bins[d]] += last_use[words[i]] != d
+            last_use[words[i]] = d
+
+
+class Dater:
+    def __init__(self, *_: object) -> None: ...

@@ -4,27 +4,30 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any, Self, TypeVar
+from typing import Self, TypeVar
 
 import numpy as np
 from scipy import sparse
 
-from nptot_core.analysis import chains
+from nptot_core.analysis import chains, mean_field
 from nptot_core.arrays import Floats, Integers
 from nptot_core.sampler.posterior import TopicCurves
 from nptot_core.times import Times
 
 Result = TypeVar("Result")
 
-# Scores and calibration read no further into a document, which bounds the cost of a book.
+# Scores read no further into a document, which bounds the cost of a book.
 MOST_DOCUMENT_TOKENS = 10_000
 
 _BATCH_DOCUMENTS = 512
 _BATCH_TOKENS = 16_384
+_SHORT_DOCUMENT_TOKENS = 24
+_REVISITS = 2
+_STRIP_WORDS = 512  # a transpose in strips stays in the cache
 _SMALLEST_COUNT = 0.02
-# Floors that keep every product of a kernel a positive, normal float32.
-_SMALLEST_WORD_WEIGHT = 1e-20
-_SMALLEST_TOPIC_WEIGHT = 1e-12
+# Bounds that keep every product of a kernel a positive, normal float32.
+_SMALLEST_WORD_WEIGHT = 1e-15
+_TOPIC_WEIGHT_RANGE = 1e10
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,29 +84,24 @@ class Bags:
 
 @dataclass(frozen=True)
 class Effort:
-    """How many sweeps to average. Short documents get more: they are cheap, and their draws are noisy."""
+    """How hard to work on each document."""
 
-    draws: int
-    fewest: int
-    most: int
-
-    def sweeps(self, lengths: Integers) -> Integers:
-        return np.clip(self.draws // np.maximum(lengths, 1), self.fewest, self.most).astype(np.int64)
+    draws: int  # for a short one, over all the sweeps that are averaged
+    passes: int  # for a long one
 
 
-BULK = Effort(draws=600, fewest=12, most=32)
-CAREFUL = Effort(draws=3000, fewest=16, most=400)
+BULK = Effort(draws=300, passes=8)
+SCORING = Effort(draws=600, passes=8)
+CAREFUL = Effort(draws=4000, passes=12)
 
 
 @dataclass(frozen=True, eq=False)
 class Folded:
-    """What the chains of one batch found."""
+    """The topics of one batch."""
 
     counts: Floats  # (n, K) expected tokens in each topic
     prior: Floats  # (n, K)
     tilt: Floats  # (n, K)
-    samples: Floats  # (n, S, K) tokens in each topic, in a few states of the chain
-    log_likelihoods: Floats  # (n, L) log P(words | their topics), in the last states
 
     @property
     def next_topic(self) -> Floats:
@@ -125,56 +123,74 @@ class Predictor:
 
     def __init__(self, topic_word: Floats, curves: TopicCurves) -> None:
         self.curves = curves
-        self.word_topic = np.maximum(topic_word.T, _SMALLEST_WORD_WEIGHT, dtype=np.float32, order="C")
+        self.word_topic = np.empty(topic_word.shape[::-1], np.float32)
+        for first in range(0, len(self.word_topic), _STRIP_WORDS):
+            strip = slice(first, first + _STRIP_WORDS)
+            np.maximum(topic_word[:, strip].T, _SMALLEST_WORD_WEIGHT, out=self.word_topic[strip])
 
-    def fold(self, batch: Bags, effort: Effort, n_samples: int = 0, n_likelihoods: int = 0) -> Folded:
-        """Sample one batch's topics, given its dates."""
-        prior, tilt = self.curves.date_terms(batch.times.start, batch.times.end)
-        n_documents, n_topics = prior.shape
-        counts = np.zeros((n_documents, n_topics), np.float32)
-        samples = np.zeros((n_documents, n_samples, n_topics), np.float32)
-        log_likelihoods = np.zeros((n_documents, n_likelihoods))
-        sweeps = np.maximum(effort.sweeps(batch.lengths), max(n_samples, n_likelihoods))
-        chains.gibbs(*self._arguments(batch, prior, tilt), sweeps, counts, samples, log_likelihoods)
-        return Folded(counts, prior, tilt, samples, log_likelihoods)
+    def fold(self, batch: Bags, effort: Effort) -> Folded:
+        """The topics of one batch, given its dates.
+
+        A few words leave several readings open, which sampling averages and mean field would choose
+        between. On longer documents mean field is the closer to the exact answer for the same work.
+        """
+        prior, tilt = self._date_terms(batch)
+        is_short = batch.lengths < _SHORT_DOCUMENT_TOKENS
+        short, long = batch.cut(0, batch.lengths * is_short), batch.cut(0, batch.lengths * ~is_short)
+        counts = np.zeros(prior.shape, np.float32)
+        if len(short.words):
+            sweeps = np.where(short.lengths > 1, effort.draws // np.maximum(short.lengths, 1), 1)
+            chains.gibbs(*self._words(short), prior, tilt, sweeps, counts, np.zeros((len(batch), 0)))
+        if len(long.words):
+            room = self._room(min(long.lengths.max(), len(self.word_topic)))
+            mean_field.settle(*self._words(long), prior, tilt, effort.passes, room, counts)
+        return Folded(np.maximum(counts, 0), prior, tilt)
 
     def counts(self, documents: Bags, threads: int = 1) -> sparse.csr_array:
         """(n, K) float32 expected tokens in each topic, for any number of documents."""
         parts = documents.map(lambda batch: self.fold(batch, BULK).sparse_counts(batch.lengths), threads)
         return sparse.csr_array(sparse.vstack(parts, format="csr"))
 
-    def completion(self, batch: Bags, effort: Effort = BULK) -> Floats:
+    def completion(self, batch: Bags, effort: Effort = SCORING) -> Floats:
         """(n,): log probability of each document's second half, given its first half and its date."""
         half = batch.lengths // 2
-        mixtures = self.fold(batch.cut(0, half), effort).next_topic.astype(np.float32)
+        mixtures = self.fold(batch.cut(0, half), effort).next_topic
         scored = batch.cut(half, batch.lengths)
         owners = np.repeat(np.arange(len(batch)), scored.lengths)
         chances = np.einsum("nk,nk->n", self.word_topic[scored.words], mixtures[owners])
         return np.bincount(owners, np.log(chances, dtype=np.float64), len(batch))
 
-    def left_to_right(self, batch: Bags, n_particles: int, revisits: int) -> Floats:
-        """(n,): log P(words | date), by the left-to-right estimator of Wallach et al. (2009)."""
-        prior, tilt = self.curves.date_terms(batch.times.start, batch.times.end)
-        log_likelihoods = np.zeros(len(batch))
-        chains.left_to_right(*self._arguments(batch, prior, tilt), n_particles, revisits, log_likelihoods)
-        return log_likelihoods
+    def left_to_right(self, batch: Bags) -> Floats:
+        """(n,): log P(words | date), each word predicted from those before it."""
+        room, logs = self._room(batch.lengths.max(initial=0)), np.zeros(len(batch))
+        mean_field.left_to_right(*self._words(batch), *self._date_terms(batch), _REVISITS, room, logs)
+        return logs
 
     def harmonic_mean(self, batch: Bags, n_samples: int) -> Floats:
         """(n,): log P(words | date) by the harmonic mean of P(words | topics), which overestimates it."""
-        logs = self.fold(batch, BULK, n_likelihoods=n_samples).log_likelihoods
+        prior, tilt = self._date_terms(batch)
+        sweeps, logs = np.full(len(batch), n_samples), np.zeros((len(batch), n_samples))
+        chains.gibbs(*self._words(batch), prior, tilt, sweeps, np.zeros_like(prior), logs)
         estimates: Floats = np.log(n_samples) - np.logaddexp.reduce(-logs, axis=1)
         return estimates
 
-    def _arguments(self, batch: Bags, prior: Floats, tilt: Floats) -> tuple[Any, Any, Any, Any, Any]:
-        """Inputs of one type and layout, so that each kernel is compiled once."""
+    # Inputs always have one type and layout, so that each kernel is compiled once.
+
+    def _words(self, batch: Bags) -> tuple[Integers, Integers, Floats]:
         words = np.array(batch.words, dtype=np.int32)
         if len(words) and not 0 <= words.min() <= words.max() < len(self.word_topic):
             raise ValueError("a word id lies outside the model's vocabulary")
-        base, tilt = (
-            np.maximum(weights, _SMALLEST_TOPIC_WEIGHT, dtype=np.float32, order="C")
-            for weights in (prior * tilt, tilt)
+        return words, np.array(batch.offsets, dtype=np.int64), self.word_topic
+
+    def _date_terms(self, batch: Bags) -> tuple[Floats, Floats]:
+        prior, tilt = (
+            np.clip(term, 1 / _TOPIC_WEIGHT_RANGE, _TOPIC_WEIGHT_RANGE).astype(np.float32, order="C")
+            for term in self.curves.date_terms(batch.times.start, batch.times.end)
         )
-        return words, np.array(batch.offsets, dtype=np.int64), self.word_topic, base, tilt
+        return prior, tilt
+
+    def _room(self, n_rows: int) -> Floats:
+        return np.empty((n_rows, self.word_topic.shape[1]), np.float32)
 
 
 def evenly(positions: Integers, count: int) -> Integers:

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from nptot_core.analysis.dating import SAMPLES
 from nptot_core.analysis.folding import CAREFUL, Bags
 from nptot_core.errors import InputError
 from nptot_core.times import format_times, read_times
@@ -70,13 +69,8 @@ def _content(record: Mapping[str, Any], number: int) -> str | list[str]:
 def _answers(model: "Model", batch: Bags, level: float) -> list[dict[str, Any]]:
     if not len(batch):
         return []
-    folded = model.predictor.fold(batch.undated(), CAREFUL, SAMPLES)
-    dates = _dates(model, folded.samples, level)
-    dated = np.flatnonzero(batch.times.dated)
-    if len(dated):
-        folded.counts[dated] = model.predictor.fold(batch.take(dated), CAREFUL).counts
-
-    counts = folded.sparse_counts(batch.lengths)
+    dates = _dates(model, batch, level)
+    counts = model.predictor.fold(batch, CAREFUL).sparse_counts(batch.lengths)
     owners = np.repeat(np.arange(len(batch)), np.diff(counts.indptr))
     order = np.lexsort((-counts.data, owners))
     weights = (counts.data / batch.lengths[owners])[order].round(6).tolist()
@@ -98,10 +92,10 @@ def _answers(model: "Model", batch: Bags, level: float) -> list[dict[str, Any]]:
     ]
 
 
-def _dates(model: "Model", samples: Any, level: float) -> Sequence[dict[str, Any] | None]:
-    if model.dater is None:
-        return [None] * len(samples)
-    median, lower, end = model.dater.estimate(samples, level)
+def _dates(model: "Model", batch: Bags, level: float) -> Sequence[dict[str, Any] | None]:
+    if model.dating is None or model.word_dates is None:
+        return [None] * len(batch)
+    median, lower, end = model.dating.estimate(model.word_dates, batch, level)
     # The last second of the latest date: an interval that ends with 1990 must not read as 1991.
     upper = end if model.axis.numeric else np.maximum(end - 1, median)
     spelt = (format_times(times, model.axis) for times in (median, lower, upper))

@@ -12,8 +12,6 @@ from nptot_core.times import Times
 Estimator = Literal["left-to-right", "harmonic-mean"]
 
 _HARMONIC_SAMPLES = 200
-_PARTICLES = 8
-_REVISITS = 1
 
 
 class Scores(BaseModel):
@@ -53,7 +51,7 @@ def score(
         if estimator == "harmonic-mean":
             whole = predictor.harmonic_mean(batch, _HARMONIC_SAMPLES)
         else:
-            whole = predictor.left_to_right(batch, _PARTICLES, _REVISITS)
+            whole = predictor.left_to_right(batch)
         dates = date_log_probabilities(predictor, batch.times, point_width)
         parts = predictor.completion(batch), predictor.completion(batch.undated()), whole, dates
         return [float(part.sum()) for part in parts]
