@@ -59,19 +59,27 @@ class RemoteModel(Product):
         return self._ask("topics", {"words": words, "q": q})
 
     def topic(
-        self, topic_id: int, start: When | None = None, end: When | None = None, words: int = 10
+        self,
+        topic_id: int,
+        start: When | None = None,
+        end: When | None = None,
+        words: int = 10,
+        timezone: str | None = None,
     ) -> Row:
         """One topic, with its words within a window."""
-        query = {"from": start, "to": end, "words": words}
+        query = {"from": start, "to": end, "words": words, "timezone": timezone}
         return self._transport.call("GET", self._address("topics", topic_id), query)
 
     def rename(self, topic_id: int, label: str | None) -> None:
         """Set a topic's label; None restores the automatic one."""
         self._transport.call("PATCH", self._address("topics", topic_id), body={"label": label})
 
-    def popularity(self, at: When, level: float = 0.9, timezone: str | None = None) -> Table:
+    def popularity(
+        self, at: When, level: float = 0.9, timezone: str | None = None, where: Where | None = None
+    ) -> Table:
         """Each topic's share at a time. A partial date means its whole period."""
-        return self._ask("popularity", {"at": at, "level": level, "timezone": timezone})
+        query = {"at": at, "level": level, "timezone": timezone, "where": _conditions(where)}
+        return self._ask("popularity", query)
 
     def curves(
         self,
@@ -93,9 +101,11 @@ class RemoteModel(Product):
     def time_components(self) -> Table:
         return self._ask("time-components")
 
-    def events(self, start: When | None = None, end: When | None = None) -> Table:
+    def events(
+        self, start: When | None = None, end: When | None = None, timezone: str | None = None
+    ) -> Table:
         """Bursts, with the topics that share them."""
-        return self._ask("events", {"from": start, "to": end})
+        return self._ask("events", {"from": start, "to": end, "timezone": timezone})
 
     def trends(
         self,
@@ -146,9 +156,10 @@ class RemoteModel(Product):
         """The same scores on these documents."""
         return self._transport.call("POST", self._address("evaluate"), body={"documents": records(documents)})
 
-    def infer(self, documents: Rows) -> Table:
+    def infer(self, documents: Rows, level: float = 0.9) -> Table:
         """Each document's topics, and its likely date from its words alone."""
-        return self._transport.table("POST", self._address("infer"), body={"documents": records(documents)})
+        body = {"documents": records(documents)}
+        return self._transport.table("POST", self._address("infer"), {"level": level}, body=body)
 
     def update(self, *, wait: bool = True, progress: bool | None = None) -> "RemoteModel":
         """A new model of the same name that takes in the corpus's appended documents."""

@@ -1,9 +1,10 @@
 """Requests, errors and paging: all that the client knows of HTTP."""
 
+import csv
+import io
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import date
-from itertools import islice
 from typing import Any
 from urllib.parse import quote
 
@@ -48,11 +49,6 @@ def _parameters(query: Query) -> list[tuple[str, Any]]:
             if value is not None:
                 pairs.append((name, value.isoformat() if isinstance(value, date) else value))
     return pairs
-
-
-def _table(rows: list[Row], answer: Row) -> Table:
-    names = dict.fromkeys(name for row in rows for name in row)
-    return Table.from_rows(names, rows, {key: answer[key] for key in answer if key not in ("items", "next")})
 
 
 class Transport:
@@ -108,7 +104,7 @@ class Transport:
     def table(self, method: str, path: str, query: Query | None = None, *, body: Any = None) -> Table:
         """An answer that is never paged."""
         answer = self.call(method, path, query, body=body)
-        return _table(answer["items"], answer)
+        return self._table(path, query, answer["items"], answer)
 
     def pages(self, path: str, query: Query | None = None, limit: int | None = None) -> Table:
         """Follow a list's cursors to its end, or to `limit` rows."""
@@ -118,4 +114,13 @@ class Transport:
         while answer["next"] is not None and (limit is None or len(rows) < limit):
             answer = self.call("GET", path, {**query, "cursor": answer["next"]})
             rows += answer["items"]
-        return _table(list(islice(rows, limit)), answer)
+        return self._table(path, query, rows[:limit], answer)
+
+    def _table(self, path: str, query: Query | None, rows: list[Row], answer: Row) -> Table:
+        names = list(dict.fromkeys(name for row in rows for name in row))
+        if not rows:
+            # Only the CSV form names the columns of an empty answer, and `table["id"]` must still work.
+            with self.stream("GET", path, {**(query or {}), "format": "csv"}) as response:
+                names = next(csv.reader(io.StringIO(response.read().decode("utf-8-sig"))), [])
+        meta = {key: value for key, value in answer.items() if key not in ("items", "next")}
+        return Table.from_rows(names, rows, meta)

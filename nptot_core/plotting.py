@@ -90,7 +90,8 @@ def _by_group(rows: list[Row]) -> dict[str | None, list[Row]]:
     groups: dict[str | None, list[Row]] = defaultdict(list)
     for row in rows:
         groups[row.get("group")].append(row)
-    return groups
+    # A group with no document in the range has only its prior to show.
+    return {name: rows for name, rows in groups.items() if any(row["n_documents"] for row in rows)} or groups
 
 
 def _values(rows: list[Row], column: str) -> Any:
@@ -105,6 +106,8 @@ def _middles(rows: list[Row]) -> Any:
 
 
 def _draw_curve(ax: "Axes", rows: list[Row], with_points: bool) -> Any:
+    # A line stops where its documents do: an outlet has no share before it joins the feed.
+    rows = [row for row in rows if row["support"] != "outside"] or rows
     times = _middles(rows)
     (line,) = ax.plot(times, _values(rows, "share"), linewidth=1.6, marker="o" if len(rows) == 1 else "")
     colour = line.get_color()
@@ -134,7 +137,11 @@ def _draw_together(ax: "Axes", topics: list[list[Row]]) -> None:
 
 
 def _draw_stack(ax: "Axes", topics: list[list[Row]]) -> None:
-    layers = ax.stackplot(_middles(topics[0]), [_values(rows, "share") for rows in topics], linewidth=0)
+    from matplotlib import color_sequences
+
+    shades = color_sequences["tab20"]
+    shares = [_values(rows, "share") for rows in topics]
+    layers = ax.stackplot(_middles(topics[0]), shares, colors=[*shades[::2], *shades[1::2]], linewidth=0)
     if topics[-1][0]["topic_id"] is None:
         layers[-1].set_facecolor("0.9")
     names = [rows[0]["label"] for rows in topics]
@@ -151,13 +158,13 @@ def _legend(ax: "Axes", artists: Sequence[Any], names: list[str], **placement: A
 
 
 def _finish(ax: "Axes", rows: list[Row]) -> None:
-    from matplotlib import dates, ticker
+    from matplotlib import dates
 
     if isinstance(rows[0]["time"], str):
         locator = dates.AutoDateLocator(minticks=3, maxticks=7)  # type: ignore[no-untyped-call]
         ax.xaxis.set_major_locator(locator)
         ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
-    ax.yaxis.set_major_formatter(ticker.PercentFormatter(xmax=1))
+    ax.yaxis.set_major_formatter(lambda share, _: f"{100 * share:.4g}%")
     ax.margins(x=0)
     ax.set_ylim(bottom=0)
     ax.spines[["top", "right"]].set_visible(False)

@@ -37,11 +37,16 @@ def _fit(options: argparse.Namespace) -> None:
     from nptot_core.progress import progress_bar
 
     shown = False if options.quiet else None
-    with progress_bar("Reading", shown):
-        corpus = Corpus.from_file(options.file, **reading.model_dump(exclude_none=True))
+    with progress_bar("Reading", shown) as report:
+        corpus = Corpus.from_file(
+            options.file,
+            keep_texts=False,
+            on_progress=lambda fraction: report(fraction, ""),
+            **reading.model_dump(exclude_none=True),
+        )
     _describe_corpus(corpus)
     with progress_bar("Fitting", shown) as report:
-        report(0, "starting (the first fit after installing compiles the sampler)")
+        report(0, "starting (a first fit compiles)")
         model = fitting.fit(
             corpus,
             on_progress=lambda now: report(now.fraction, f"sweep {now.sweep}, {now.n_topics} topics"),

@@ -1,4 +1,7 @@
+import contextlib
 import json
+import os
+import pty
 import re
 import subprocess
 import sys
@@ -156,6 +159,20 @@ def test_words_cannot_drive_the_terminal(planted, capsys):
     assert len(table.splitlines()) == 2
     assert table.replace("\n", "").isprintable()
     assert "[bold]red[/bold]" in table
+
+
+def test_a_terminal_shows_progress(planted_file):
+    screen, terminal = pty.openpty()
+    with subprocess.Popen([*NPTOT, "fit", planted_file], stdout=terminal, stderr=terminal) as process:
+        os.close(terminal)
+        shown = b""
+        with contextlib.suppress(OSError):  # how Linux ends a terminal's output
+            while chunk := os.read(screen, 4096):
+                shown += chunk
+    os.close(screen)
+
+    assert process.returncode == 0
+    assert re.search(r"Fitting +\d+% .* sweep \d+, \d+ topics", shown.decode())
 
 
 def test_a_terminal_without_unicode_gets_ascii(planted_file):

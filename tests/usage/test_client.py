@@ -73,6 +73,7 @@ def test_lists_are_followed_to_their_end(corpus, model, monkeypatch):
     assert corpus.documents()["id"] == [f"d{number}" for number in range(600)]
     assert len(corpus.documents(limit=260)) == 260
     assert len(set(model.documents(limit=None)["id"])) == 600
+    assert corpus.skipped()["row"] == model.topics(q="absent")["label"] == []
     assert len(model.document_topics(use_time=False)) == 600
 
 
