@@ -15,12 +15,14 @@ def progress_bar(title: str, shown: bool | None = None) -> Iterator[Report]:
     """Yield `report(fraction, note)`. Unless told, the bar shows only where a person is watching."""
     if shown is None:
         shown = sys.stderr.isatty() or "ipykernel" in sys.modules
+    if not shown:
+        yield lambda fraction, note: None
+        return
     layout = "{desc} {percentage:3.0f}% |{bar:20}| {elapsed}{postfix}"
     with tqdm(
         desc=title,
         total=1.0,
         bar_format=layout,
-        disable=not shown,
         leave=False,
         miniters=0,
         # Left to measure a terminal that reports no size, as some containers' do, tqdm draws nothing.

@@ -16,8 +16,6 @@ from nptot_core.settings import FitSettings, validated
 if TYPE_CHECKING:
     from nptot_core import Corpus, Model
 
-_SKIPPED_SHOWN = 3
-
 
 def fit(options: argparse.Namespace) -> None:
     try:
@@ -115,10 +113,9 @@ def _describe_corpus(corpus: "Corpus") -> None:
     dates = f"dates from '{layout['time_column']}'" if layout["time_column"] else "no dates"
     undated = f" ({corpus.n_undated:,} undated)" if corpus.n_undated and layout["time_column"] else ""
     _note(f"Read {corpus.n_documents:,} documents{undated}: text from {text}, {dates}.")
-    for skipped in corpus.skipped[:_SKIPPED_SHOWN]:
-        _note(f"Skipped row {skipped.row}: {spelt_as_flags(skipped.reason)}")
-    if corpus.n_skipped > _SKIPPED_SHOWN:
-        _note(f"Skipped {corpus.n_skipped:,} rows in all.")
+    if corpus.n_skipped:
+        first = corpus.skipped[0]
+        _note(f"Skipped {corpus.n_skipped:,} of the rows. The first is row {first.row}: {first.reason}")
     for notice in corpus.warnings:
         _note(f"Warning: {spelt_as_flags(notice.detail)}")
 

@@ -57,7 +57,7 @@ def test_fit_reports_skipped_rows(nptot, planted_file, tmp_path):
     status, table, notes = nptot("fit", path, "--sweeps", 5, "--top", 2)
 
     assert status == 0
-    assert "Skipped row 602" in notes
+    assert "Skipped 1 of the rows. The first is row 602" in notes
     assert len(table.splitlines()) == 3
 
 
