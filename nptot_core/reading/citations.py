@@ -37,7 +37,16 @@ _STYLES = (
         "wos",
         "PT",
         re.compile(r"([A-Z][A-Z0-9])(?: |$)"),
-        _COMMON | {"PY": "year", "PD": "month", "SO": "journal", "DE": "keywords", "DI": "doi", "PT": "type"},
+        _COMMON
+        | {
+            "PY": "year",
+            "PD": "month",
+            "ID": "keywords_plus",
+            "SO": "journal",
+            "DE": "keywords",
+            "DI": "doi",
+            "PT": "type",
+        },
     ),
 )
 _OPENINGS = (r"TY  - \w+", r"PMID- \d+", r"PT [A-Z]\r?\n[A-Z]{2} .*")

@@ -7,7 +7,6 @@ from nptot_core.errors import InputError
 from nptot_core.reading import names
 from nptot_core.reading.names import parse_name
 from nptot_core.reading.options import Layout, ReadOptions
-from nptot_core.reading.records import clean_text
 from nptot_core.reading.sample import Sample
 from nptot_core.reading.source import Source
 from nptot_core.reading.text_columns import choose_text_columns, listing
@@ -33,9 +32,7 @@ class ColumnChooser:
         times = self._time_columns({*(asked or ()), tokens or ""}, axis)
         texts = asked if asked is not None else self._detect_text_columns(set(times))
         pool_by = self._options.pool_by or self._earlier.pool_by
-        facts: dict[str, Any] = self._source.facts | {
-            "columns": [clean_text(name) for name in self._sample.columns]
-        }
+        facts: dict[str, Any] = self._source.facts | {"columns": self._sample.columns}
         return Layout(
             **facts,
             text_columns=texts,

@@ -49,6 +49,8 @@ _UNREAD_TEXT = {
     r"\s*<(?:\?xml|!doctype|html|rss|feed)\b": "XML or HTML: convert it to CSV or JSON",
     r"(?:[^\n,]*\n){0,5}\s*@(?:article|book|inproceedings|misc)\s*\{": "BibTeX: export it as RIS or CSV",
 }
+# The posts within the account archives of Twitter and Mastodon.
+_OWN_POSTS = re.compile(r"(?:^|/)(?:tweets?(?:-part\d+)?\.js|outbox\.json)$")
 _DAMAGE = (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, gzip.BadGzipFile)
 _DEEPEST_PACKING = 3
 # Deflate reaches about 1,000 on one repeated byte; the most repetitive real exports stay far below.
@@ -120,9 +122,9 @@ class Opener:
         magic = blob.head(512)
         for name, (signature, decompress) in _COMPRESSIONS.items():
             if signature.match(magic):
-                source = self._source(
-                    Blob(partial(self._expand, blob.open, decompress), blob.fraction), depth + 1
-                )
+                expanded = Blob(partial(self._expand, blob.open, decompress), blob.fraction)
+                self._test_expansion(expanded)
+                source = self._source(expanded, depth + 1)
                 source.facts["compression"] = name
                 return source
         if magic.startswith((b"PK\x03\x04", b"PK\x05\x06")):
@@ -164,6 +166,15 @@ class Opener:
     ) -> Iterator[IO[bytes]]:
         with open_packed() as packed, unpack(packed) as stream:
             yield io.BufferedReader(_Expanding(stream, self._check_expansion), 1 << 16)
+
+    def _test_expansion(self, blob: Blob) -> None:
+        """Run a file that expands suspiciously into its limit now, which is far quicker than parsing it."""
+        with blob.open() as stream:
+            size = 0
+            while chunk := stream.read(MIB):
+                size += len(chunk)
+                if size > 8 * MIB and size < 20 * self._upload_size * blob.fraction():
+                    break
 
     def _check_expansion(self, size: int) -> None:
         if size > self._limits.max_expanded_bytes:
@@ -218,7 +229,9 @@ class Opener:
     def _members(self, members: dict[str, Blob], depth: int) -> Source:
         texts = [name for name in members if suffix(name) in TEXT_SUFFIXES]
         tables = [name for name in members if suffix(name) in TABLE_SUFFIXES]
-        if texts and not tables and len(texts) <= 1000 and self._is_export(members[texts[0]]):
+        if posts := [name for name in members if _OWN_POSTS.search(name)]:
+            texts, tables = [], posts
+        elif texts and not tables and self._is_export(members[texts[0]]):
             texts, tables = [], texts
         if not texts and not tables:
             raise InputError("the zip holds no text file or table: it needs .txt, .csv, .json or .xlsx files")
@@ -227,10 +240,9 @@ class Opener:
         if len(tables) == 1:
             source = self._source(members[tables[0]], depth + 1)
         else:
-            source = PartsSource(tables, lambda name: self._source(members[name], depth + 1))
-        if others := [
-            name for name in members if suffix(name) not in TABLE_SUFFIXES and name not in tables[:1000]
-        ]:
+            # Parts may not be packed again, or each could expand to the limit.
+            source = PartsSource(tables, lambda name: self._source(members[name], _DEEPEST_PACKING))
+        if others := sorted(members.keys() - set(tables)):
             source.notice(
                 "other_files", f"{len(others)} file(s) in the zip, such as {others[0]!r}, were not read."
             )

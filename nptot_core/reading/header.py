@@ -60,40 +60,69 @@ class Header:
     cells: Cells = ()
 
 
-def find_header(head: list[GridRow], limits: Limits) -> Header:
-    """`head` is the first rows that are not blank."""
-    widest = max((len(cells) for _, cells in head), default=0)
+class _Head:
+    """The first rows of a grid: which cells are filled and typed, and which of them usually are."""
+
+    def __init__(self, rows: list[GridRow]) -> None:
+        self.cells = [cells for _, cells in rows]
+        self.filled = [{at for at, cell in enumerate(cells) if _filled(cell)} for cells in self.cells]
+        self.typed = [
+            {at for at in places if is_typed(cells[at])}
+            for cells, places in zip(self.cells, self.filled, strict=True)
+        ]
+        self.usual = _in_most(self.filled[len(rows) // 2 :])
+        self.usually_typed = _in_most(self.typed[len(rows) // 2 :])
+
+    def coverage(self, position: int) -> float:
+        return len(self.usual & self.filled[position]) / max(1, len(self.usual))
+
+    def is_data(self, position: int) -> bool:
+        typed = len(self.usually_typed & self.typed[position])
+        return self.coverage(position) > 0.5 and 2 * typed > len(self.usually_typed)
+
+    def rank_as_header(self, position: int, data_rows_above: int) -> tuple[float, ...] | None:
+        places = self.filled[position] - self.typed[position]
+        labels = [str(self.cells[position][at]) for at in places]
+        if not labels or self.coverage(position) < 0.5:
+            return None
+        familiar = min(2, sum(map(is_familiar, labels)))
+        wordy = any(len(label.split()) > 4 and "?" not in label for label in labels)
+        if self.usually_typed:
+            # One or two rows such as "Exported, 2021-05-01" can pass for data above the header.
+            heads_the_typed = 2 * len(self.usually_typed & places) >= len(self.usually_typed)
+            possible = familiar > min(1, data_rows_above // 2) or (heads_the_typed and not data_rows_above)
+        else:
+            # Among rows of plain words, a header is the first of full width.
+            first = all(len(above) < len(places) for above in self.filled[:position])
+            possible = first and (familiar > 0 or not wordy)
+        data_follows = position + 1 < len(self.cells) and self.is_data(position + 1)
+        return (
+            (familiar, self.coverage(position), data_follows and not familiar, not wordy)
+            if possible
+            else None
+        )
+
+
+def find_header(rows: list[GridRow], limits: Limits) -> Header:
+    """`rows` are the first that are not blank."""
+    widest = max((len(cells) for _, cells in rows), default=0)
     if widest > limits.max_columns:
         raise limits.exceeded("max_columns", f"a row of {widest:,} cells", "leave some columns out")
-    filled = [{at for at, cell in enumerate(cells) if _filled(cell)} for _, cells in head]
-    typed = [
-        {at for at in places if is_typed(cells[at])} for (_, cells), places in zip(head, filled, strict=True)
-    ]
-    lower_half = slice(len(head) // 2, None)
-    usual, usually_typed = _in_most(filled[lower_half]), _in_most(typed[lower_half])
-    best: tuple[tuple[float, ...], int] | None = None
-    n_data_rows, first_data = 0, 0
-    for position, (_, cells) in enumerate(head[:_LAST_HEADER_ROW]):
-        labels = filled[position] - typed[position]
-        covered = len(usual & filled[position]) / max(1, len(usual))
-        familiar = sum(is_familiar(cells[at]) for at in labels if isinstance(cells[at], str))
-        if usually_typed and covered > 0.5 and 2 * len(usually_typed & typed[position]) > len(usually_typed):
-            first_data = first_data if n_data_rows else position
-            n_data_rows += 1
-        elif covered >= 0.5 and labels and (n_data_rows < 2 or familiar >= 2):
-            wordy = any(len(str(cells[at]).split()) > 4 and "?" not in str(cells[at]) for at in labels)
-            plausible = 2 * len(usually_typed & labels) >= len(usually_typed) if usually_typed else not wordy
-            if familiar or (plausible and not n_data_rows and (usually_typed or position < 5)):
-                follows = position + 1 < len(head) and bool(typed[position + 1] & usually_typed)
-                rank = (min(familiar, 2), covered, follows and not familiar, not wordy)
-                # Among rows of plain words, only a familiar name can tell a header from a short text.
-                if (familiar or usually_typed or position == 0) and (best is None or rank > best[0]):
-                    best = rank, position
-    if best is None:
-        width = max((max(places) + 1 for places in filled[first_data:] if places), default=0)
-        return Header(None, head[first_data][0] if head else 1, _unique_names([""] * width))
-    number, cells = head[best[1]]
-    return Header(number, number + 1, _unique_names(_headings(cells, head[best[1] + 1 :])), cells)
+    head = _Head(rows)
+    data: list[int] = []
+    ranks: dict[int, tuple[float, ...]] = {}
+    for position in range(min(len(rows), _LAST_HEADER_ROW)):
+        if head.is_data(position):
+            data.append(position)
+        elif rank := head.rank_as_header(position, len(data)):
+            ranks[position] = rank
+    if not ranks:
+        first = data[0] if data else 0
+        width = max((max(places) + 1 for places in head.filled[first:] if places), default=0)
+        return Header(None, rows[first][0] if rows else 1, _unique_names([""] * width))
+    best = max(ranks, key=ranks.__getitem__)
+    number, cells = rows[best]
+    return Header(number, number + 1, _unique_names(_headings(cells, rows[best + 1 :])), cells)
 
 
 def _in_most(rows: list[set[int]]) -> set[int]:

@@ -10,7 +10,7 @@ from typing import Any
 
 from nptot_core.errors import InputError
 from nptot_core.reading.documents import Skipped
-from nptot_core.reading.header import HEAD_ROWS, describe_header, find_header, grid_records, is_blank
+from nptot_core.reading.header import HEAD_ROWS, GridRow, describe_header, find_header, grid_records, is_blank
 from nptot_core.reading.json_cursor import GAP, Cursor, decode_at
 from nptot_core.reading.names import BODY, DATE, TITLE, is_familiar, parse_name
 from nptot_core.reading.records import as_row, clean_text, too_deep
@@ -205,7 +205,7 @@ class JsonSource(Source):
 
     def _grid(self, values: Iterator[Any]) -> Iterator[Row]:
         rows = ((number, row if isinstance(row, list) else [row]) for number, row in enumerate(values, 1))
-        head = list(islice((row for row in rows if not is_blank(row[1])), HEAD_ROWS))
+        head: list[GridRow] = list(islice((row for row in rows if not is_blank(row[1])), HEAD_ROWS))
         header = find_header(head, self._limits)
         describe_header(self, header, head)
         return grid_records(chain(head, rows), header)

@@ -36,8 +36,11 @@ NOT_TEXT = _words("""
     mesh terms categories category url urls link links permalink uri href source journal publisher publication
     conference book series name names username user copyright license rights email emails path file filename
     location agent id ids type language lang mentions image thumbnail flair bio label chemicals count related
-    af au c1 c3 cr de fu fx rp so em oi ri fau ad mh ot jt kw
 """)
+# The field tags of bibliographic databases, which are also common words in longer names.
+NOT_TEXT_TAGS = _words(
+    "af au c1 c3 cr de fu fx rp so em oi ri pa pu ct se sp wc sc we fau ad mh ot jt kw gr cois"
+)
 
 PUBLISHED = _words("""
     published publication publish pub pubdate posted issued sent released release delivered publicacion
@@ -56,21 +59,36 @@ CLOCK = _words("time hour clock uhrzeit zeit hora heure ora время 时间 ا
 AXIS = _words("time t timestamp period step week wave day month year epoch round age x session chapter")
 SECONDARY = _words("""
     updated update modified modification edited edit changed revised revision last end ended closed
-    completed finished until aktualisiert geandert actualizado atualizado lr
+    added completed finished until aktualisiert geandert actualizado atualizado lr
 """)
 NOT_THE_DATE = _words("""
     download downloaded scraped scrape crawled crawl retrieved retrieval fetched fetch accessed access
-    collected collection exported export imported ingested inserted indexed extracted harvested loaded added
+    collected collection exported export imported ingested inserted indexed extracted harvested loaded
     deposited birth born dob birthday birthdate death died joined join registered expires expiry expiration
-    deleted banned approved conference user account author profile abgerufen coleta descarga geburtsdatum da
+    deleted banned approved conference user account author profile abgerufen coleta descarga geburtsdatum
 """)
 MEASURES = _words("""
     id ids count number num no n nr score length duration pages page volume issue views likes words size
     price amount total code zip phone isbn issn zone timezone offset version elapsed spent reading cited
 """)
 
-OWN_ID = ("id str", "id", "doc id", "document id", "uid", "uuid", "guid", "eid", "pmid", "ut", "identifier")
-OWN_ID += ("ut unique wos id", "docid", "key", "doi")
+OWN_ID = (
+    "id str",
+    "id",
+    "doc id",
+    "document id",
+    "uid",
+    "uuid",
+    "guid",
+    "eid",
+    "pmid",
+    "ut",
+    "identifier",
+    "ut unique wos id",
+    "docid",
+    "key",
+    "doi",
+)
 ITEMS = _words("""
     tweet post status article doc document comment message msg speech review record response paper item story
     news text submission entry unique toot note object

@@ -6,6 +6,7 @@ from typing import Any
 
 from nptot_core.reading.documents import Skipped
 from nptot_core.reading.options import Limits
+from nptot_core.reading.records import clean_text
 from nptot_core.reading.source import Record, Row
 
 _FIRST_ROWS = 200
@@ -50,7 +51,8 @@ def take_sample(rows: Iterator[Row], declared: list[str], limits: Limits) -> Sam
         columns.update(dict.fromkeys(record))
     if len(columns) > limits.max_columns:
         raise limits.exceeded("max_columns", "the number of different fields", "leave some out")
-    return Sample(list(columns), first + spread, stride == 1 and seen < _ROWS_SEEN, first_skipped)
+    usable = [name for name in columns if clean_text(name) == name]
+    return Sample(usable, first + spread, stride == 1 and seen < _ROWS_SEEN, first_skipped)
 
 
 def _clipped(record: Record) -> Record:

@@ -60,7 +60,7 @@ class Reading:
             if skipped := sample.first_skipped:
                 raise InputError(f"no row can be read: row {skipped.row} fails because {skipped.reason}")
             raise InputError("there are no documents: send at least one row with a text")
-        self.layout = Layout(**source.facts | {"columns": list(map(clean_text, sample.columns))})
+        self.layout = Layout(**source.facts | {"columns": sample.columns})
         with self._showing_layout():
             self.layout = ColumnChooser(source, sample, options, earlier).layout(self._given_axis)
             self._time_of = time_getter(self.layout.time_columns)

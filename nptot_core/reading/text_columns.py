@@ -5,15 +5,18 @@ from dataclasses import dataclass
 from typing import Literal
 
 from nptot_core.errors import InputError
-from nptot_core.reading.names import BODY, NOT_TEXT, SUMMARY, TITLE, ColumnName, parse_name
+from nptot_core.reading.names import BODY, NOT_TEXT, NOT_TEXT_TAGS, SUMMARY, TITLE, ColumnName, parse_name
 from nptot_core.reading.records import as_text, clean_value
 from nptot_core.reading.sample import Sample
 
 Role = Literal["body", "summary", "title", "decoy", "unknown"]
 
-_NOT_WORDS = re.compile(r"<[^<>]{0,2000}>|(?:https?://|www\.)\S+|&#?\w+;|\S+@\S+\.\w+")
+ABSENT = frozenset({"[no abstract available]", "[deleted]", "[removed]", "n/a", "na", "nan", "null", "none"})
+"""What exports write where there is no text."""
+
+_NOT_WORDS = re.compile(r"<[^<>]{0,2000}>|(?:https?://|www\.)\S+|&#?\w+;|(?<!\S)[^\s@]++@\S+")
 _UNSPACED = re.compile(r"[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]")
-_WORD = re.compile(r"(?<![^\s\"'(«“#¿¡])[^\W\d_][^\s\d_/=]*(?!\S)")
+_WORD = re.compile(r"(?<![^\s\"'(«“#¿¡])[^\W\d_][^\s/=]*+(?!\S)")
 _STRUCTURE = re.compile(r"""\s*(?:\[\s*[\['"{\]]|\{\s*['"}])""")
 _QUALIFIERS = frozenset(
     {"full", "raw", "main", "plain", "original", "rendered", "article", "item", "news", "web"}
@@ -25,7 +28,7 @@ _LEAST_FILLED = 0.02
 _FAIR_MARGIN = 1.5
 
 
-@dataclass
+@dataclass(eq=False)
 class _Candidate:
     column: str
     role: Role
@@ -39,7 +42,7 @@ class _Candidate:
 
 def _role(name: ColumnName) -> tuple[Role, bool]:
     """What the name calls the column, and whether it says nothing else."""
-    if name.foreign:
+    if name.foreign or name.is_only(NOT_TEXT_TAGS):
         return "decoy", False
     # A survey's questions are its headings, and mention anything.
     if len(name.words) > 5:
@@ -85,9 +88,6 @@ def _candidate(sample: Sample, column: str) -> _Candidate:
     return _Candidate(column, role, exact, texts, filled, words, score, listed)
 
 
-ABSENT = frozenset({"[no abstract available]", "[deleted]", "[removed]", "n/a", "na", "nan", "null", "none"})
-
-
 def _text_of(cell: object) -> str:
     try:
         return as_text(clean_value(cell, 5)).strip()
@@ -117,10 +117,10 @@ def choose_text_columns(sample: Sample, taken: set[str]) -> tuple[list[str], lis
         if len(candidates) == 1 and candidates[0].words:
             return [candidates[0].column], []
         raise InputError(f"no column holds running text: set text_column to one of {listing(sample.columns)}")
-    best = usable[0]
-    chosen = _with_companions(
-        best, [candidate for candidate in usable[1:] if candidate.filled >= _LEAST_FILLED]
+    best = next(
+        (c for c in usable if c.column.lower() == "text" and c.words >= 2 and c.filled >= 0.5), usable[0]
     )
+    chosen = _with_companions(best, [c for c in usable if c is not best and c.filled >= _LEAST_FILLED])
     rest = [c for c in usable if c not in chosen and all(_overlap(c, kept) < 0.8 for kept in chosen)]
     rivals = [c for c in rest if c.score * _FAIR_MARGIN > best.score and c.role == best.role]
     if best.role == "decoy" and best.words < 12:
@@ -142,10 +142,13 @@ def _with_companions(best: _Candidate, others: list[_Candidate]) -> list[_Candid
         fitting = (other for other in others if other.role in roles and other.words >= 2)
         return next((other for other in fitting if other.exact or best.role == "title"), None)
 
-    if best.role in ("unknown", "decoy"):
+    if best.role == "decoy":
         return [best]
     title = best if best.role == "title" else first("title")
     body = best if best.role != "title" else first("body", "summary")
+    if body is None:
+        longer = (c for c in others if c.role == "unknown" and c.words > 3 * best.words and c.listed < 0.2)
+        body = next(longer, None)
     if title and body:
         if _overlap(body, title) > 0.9:
             body = None if title.filled >= body.filled else body

@@ -24,7 +24,9 @@ from nptot_core.times.values import UNDATED, Period, TimeReader, describe_unread
 
 # How surely a name says "the date of this document".
 _WRONG, _SECONDARY, _UNNAMED, _DATED, _CREATED, _PLAIN, _PUBLISHED = range(7)
-_PLAIN_WORDS = names.DATE | names.YEAR | {"at", "on", "of", "stamp", "gmt", "iso", "unix", "local"}
+_PLAIN_WORDS = (
+    names.DATE | names.YEAR | {"at", "on", "of", "de", "da", "stamp", "gmt", "iso", "unix", "local"}
+)
 _FOUR_DIGITS = re.compile(r"\d{4}")
 _MIDNIGHT = re.compile(r"[T ]00:00(?::00(?:\.0+)?)?Z?$")
 _ROWS_MEASURED = 250
@@ -93,7 +95,8 @@ class _Candidate:
 
 
 def _rank(name: ColumnName) -> int:
-    if name.foreign or name.has(names.NOT_THE_DATE):
+    # Web of Science tags the day of the export DA.
+    if name.foreign or name.has(names.NOT_THE_DATE) or name.phrase == "da":
         return _WRONG
     if name.has(names.SECONDARY):
         return _SECONDARY

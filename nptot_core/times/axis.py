@@ -84,13 +84,10 @@ def format_times(seconds: Any, axis: TimeAxis) -> list[Any]:
     """ISO 8601 with Z, to the nearest second, or plain numbers on a numeric axis. NaN gives None."""
     values = np.asarray(seconds, dtype=np.float64).ravel()
     known = np.isfinite(values)
-    spelt: list[Any]
-    if axis.numeric:
-        spelt = values.tolist()
-    else:
-        whole = np.rint(np.where(known, values, 0).clip(-1e17, 1e17)).astype(np.int64)
-        spelt = np.datetime_as_string(whole.astype("datetime64[s]"), timezone="UTC").tolist()
-    for position in np.flatnonzero(~known):
+    whole = np.rint(np.where(known, values, 0).clip(-1e17, 1e17)).astype(np.int64)
+    written = values if axis.numeric else np.datetime_as_string(whole.astype("datetime64[s]"), timezone="UTC")
+    spelt: list[Any] = list(written.tolist())
+    for position in np.flatnonzero(~known).tolist():
         spelt[position] = None
     return spelt
 

@@ -229,6 +229,31 @@ def wordpress(r):
     }
 
 
+def outbox(r):
+    content = f"<p>{r.text(20)}</p>"
+    note = {
+        "id": r.url,
+        "summary": None,
+        "published": r.at(),
+        "content": content,
+        "contentMap": {"en": content},
+    }
+    return {"id": f"{r.url}/activity", "published": r.at(), "object": note}
+
+
+def portuguese(r):
+    dates = {"Data da coleta": r.other.isoformat(), "Data da publicação": r.at("%d/%m/%Y")}
+    return {"Manchete": r.text(9), "Matéria": r.text(45), **dates}
+
+
+def coded(r):
+    return {
+        "text": f"w{r.n} w7 w{r.n * 3}",
+        "outlet": f"The {NAMES[r.n % 8]} Evening Post",
+        "year": r.when.year,
+    }
+
+
 def telegram(r):
     text = [r.text(5), {"type": "bold", "text": " river "}, r.text(4)] if r.n % 2 else r.text(9)
     return {"id": r.n, "date": r.when.isoformat(), "from": "A channel of news", "text": text}
@@ -267,7 +292,7 @@ EXPORTS = [
         DAY,
     ),
     (pubmed, ["Title"], ["Publication Year"], "PMID", YEAR),
-    (twitter, ["extended_tweet.full_text", "text"], ["created_at"], "id_str", SECOND),
+    (twitter, ["text", "extended_tweet.full_text"], ["created_at"], "id_str", SECOND),
     (tweet_table, ["tweet"], ["date", "time"], "tweet_id", SECOND),
     (mastodon, ["content"], ["created_at"], "id", SECOND),
     (reddit, ["data.title", "data.selftext"], ["data.created_utc"], "data.id", SECOND),
@@ -277,6 +302,9 @@ EXPORTS = [
     (crossref, ["title", "abstract"], ["issued.date-parts"], "DOI", MONTH),
     (openalex, ["title", "abstract_inverted_index"], ["publication_date"], "id", DAY),
     (wordpress, ["title.rendered", "content.rendered"], ["date_gmt"], "id", SECOND),
+    (outbox, ["object.content"], ["published"], "id", SECOND),
+    (portuguese, ["Manchete", "Matéria"], ["Data da publicação"], None, DAY),
+    (coded, ["text"], ["year"], None, YEAR),
     (telegram, ["text"], ["date"], "id", SECOND),
     (in_parts, ["Headline"], ["Year", "Month", "Day"], None, DAY),
     (unnamed, ["e"], ["d"], None, SECOND),

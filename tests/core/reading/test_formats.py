@@ -109,6 +109,9 @@ FILES = {
     "xz": lzma.compress(LINES.encode()),
     "zip": zipped({"data/export.csv": CSV, "README.txt": "About", "__MACOSX/._export.csv": "\0"}),
     "zip of parts": zipped({"1.csv": FRAME[:2].to_csv(index=False), "2.csv": FRAME[2:].to_csv(index=False)}),
+    "account archive": zipped(
+        {"data/tweets.js": f"window.YTD.tweets.part0 = {json.dumps(RECORDS)}", "a.json": "{}"}
+    ),
     "zip of records": zipped({f"{record['id']}.json": json.dumps(record, indent=1) for record in RECORDS}),
 }
 
@@ -363,7 +366,7 @@ def test_each_limit_is_named(read, limit, content):
 
 def test_files_that_would_fill_the_memory_are_refused(read):
     with pytest.raises(LimitError, match="expands"):
-        read(gzip.compress(b"\n" * (1 << 20)) * 200)
+        read(gzip.compress("é".encode() + b"\n" * (1 << 20)) * 200)
     book = openpyxl.Workbook()
     book.active["A1"], book.active["XFD1048576"] = "text", "stray"
     book.save(out := io.BytesIO())
@@ -390,3 +393,10 @@ def test_dates_that_a_spreadsheet_half_converted_are_refused(read):
     cells = [*(date(2020, day, 3) for day in range(4, 12)), *(f"{day}/03/2020" for day in range(13, 20))]
     with pytest.raises(InputError, match="swapped day and month"):
         read(workbook(Data=[["date", "text"], *([cell, TEXTS[1]] for cell in cells)]))
+
+
+def test_short_texts_are_not_taken_for_a_header(read):
+    result = read(
+        "outlet,text\nDaily,Rain fell all day long\nPost,Great article\nDaily,The river rose again\n"
+    )
+    assert (result.layout.header_row, len(result.texts)) == (1, 3)
