@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -62,7 +62,9 @@ class Model:
     removed_totals: dict[str, Any]
     corpus_version: int
     software_version: str = __version__
-    calibrated: Calibrated | None = None  # from a file; a new fit works it out
+    # These two come from a file, so that later software shows the same. A new fit works them out.
+    calibrated: Calibrated | None = None
+    saved_labels: list[str] | None = None
     corpus: "Corpus | None" = None  # where `documents` finds texts; never saved
     _memo: Memo = field(default_factory=Memo, init=False)
 
@@ -87,9 +89,10 @@ class Model:
             settings=settings,
             encoder=training.encoder,
             axis=training.axis,
-            topic_word=posterior.topic_word,
+            topic_word=np.ascontiguousarray(posterior.topic_word, dtype=np.float32),
             topic_sizes=evidence.topic_totals(counts, training.counted),
-            topic_curves=posterior.curves,
+            # Laid out as a file would give it back, since the order of a sum changes its last digit.
+            topic_curves=replace(posterior.curves, joint=np.ascontiguousarray(posterior.curves.joint)),
             fitted=FittedDocuments(
                 ids=training.ids,
                 times=training.times,
@@ -146,6 +149,10 @@ class Model:
     @property
     def labels(self) -> list[str]:
         return self.names(range(self.n_topics))[1]
+
+    @property
+    def automatic_labels(self) -> list[str]:
+        return self.saved_labels or self._memo.lasting("labels", self.wording.automatic_labels)
 
     @property
     def document_topic(self) -> sparse.csr_array:
@@ -335,7 +342,7 @@ class Model:
 
     def names(self, rows: Integers | Sequence[int]) -> tuple[list[int], list[str]]:
         """The ids and labels of some rows."""
-        automatic = self._memo.lasting("labels", self.wording.automatic_labels)
+        automatic = self.automatic_labels
         themes = [(self.identity.themes[row], automatic[row]) for row in rows]
         return [theme.topic_id for theme, _ in themes], [theme.label or label for theme, label in themes]
 

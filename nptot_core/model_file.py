@@ -65,6 +65,7 @@ class _Facts(BaseModel):
     removed: list[dict[str, JsonValue]]
     removed_totals: dict[str, JsonValue]
     corpus_version: Annotated[int, Field(ge=0, le=_MOST)]
+    automatic_labels: list[str]
     software_version: Annotated[str, Field(max_length=40)]
 
 
@@ -110,6 +111,8 @@ def read(file: File) -> dict[str, Any]:
         _require(len(topic_curves.weights) == n_topics, "the time curves are of other topics")
         _require(np.allclose(topic_word.sum(axis=1), 1, atol=_ROUNDING), "a topic's words do not sum to 1")
         _require(all(isinstance(word, str) for word in encoder.vocabulary), "a word is not text")
+        _require(all(isinstance(entry["word"], str) for entry in facts.removed), "a removed word is not text")
+        _require(len(facts.automatic_labels) == n_topics, "the labels are of other topics")
         for theme in facts.identity.themes + facts.identity.retired:
             checked_label(theme.label)
 
@@ -120,7 +123,8 @@ def read(file: File) -> dict[str, Any]:
         word_dates = None
         if "word_dates" in arrays:
             word_dates = checked_array(arrays, "word_dates", np.float32, (n_words, BINS), low=-100, high=100)
-        return dict(facts) | {
+        return {name: value for name, value in facts if name != "automatic_labels"} | {
+            "saved_labels": facts.automatic_labels,
             "word_dates": word_dates,
             "encoder": encoder,
             "topic_word": topic_word,

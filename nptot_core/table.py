@@ -63,8 +63,12 @@ class Table:
 
     def rows(self) -> list[Row]:
         """Plain Python values, ready for JSON."""
-        records = zip(*map(_plain, self.columns.values()), strict=True)
-        return list(map(dict, map(zip, repeat(tuple(self.columns)), records)))
+        # Filling copies of one dictionary is quicker than growing each.
+        rows: list[Row] = list(map(dict.copy, repeat(dict.fromkeys(self.columns), len(self))))
+        for name, cells in self.columns.items():
+            for row, value in zip(rows, _plain(cells), strict=True):
+                row[name] = value
+        return rows
 
     def to_pandas(self) -> Any:
         """A data frame, with dates as UTC timestamps and `meta` in its `attrs`."""

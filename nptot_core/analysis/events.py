@@ -24,6 +24,8 @@ _EVENT_COLUMNS = (
 )
 # The chance of any false event in a corpus whose dates mean nothing.
 _FALSE_ALARM = 0.05
+_WINDOWS_A_KNOT = 4
+_FLANK_SCORE = 0.6
 _LEAST_ODDS_RATIO = 1.5
 # A rise that lasts more than this part of the corpus is an era, not a burst.
 _LONGEST_BURST = 0.25
@@ -167,12 +169,12 @@ def _bursts(shares: Shares, peaks: Peaks, components: TimeComponents) -> list[Bu
     """Peaks whose own words show a rise over the times around them, strongest first.
 
     Shares are compared, so more documents alone are no burst. The threshold allows for having looked at
-    every topic at every knot.
+    every topic at every knot, in windows of several widths.
     """
     timeline = shares.timeline
     if not len(peaks.rows):
         return []
-    threshold = -special.ndtri(_FALSE_ALARM / shares.curve.size)
+    threshold = -special.ndtri(_FALSE_ALARM / (_WINDOWS_A_KNOT * shares.curve.size))
     rows = np.repeat(peaks.rows, peaks.lows.shape[1])
     edges = _with_flanks(shares, peaks.lows.ravel(), peaks.highs.ravel())
     scores = _rise(shares, rows, edges, threshold).reshape(peaks.lows.shape)
@@ -211,7 +213,7 @@ def _rise(shares: Shares, rows: Integers, edges: Integers, threshold: float) -> 
     weights = words[flanks] / np.maximum(words[flanks].sum(axis=0), 1)
     around, around_spread = (weights * share[flanks]).sum(axis=0), (weights**2 * spread[flanks]).sum(axis=0)
     scores = surprise(share[1], around, spread[1] + around_spread)
-    above = surprise(share[1], share[flanks], spread[1] + spread[flanks]) >= threshold / 2
+    above = surprise(share[1], share[flanks], spread[1] + spread[flanks]) >= _FLANK_SCORE * threshold
     large = share[1] * (1 - share[flanks]) >= _LEAST_ODDS_RATIO * share[flanks] * (1 - share[1])
     # A flank that the end of the corpus cuts short cannot speak against a burst.
     short = weights < 0.2

@@ -13,7 +13,7 @@ from scipy import sparse
 Value = TypeVar("Value")
 
 _PASSING_BYTES = 96 << 20
-_SAMPLED_ITEMS = 64
+_SAMPLED_ITEMS = 8
 
 
 class Memo:
@@ -55,7 +55,8 @@ class Memo:
         """The memory of `owner` and of everything cached, counting shared arrays once."""
         with self._lock:
             lasting, passing = dict(self._lasting), self._passing_bytes()
-        return bytes_of((owner, lasting)) + passing
+        seen: set[int] = set()
+        return sum(bytes_of(part, seen) for part in (owner, *lasting.values())) + passing
 
     def _passing_bytes(self) -> int:
         return sum(size for _, size in self._passing.values())

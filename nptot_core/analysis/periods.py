@@ -74,10 +74,14 @@ def finest_interval(span: float, most: float, axis: TimeAxis, at_least: float = 
 
 def readable_interval(span: float, precision: float, spacing: float, most: float, axis: TimeAxis) -> Interval:
     """No finer than the dates are written, nor, if enough periods remain, than they are spaced."""
-    spacing = min(spacing, span / _FEWEST_PERIODS) if not axis.numeric else min(spacing, span)
+    most = max(min(most, _READABLE_PERIODS), 3)
     # A month of 31 days is still one month.
-    at_least = 0.9 * max(precision, spacing)
-    return finest_interval(span, max(min(most, _READABLE_PERIODS), 3), axis, at_least) or "decade"
+    finest = finest_interval(span, most, axis, 0.9 * precision) or "decade"
+    spaced = finest_interval(span, most, axis, 0.9 * max(precision, min(spacing, span))) or "decade"
+    n_periods = span / length_of(spaced)
+    # Dates a year apart suit years however few there are.
+    regular = length_of(spaced) <= 1.1 * spacing and n_periods > 2.5
+    return spaced if axis.numeric or regular or n_periods >= _FEWEST_PERIODS else finest
 
 
 def period_edges(first: float, last: float, interval: Interval, zone: tzinfo) -> Floats:

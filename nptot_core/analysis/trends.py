@@ -107,13 +107,18 @@ def _windows(
         step = periods.SECONDS[unit]
         inside = end - (max(round(length / step), 1) - 0.5) * step
         start = float(periods.period_edges(inside, inside, unit, zone)[0])
+    elif math.isinf(start) and axis.numeric:
+        start = min(end - length, math.nextafter(end, -math.inf))
+        low, high = np.searchsorted(timeline.moments, [start, end])
+        start = float(timeline.moments[low]) if high > low else start
     elif math.isinf(start):
-        start = min(end - length, math.nextafter(end, -math.inf)) if axis.numeric else end - math.ceil(length)
+        start = end - math.ceil(length)
 
     if math.isinf(baseline_end):
         baseline_end = start if baseline_start < start else baseline_start + (end - start)
     if math.isinf(baseline_start):
-        baseline_start = baseline_end - (end - start)
+        # A numeric window holds both its ends, and so one step more than its length.
+        baseline_start = baseline_end - (end - start) - timeline.grain()[1]
         if not axis.numeric:
             baseline_start = periods.as_long_before(baseline_end, (start, end), zone)
     if max(start, baseline_start) < min(end, baseline_end):
