@@ -59,6 +59,8 @@ def function_words(language: str, sample: Tokens, words: list[str]) -> set[str]:
     placed = (usage.after if language in _POSTPOSITIONS else usage.before).ratio >= 1
     if language not in _ARTICLES and len(long_list(language)) < _MODEST_LIST:
         doubtful = ~(usage.capitalised | (placed & (usage.ending_ratio >= 0.8)))
+    elif language == "de" and usage.small_among_capitals.any():
+        doubtful = usage.small_among_capitals
     elif np.count_nonzero(counts) >= NATURAL_VOCABULARY:
         doubtful = _never_nouns(usage, words, listed, language, members(folded, second_list(language)))
     else:
@@ -89,6 +91,8 @@ def _never_nouns(
     shuns |= seconded & (usage.ending_ratio < 0.45) & (usage.expected_endings >= 5)
     if language != "en":  # which sets nouns before nouns: "computer science"
         shuns |= (usage.ending_ratio < 0.35) & (usage.expected_endings >= 20)
+        brief = np.array([len(word) <= 4 for word in words])
+        shuns |= brief & (usage.ending_ratio < 0.8) & (usage.counts >= max(30, 0.002 * usage.counts.sum()))
     shuns &= listed & ~(usage.capitalised | usage.is_counted | before.in_a_term | usage.after.in_a_term)
 
     # A word that inflects may be a noun or a full verb, and so needs much more evidence. "Years" shuns
@@ -164,35 +168,32 @@ def _is_russian_function(word: str) -> bool:
 
 def _arabic_function_words(words: list[str], folded: list[str], doubtful: Booleans, usage: Usage) -> set[str]:
     """Arabic writes its article, conjunctions and object pronouns onto the word, so the spelling tells."""
-    counts: dict[str, float] = {}
-    for word, count in zip(folded, usage.counts.tolist(), strict=True):
-        counts[word] = counts.get(word, 0) + count
-
-    def is_noun(word: str, least_share: float = 0.05) -> bool:
-        definite = counts.get(ARABIC_ARTICLE + word, 0) if len(word) > 2 else 0
-        return word.endswith("ة") or 0 < definite >= least_share * counts.get(word, 0)
-
+    counts = dict(zip(words, usage.counts.tolist(), strict=True))
     after_prepositions = (usage.before.ratio >= 1.5) & (usage.before.observed >= 2)
     in_terms = usage.after.in_a_term & (usage.counts >= 8)
     nouns = set(chosen(folded, doubtful & (after_prepositions | in_terms)))
-    trusted = {word for word in short_list("ar") if not is_noun(word, 0.5)}
+    trusted = short_list("ar")
     # The article marks a noun or an adjective, except on the relative pronouns, which the short list has.
-    bases = trusted | {
-        word
-        for word in long_list("ar") - short_list("ar") - nouns
-        if not (is_noun(word) or (word.startswith((ARABIC_ARTICLE, "لل")) and len(word) > 3))
-    }
+    definite = {word for word in long_list("ar") if word.startswith((ARABIC_ARTICLE, "لل")) and len(word) > 3}
+    listed = trusted | (long_list("ar") - nouns - definite)
 
-    def is_function(word: str) -> bool:
-        if word in bases or word.replace("ى", "ي") in bases:
-            return True
-        bare = {word, word[1:]} if word[0] in "وف" else {word}
+    def is_noun(word: str, least_share: float) -> bool:
+        with_article = counts.get(ARABIC_ARTICLE + word, 0) if len(word) > 2 else 0
+        return word.endswith("ة") or 0 < with_article >= least_share * counts.get(word, 0)
+
+    def is_function(word: str, plain: str) -> bool:
+        if {plain, plain.replace("ى", "ي")} & listed:
+            return not is_noun(word, 0.5 if plain in trusted else 0.1)
+        bare = {plain, plain[1:]} if plain[0] in "وف" else {plain}
         bare |= {form[1:] for form in bare if len(form) > 3 and form[0] in "بل"}
         stems = {stem for form in bare if (stem := _ARABIC_PRONOUN.sub("", form)) != form}
         forms = bare | stems | {stem.replace("ي", "ى") for stem in stems}
-        long_forms = {form for form in forms if len(form) > 3 or (word[0] == "و" and len(form) > 2)}
-        return bool(forms & trusted or long_forms & bases) and not is_noun(word)
+        bases = [
+            form
+            for form in forms & listed
+            if form in trusted or len(form) > 3 or (plain[0] == "و" and len(form) > 2)
+        ]
+        return not is_noun(word, 0.05) and any(not is_noun(base, 0.1) for base in bases)
 
-    return {
-        word for word, plain in zip(words, folded, strict=True) if not word.isascii() and is_function(plain)
-    }
+    pairs = zip(words, folded, strict=True)
+    return {word for word, plain in pairs if plain and not plain.isascii() and is_function(word, plain)}

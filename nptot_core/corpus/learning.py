@@ -14,7 +14,7 @@ from nptot_core.corpus.rules import Cut, Rewriter, Rules, phrase_term
 from nptot_core.corpus.spellings import find_aliases
 from nptot_core.corpus.stop_words import StopWords, learn_stop_words
 from nptot_core.corpus.tokeniser import UNSPACED_WORD, words_of
-from nptot_core.corpus.tokens import Tokens, members
+from nptot_core.corpus.tokens import Tokens, chosen, members
 from nptot_core.corpus.vocabulary import non_word_reason
 from nptot_core.settings import VocabularySettings
 
@@ -149,14 +149,15 @@ def _with_phrases(
     old_terms: set[str],
 ) -> Rules:
     """Two rounds of joining pairs: the second finds the phrases of three and four words."""
+    strictness = phrases.ASKED if asked else phrases.UNASKED
     for _ in range(2):
         rewriter = Rewriter(rules, words)
         rewritten = rewriter.rewrite(sample, given)
-        usable = np.array([_may_join(term, asked) for term in rewriter.terms])
+        usable = rewritten.tokens.counts(len(rewriter.terms)) >= strictness.documents
+        usable[usable] = [_may_join(term, asked) for term in chosen(rewriter.terms, usable)]
         usable &= ~members(rewriter.terms, wishes.stopped | wishes.kept)
         usable &= ~rewriter.mask(map(str.upper, rules.stop_words.acronyms))
         parts = {phrase_term(phrase): phrase for phrase in rules.phrases}
-        strictness = phrases.ASKED if asked else phrases.UNASKED
         found = []
         for pair in phrases.find_pairs(rewritten.tokens, rewritten.stopped, usable, strictness):
             terms = [rewriter.terms[term] for term in pair]

@@ -1,5 +1,6 @@
 """Turns a stream of texts and token lists into flat arrays of word ids."""
 
+import re
 from array import array
 from collections.abc import Callable, Iterable, Sequence
 from struct import Struct
@@ -8,28 +9,41 @@ from typing import Any
 import numpy as np
 
 from nptot_core.corpus.markup import plain_text
-from nptot_core.corpus.tokeniser import MAX_WORD_CHARACTERS, case_marks, pieces
+from nptot_core.corpus.tokeniser import pieces, plain_word
 from nptot_core.corpus.tokens import BLOCK_TOKENS, MARK_BITS, PAUSE, STOP, Tokens, offsets_of
 from nptot_core.errors import InputError, LimitError
 from nptot_core.reading import Limits
 
 MAX_TOKEN_CHARACTERS = 1000
-_REMEMBERED = 400_000
+_REMEMBERED = 600_000
 _REMEMBERED_CHARACTERS = 40
 _MOST_WORDS = 1 << (31 - MARK_BITS)
 
-# A word travels as one int32, its id above its case marks; punctuation as the negative of its mark.
-_pack = Struct("=i").pack
-_TRAILING = {",": _pack(-PAUSE), ".": _pack(-STOP)}
+_INT32 = Struct("=i")
+# Punctuation that never lies inside a word, and what could make it part of a link instead.
+_SEPARATOR = re.compile(r'([(),;\[\]!?"*=<>{}|]|(?<=[a-z0-9)\]])[.:]$)|(?<=[a-z]{2})-(?=[a-zA-Z]{2})')
+_LINKLIKE = re.compile(r"[/@\\]|[.:][a-z]{2}|(?i:www|http|ftp|mailto|doi)")
+_PLAIN_LINK = re.compile(r'https?://[^<>"]*')
 
 
-class _Memo(dict[str, bytes]):
+def _pack(value: int) -> str:
+    """A word travels as one int32, its id above its case marks; punctuation as the negative of its mark.
+
+    The four bytes are held as a string because Python joins many short strings faster than bytes.
+    """
+    return _INT32.pack(value).decode("latin-1")
+
+
+_STOP = _pack(-STOP)
+
+
+class _Memo(dict[str, str]):
     """Most of what lies between two spaces has been seen before, so reading a text is mostly look-ups."""
 
-    def __init__(self, read: Callable[[str], bytes]) -> None:
+    def __init__(self, read: Callable[[str], str]) -> None:
         self._read = read
 
-    def __missing__(self, chunk: str) -> bytes:
+    def __missing__(self, chunk: str) -> str:
         packed = self._read(chunk)
         if len(self) >= _REMEMBERED:
             self.clear()
@@ -46,7 +60,7 @@ class Lexicon:
         self._most_words = min(self._limits.max_vocabulary, _MOST_WORDS)
         self._index = {word: position for position, word in enumerate(words)}
         self._chunks, self._tokens = _Memo(self._read_chunk), _Memo(self._read_token)
-        self._pending: list[bytes] = []
+        self._pending: list[str] = []
         self._n_pending_bytes = 0
         self._ids, self._marks, self._lengths = bytearray(), bytearray(), array("q")
 
@@ -59,10 +73,10 @@ class Lexicon:
     def add(self, document: str | Sequence[str]) -> None:
         """Add a text, or a list of tokens to take as they are."""
         if isinstance(document, str):
-            packed = b"".join(map(self._chunks.__getitem__, plain_text(document).split()))
+            packed = "".join(map(self._chunks.__getitem__, plain_text(document).split()))
         else:
             try:
-                packed = b"".join(map(self._tokens.__getitem__, document))
+                packed = "".join(map(self._tokens.__getitem__, document))
             except TypeError:
                 raise InputError("each document's tokens must be one flat list of strings") from None
         self._pending.append(packed)
@@ -80,7 +94,7 @@ class Lexicon:
         )
 
     def _flush(self) -> None:
-        packed = np.frombuffer(b"".join(self._pending), np.int32)
+        packed = np.frombuffer("".join(self._pending).encode("latin-1"), np.int32)
         starts = offsets_of(np.fromiter(map(len, self._pending), np.int64, len(self._pending))) // 4
         self._pending, self._n_pending_bytes = [], 0
         punctuation = np.flatnonzero(packed < 0)
@@ -94,14 +108,21 @@ class Lexicon:
         marks[offsets] |= PAUSE | STOP
         self.extend(Tokens(words >> MARK_BITS, marks[:-1], offsets))
 
-    def _read_chunk(self, chunk: str) -> bytes:
-        ending = _TRAILING.get(chunk[-1], b"")
-        bare = chunk[:-1] if ending else chunk
-        if bare.isascii() and bare.isalpha() and len(bare) <= MAX_WORD_CHARACTERS:
-            return self._word(bare.lower(), case_marks(bare)) + ending
-        return b"".join([self._word(word, mark) if word else _pack(-mark) for word, mark in pieces(chunk)])
+    def _read_chunk(self, chunk: str) -> str:
+        """What `pieces` gives, with short cuts for the usual kinds of ASCII."""
+        if chunk.isascii():
+            if chunk.isalnum():
+                word, marks = plain_word(chunk)
+                return self._word(word, marks) if word else _pack(-marks)
+            if not _LINKLIKE.search(chunk):
+                parts = list(filter(None, _SEPARATOR.split(chunk)))
+                if len(parts) > 1:
+                    return "".join(map(self._chunks.__getitem__, parts))
+            elif _PLAIN_LINK.fullmatch(chunk):
+                return _STOP
+        return "".join([self._word(word, marks) if word else _pack(-marks) for word, marks in pieces(chunk)])
 
-    def _read_token(self, token: Any) -> bytes:
+    def _read_token(self, token: Any) -> str:
         if not isinstance(token, str | int | np.integer):
             raise InputError(f"the token {repr(token)[:40]} is not a string: give each token as text")
         word = str(token).replace("\0", "").encode(errors="replace").decode()
@@ -109,9 +130,9 @@ class Lexicon:
             raise LimitError(
                 f"a token is longer than {MAX_TOKEN_CHARACTERS:,} characters: send running text as 'text'"
             )
-        return self._word(word, 0) if word.strip() else b""
+        return self._word(word, 0) if word.strip() else ""
 
-    def _word(self, word: str, marks: int) -> bytes:
+    def _word(self, word: str, marks: int) -> str:
         position = self._index.setdefault(word, len(self._index))
         if position >= self._most_words:
             raise self._limits.exceeded(

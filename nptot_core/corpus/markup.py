@@ -14,8 +14,10 @@ _TAG = re.compile(r"</?([a-zA-Z][\w:-]*+)(?:\s*+/?>|\s[^<>=]*+=[^<>]*+(?:>|\Z))"
 _FORUM_TAG = re.compile(
     r"\[/?(?:b|i|u|url|img|quote|code|color|size|caption)(?:[= ][^\[\]=]*+=?[^\[\]]*+)?\]"
 )
-_WITHIN_A_LINE = frozenset({"a", "b", "i", "u", "em", "strong", "span", "font", "mark"})
-_WITHIN_A_WORD = frozenset({"sub", "sup", "wbr"})
+_WITHIN_A_LINE = frozenset({"a", "b", "i", "u", "em", "strong", "font", "mark"})
+_WITHIN_A_WORD = frozenset({"span", "sub", "sup", "wbr"})  # Mastodon cuts links and hashtags with spans
+_SPANS_MEET = re.compile(r"</span><span(?! class=\"(?:invisible|ellipsis|)\")[^<>]*+>")
+_TERMINAL_COLOUR = re.compile(r"\x1b\[[0-9;]*+[a-zA-Z]")
 _BROKEN_WORD = re.compile(r"[-\xad](?<=[^\W\d_].)[ \t]*+\r?\n[ \t]*+(?=[a-zß-ÿа-я])")
 _BLANK_LINE = re.compile(r"\n\s*\n")
 _RETWEET = re.compile(r"RT(?<!\wRT):? ?(?=@)")
@@ -28,7 +30,9 @@ def plain_text(text: str) -> str:
     if "&" in text:
         text = _ENTITY.sub(_entity, text)
     if "<" in text:
-        text = _TAG.sub(_tag, _HIDDEN.sub(" ", text))
+        text = _TAG.sub(_tag, _HIDDEN.sub(" ", _SPANS_MEET.sub(" ", text)))
+    if "\x1b" in text:
+        text = _TERMINAL_COLOUR.sub("", text)
     if "[/" in text:
         text = _FORUM_TAG.sub(" ", text)
     if "\n" in text:

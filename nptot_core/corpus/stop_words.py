@@ -35,7 +35,9 @@ class StopFinder:
     def __init__(self, stop_words: StopWords, mask: Callable[[Iterable[str]], Booleans]) -> None:
         self._any = mask(stop_words.words())
         self._contested = mask(word for group in stop_words.ordinary.values() for word in group)
-        lists = np.array([mask(group) for group in stop_words.lists.values()]).reshape(-1, len(self._any))
+        lists = np.array([mask(group) for group in stop_words.lists.values()], bool).reshape(
+            -1, len(self._any)
+        )
         self._telltales = lists & (lists.sum(axis=0) == 1) & ~self._contested
         self._kept = np.array(
             [mask(stop_words.ordinary.get(name, ())) for name in (*stop_words.lists, UNTOLD)]

@@ -73,7 +73,8 @@ def pieces(chunk: str) -> Iterator[tuple[str, int]]:
             yield from _word(found)
         elif kind == "unspaced":
             japanese = bool(_HAS_KANA.search(chunk)) if japanese is None else japanese
-            yield from ((word, 0) for word in _segment(found, japanese) if len(word) <= MAX_WORD_CHARACTERS)
+            words = _segment(found, japanese, after_digit=chunk[match.start() - 1 : match.start()].isdigit())
+            yield from ((word, 0) for word in words if len(word) <= MAX_WORD_CHARACTERS)
             if match.end() == len(chunk):
                 yield "", STOP  # these scripts use a space or a new line only between clauses
         elif kind == "tag":
@@ -99,19 +100,34 @@ def _word(found: str) -> Iterator[tuple[str, int]]:
             found = found[elided.end() :]
         if clitic := _CLITIC.search(found.lower()):
             found = found[: -len(clitic[0])]
-    is_number = found.isdecimal() and len(found) <= MAX_DIGITS
-    if len(found) > MAX_WORD_CHARACTERS or (not is_number and _QUANTITY.match(found)):
-        yield "", PAUSE
-    else:
-        yield lower(found), case_marks(found)
+    yield plain_word(found)
 
 
-def _segment(run: str, japanese: bool) -> list[str]:
+def plain_word(found: str) -> tuple[str, int]:
+    """A word and its case marks. Long numbers, quantities such as "10th", and keys are only a pause."""
+    if len(found) > MAX_WORD_CHARACTERS:
+        return "", PAUSE
+    if found[0].isupper():
+        return lower(found), CAPITAL | UPPER if len(found) > 1 and found.isupper() else CAPITAL
+    if (
+        found[0].isdecimal()
+        and not (found.isdecimal() and len(found) <= MAX_DIGITS)
+        and _QUANTITY.match(found)
+    ):
+        return "", PAUSE
+    return lower(found), 0
+
+
+def _segment(run: str, japanese: bool, after_digit: bool) -> list[str]:
     # Each dictionary is loaded only by a corpus that needs it.
     if _IS_HAN.match(run) and not japanese:
         import rjieba
 
-        return list(rjieba.cut(run))
+        words: list[str] = rjieba.cut(run)
+        # Cut off from its number, a unit looks like the start of an unknown word: the 日 of 8日称.
+        if after_digit and len(words[0]) == 2 and not rjieba.has_word(words[0]):
+            words[:1] = words[0]
+        return words
     from icu4py.breakers import WordBreaker
 
     # A run of katakana is a loan word or a name, which the dictionary would cut into syllables.
@@ -121,12 +137,6 @@ def _segment(run: str, japanese: bool) -> list[str]:
         for place, part in enumerate(parts)
         for word in ([part] if place % 2 else WordBreaker(part, "ja"))
     ]
-
-
-def case_marks(word: str) -> int:
-    if not word[0].isupper():
-        return 0
-    return CAPITAL | UPPER if len(word) > 1 and word.isupper() else CAPITAL
 
 
 def lower(word: str) -> str:

@@ -53,7 +53,12 @@ class Usage:
         numbers = np.fromiter(map(str.isdecimal, words), bool, size)
         self.is_counted = np.bincount(ids[later], numbers[ids[later - 1]], size) > 0.2 * self.counts
         capitals = np.bincount(ids[later], sample.marks[later] & CAPITAL > 0, size)
-        rates = capitals / np.maximum(np.bincount(ids[later], minlength=size), 1)
+        inside = np.bincount(ids[later], minlength=size)
+        rates = capitals / np.maximum(inside, 1)
+        self.small_among_capitals: Booleans = (
+            (rates < 0.15) & (inside >= 3) & (capitals[~listed].sum() > 0.4 * inside[~listed].sum())
+        )
+        """Written small where most content words are not, which in German rules out a noun."""
         # In Title Case even the longer grammar words have capitals.
         common = trusted & (self.counts >= 5)
         self.capitalised: Booleans = rates >= 0.3 + (np.quantile(rates[common], 0.8) if common.any() else 0)

@@ -15,17 +15,16 @@ REPORTED_PER_REASON = 2000
 
 # The fewest documents that a word needs, by the number of training tokens from which that applies.
 _MIN_DOCUMENTS = ((200_000, 5), (40_000, 3), (4_000, 2))
-_ONE_CHARACTER = regex.compile(r"(?!\p{Han})\X")
+_HAN = regex.compile(r"\p{Han}")
 
 
 def non_word_reason(term: str) -> str | None:
     """Why a term of a text is no use in a topic, whatever the language."""
     if term.isdecimal():
         return "number"
-    if term.startswith("@"):
-        return "mention"
-    is_letter = len(term) == 1 if term.isascii() else len(term) == 1 and _ONE_CHARACTER.match(term)
-    return "single_letter" if is_letter else None
+    if len(term) == 1:
+        return None if _HAN.match(term) else "single_letter"
+    return "mention" if term[:1] == "@" else None
 
 
 @dataclass
