@@ -10,7 +10,7 @@ from scipy import sparse
 
 from nptot_core import __version__, model_file
 from nptot_core.analysis import curves, evaluation, events, evidence, inference, topics, trends
-from nptot_core.analysis.dating import Dater, Dating
+from nptot_core.analysis.dating import Dating
 from nptot_core.analysis.documents import Conditions, FittedDocuments, Where
 from nptot_core.analysis.folding import Bags, Predictor
 from nptot_core.analysis.identity import Identity
@@ -329,7 +329,7 @@ class Model:
         """Work out now what the first questions would otherwise wait for."""
         self.topics()
         self.events()
-        _ = self.predictor, self.dater, self.time_range
+        _ = self.predictor, self.time_range
 
     # What the analyses build on
 
@@ -369,10 +369,6 @@ class Model:
     @property
     def predictor(self) -> Predictor:
         return self._memo.lasting("predictor", lambda: Predictor(self.topic_word, self.topic_curves))
-
-    @property
-    def dater(self) -> Dater | None:
-        return self._memo.lasting("dater", lambda: self.dating and Dater(self.dating, self.topic_curves))
 
     @property
     def usage(self) -> Usage:

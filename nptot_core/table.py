@@ -1,6 +1,7 @@
 """Tabular answers: rows for JSON, a data frame for a notebook, CSV for a spreadsheet."""
 
 import csv
+import html
 import io
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import repeat
@@ -19,6 +20,8 @@ _TIME_COLUMNS = frozenset({"time", "time_end", "timeEnd", "peak", "mean"})
 _CELLS_A_CHUNK = 50_000
 _ROWS_SHOWN = 10
 _CHARACTERS_SHOWN = 32
+_NOTEBOOK_ROWS = 30
+_NOTEBOOK_CHARACTERS = 120
 
 
 class Table:
@@ -110,6 +113,19 @@ class Table:
         lines = ["  ".join(line).rstrip() for line in zip(*padded, strict=True)]
         return "\n".join([*lines, f"[{len(self):,} rows]"])
 
+    def _repr_html_(self) -> str:
+        shown = self[:_NOTEBOOK_ROWS]
+        columns = [[_shown_cell(cell, _NOTEBOOK_CHARACTERS) for cell in shown[name]] for name in self.columns]
+        rows = [_html_row("th", self.columns), *(_html_row("td", row) for row in zip(*columns, strict=True))]
+        # The classes keep a notebook from reading two dollar signs as mathematics.
+        return (
+            f'<table class="tex2jax_ignore mathjax_ignore">{"".join(rows)}</table><p>{len(self):,} rows</p>'
+        )
+
+
+def _html_row(tag: str, cells: Iterable[str]) -> str:
+    return "<tr>" + "".join(f'<{tag} dir="auto">{html.escape(cell)}</{tag}>' for cell in cells) + "</tr>"
+
 
 def _plain(cells: Cells) -> list[Any]:
     if not isinstance(cells, np.ndarray):
@@ -155,10 +171,17 @@ def _csv_lines(rows: Iterable[Iterable[Any]]) -> str:
     return buffer.getvalue()
 
 
-def _shown_cell(value: Any) -> str:
+def _shown_item(item: Row) -> Any:
+    """A word or a peak's time alone; a topic with its weight."""
+    if item.keys() >= {"topic_id", "weight"}:
+        return f"{item['topic_id']}: {item['weight']:.0%}"
+    return next(iter(item.values()), "")
+
+
+def _shown_cell(value: Any, most: int = _CHARACTERS_SHOWN) -> str:
     if isinstance(value, float):
         return f"{value:.4g}"
     if isinstance(value, list):
-        value = [next(iter(item.values()), "") if isinstance(item, dict) else item for item in value]
-    text = "" if value is None else " ".join(_flat_text(value).split()).removesuffix("T00:00:00Z")
-    return text if len(text) <= _CHARACTERS_SHOWN else f"{text[: _CHARACTERS_SHOWN - 1]}…"
+        value = [_shown_item(item) if isinstance(item, dict) else item for item in value]
+    text = "" if value is None else " ".join(_flat_text(value).split()).replace("T00:00:00Z", "")
+    return text if len(text) <= most else f"{text[: most - 1]}…"

@@ -25,6 +25,7 @@ _EVENT_COLUMNS = (
 # The chance of any false event in a corpus whose dates mean nothing.
 _FALSE_ALARM = 0.05
 _WINDOWS_A_KNOT = 4
+_FEWEST_WINDOWS = 10_000
 _FLANK_SCORE = 0.6
 _LEAST_ODDS_RATIO = 1.5
 # A rise that lasts more than this part of the corpus is an era, not a burst.
@@ -174,7 +175,7 @@ def _bursts(shares: Shares, peaks: Peaks, components: TimeComponents) -> list[Bu
     timeline = shares.timeline
     if not len(peaks.rows):
         return []
-    threshold = -special.ndtri(_FALSE_ALARM / (_WINDOWS_A_KNOT * shares.curve.size))
+    threshold = -special.ndtri(_FALSE_ALARM / max(_WINDOWS_A_KNOT * shares.curve.size, _FEWEST_WINDOWS))
     rows = np.repeat(peaks.rows, peaks.lows.shape[1])
     edges = _with_flanks(shares, peaks.lows.ravel(), peaks.highs.ravel())
     scores = _rise(shares, rows, edges, threshold).reshape(peaks.lows.shape)
@@ -212,7 +213,10 @@ def _rise(shares: Shares, rows: Integers, edges: Integers, threshold: float) -> 
 
     weights = words[flanks] / np.maximum(words[flanks].sum(axis=0), 1)
     around, around_spread = (weights * share[flanks]).sum(axis=0), (weights**2 * spread[flanks]).sum(axis=0)
-    scores = surprise(share[1], around, spread[1] + around_spread)
+    total = np.maximum(spread[1] + around_spread, 1e-30)
+    # The arcsine overrates a few documents that are wholly on one topic, and the deviance a few long ones.
+    deviance = special.rel_entr(share[1], around) + special.rel_entr(1 - share[1], 1 - around)
+    scores = np.minimum(surprise(share[1], around, total), np.sqrt(2 * np.maximum(deviance, 0) / total))
     above = surprise(share[1], share[flanks], spread[1] + spread[flanks]) >= _FLANK_SCORE * threshold
     large = share[1] * (1 - share[flanks]) >= _LEAST_ODDS_RATIO * share[flanks] * (1 - share[1])
     # A flank that the end of the corpus cuts short cannot speak against a burst.

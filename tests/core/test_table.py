@@ -70,3 +70,8 @@ def test_a_data_frame_has_dates_and_whole_ids(table):
 def test_repr_shows_the_first_rows(table):
     assert repr(table).splitlines()[1].split()[:2] == ["1500-01-01", "3"]
     assert repr(Table({"n": np.arange(5000)})).splitlines()[-2:] == ["9", "[5,000 rows]"]
+
+
+def test_text_is_never_markup_in_a_notebook():
+    page = Table({"<b>": ["<script>alert(1)</script>"]})._repr_html_()
+    assert "<script>" not in page and "<b>" not in page and "&lt;script&gt;" in page
