@@ -183,7 +183,3 @@ def _tally(
         for i in range(offsets[d], offsets[d + 1]):
             counts[words[i], bins[d]] += last_use[words[i]] != d
             last_use[words[i]] = d
-
-
-class Dater:
-    def __init__(self, *_: object) -> None: ...

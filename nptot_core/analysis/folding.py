@@ -22,7 +22,6 @@ MOST_DOCUMENT_TOKENS = 10_000
 _BATCH_DOCUMENTS = 512
 _BATCH_TOKENS = 16_384
 _SHORT_DOCUMENT_TOKENS = 24
-_REVISITS = 2
 _STRIP_WORDS = 512  # a transpose in strips stays in the cache
 _SMALLEST_COUNT = 0.02
 # Bounds that keep every product of a kernel a positive, normal float32.
@@ -92,7 +91,7 @@ class Effort:
 
 BULK = Effort(draws=300, passes=8)
 SCORING = Effort(draws=600, passes=8)
-CAREFUL = Effort(draws=4000, passes=12)
+CAREFUL = Effort(draws=3000, passes=12)
 
 
 @dataclass(frozen=True, eq=False)
@@ -163,7 +162,7 @@ class Predictor:
     def left_to_right(self, batch: Bags) -> Floats:
         """(n,): log P(words | date), each word predicted from those before it."""
         room, logs = self._room(batch.lengths.max(initial=0)), np.zeros(len(batch))
-        mean_field.left_to_right(*self._words(batch), *self._date_terms(batch), _REVISITS, room, logs)
+        mean_field.left_to_right(*self._words(batch), *self._date_terms(batch), room, logs)
         return logs
 
     def harmonic_mean(self, batch: Bags, n_samples: int) -> Floats:

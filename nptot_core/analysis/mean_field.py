@@ -12,6 +12,8 @@ from nptot_core.arrays import Floats, Integers
 from nptot_core.jit import inner_kernel, summing_kernel
 
 _GOLDEN = (math.sqrt(5) - 1) / 2
+# Early in a document one word can change the reading of all before it.
+_EARLY_TOKENS, _EARLY_REVISITS, _REVISITS = 32, 8, 2
 
 
 @inner_kernel
@@ -75,13 +77,12 @@ def left_to_right(
     word_topic: Floats,
     priors: Floats,
     tilts: Floats,
-    revisits: int,
     room: Floats,
     log_likelihoods: Floats,
 ) -> None:
     """Add to `log_likelihoods` (n,) the log probability of each word given the words before it.
 
-    Before each word, `revisits` earlier tokens are reconsidered. `room` has a row for each token.
+    Before each word, a few earlier tokens are reconsidered. `room` has a row for each token.
     """
     scratch, counts = np.empty(room.shape[1], np.float32), np.empty(room.shape[1], np.float32)
     for d in range(len(offsets) - 1):
@@ -90,7 +91,7 @@ def left_to_right(
             counts[k] = 0
         for n in range(offsets[d + 1] - offsets[d]):
             normaliser, total = np.float32(0), 0.0
-            for left in range(min(revisits, n), -1, -1):
+            for left in range(min(n, _EARLY_REVISITS if n < _EARLY_TOKENS else _REVISITS), -1, -1):
                 phase = (phase + _GOLDEN) % 1
                 i = int(phase * n) if left else n
                 own = room[i]

@@ -1,5 +1,6 @@
 """The fold-in and both likelihood estimators, against enumeration of every assignment."""
 
+from collections import defaultdict
 from dataclasses import replace
 from itertools import product
 
@@ -9,13 +10,14 @@ from scipy import special
 
 from nptot_core.analysis.folding import BULK, Bags, Effort, Predictor, within_budget
 from nptot_core.analysis.scores import date_log_probabilities, score
+from nptot_core.planted import plant
 from nptot_core.sampler.posterior import TopicCurves
 from nptot_core.times import Times
 
 TOPIC_WORD = np.array([[0.55, 0.25, 0.15, 0.05], [0.1, 0.5, 0.1, 0.3], [0.2, 0.05, 0.45, 0.3]])
 DOCUMENTS = [[0], [1, 3], [0, 2, 2, 1], [3, 0, 1, 2, 0, 0], [2, 2, 2, 1, 1, 1, 0]]
 DATES = [10.0, 80.0, 45.0, np.nan, 20.0]
-LONG_RUN = Effort(draws=0, fewest=40_000, most=40_000)
+LONG_RUN = Effort(draws=400_000, passes=12)
 both_couplings = pytest.mark.parametrize("coupling", ["table", "token"])
 
 
@@ -69,9 +71,8 @@ def exact(function, coupling):
 
 @both_couplings
 def test_expected_counts(coupling):
-    folded = Predictor(TOPIC_WORD, curves(coupling)).fold(bags(), LONG_RUN, n_samples=10_000)
+    folded = Predictor(TOPIC_WORD, curves(coupling)).fold(bags(), LONG_RUN)
     np.testing.assert_allclose(folded.counts, exact(exact_counts, coupling), atol=0.05)
-    np.testing.assert_allclose(folded.samples.mean(axis=1), exact(exact_counts, coupling), atol=0.08)
 
 
 @both_couplings
@@ -85,21 +86,60 @@ def test_completion(coupling):
 
 
 @both_couplings
-@pytest.mark.parametrize("revisits", [0, 2])
-def test_left_to_right(coupling, revisits):
-    estimates = Predictor(TOPIC_WORD, curves(coupling)).left_to_right(bags(), 40_000, revisits)
-    np.testing.assert_allclose(estimates, exact(exact_word_by_word, coupling), atol=0.02)
+def test_left_to_right(coupling):
+    estimates = Predictor(TOPIC_WORD, curves(coupling)).left_to_right(bags())
+    errors = estimates - exact(exact_word_by_word, coupling)
+    np.testing.assert_allclose(errors[:2], 0, atol=1e-5)  # with one word behind it, it is exact
+    np.testing.assert_allclose(errors / bags().lengths, 0, atol=0.08)  # the last document is an unlikely one
+
+
+def separated_topics(length):
+    planted = plant(3, 20, length, n_words=30, seed=2)
+    starts = np.linspace(0, 99, 20)
+    return planted.topic_word + 1e-3, Bags(planted.words, planted.offsets, Times(starts, starts + 1))
+
+
+def exact_by_counts(topic_word, document, prior, tilt):
+    """Expected counts and word-by-word likelihood, summing over every vector of counts after each word."""
+    states, log_likelihood = {(0, 0, 0): 1.0}, 0.0
+    for word in document:
+        weights = (np.array(list(states)) + prior) * tilt * np.array(list(states.values()))[:, None]
+        joint, following = weights * topic_word[:, word], defaultdict(float)
+        log_likelihood += np.log(joint.sum() / weights.sum())
+        for (a, b, c), (first, second, third) in zip(states, (joint / joint.sum()).tolist(), strict=True):
+            following[a + 1, b, c] += first
+            following[a, b + 1, c] += second
+            following[a, b, c + 1] += third
+        states = following
+    return np.array(list(states.values())) @ np.array(list(states)), log_likelihood
+
+
+@both_couplings
+def test_mean_field_is_close_to_exact_on_longer_documents(coupling):
+    topic_word, documents = separated_topics(30)
+    predictor = Predictor(topic_word, curves(coupling))
+    folded = predictor.fold(documents, BULK)
+    rows = zip(documents.words.reshape(-1, 30), folded.prior, folded.tilt, strict=True)
+    counts, likelihoods = map(
+        np.array, zip(*(exact_by_counts(topic_word, *row) for row in rows), strict=True)
+    )
+    assert np.abs(folded.counts - counts).mean() < 0.15
+    assert np.abs(predictor.left_to_right(documents) - likelihoods).mean() / 30 < 0.01
 
 
 def test_word_by_word_is_the_marginal_likelihood_under_table_coupling():
     np.testing.assert_allclose(exact(exact_word_by_word, "table"), exact(exact_given_date, "table"))
 
 
-def test_left_to_right_with_few_particles_is_a_distribution_over_documents():
-    documents = [list(words) for words in product(range(4), repeat=6)]
-    peaked = TOPIC_WORD**3 / (TOPIC_WORD**3).sum(axis=1, keepdims=True)
-    estimates = Predictor(peaked, curves()).left_to_right(bags(documents, [30.0] * len(documents)), 4, 1)
-    assert np.exp(estimates).sum() == pytest.approx(1, abs=0.05)
+@both_couplings
+def test_left_to_right_is_a_distribution_close_to_the_exact_one(coupling):
+    documents = [list(words) for words in product(range(4), repeat=5)]
+    predictor = Predictor(TOPIC_WORD, curves(coupling))
+    estimates = predictor.left_to_right(bags(documents, [30.0] * len(documents)))
+    prior, tilt = (term[0] for term in predictor.curves.date_terms(np.array([30.0]), np.array([31.0])))
+    truths = np.array([exact_by_counts(TOPIC_WORD, document, prior, tilt)[1] for document in documents])
+    assert np.exp(estimates).sum() == pytest.approx(1, abs=1e-4)
+    assert 0 < np.exp(truths) @ (truths - estimates) / 5 < 0.001
 
 
 @both_couplings
@@ -111,7 +151,7 @@ def test_harmonic_mean_converges_on_tiny_documents(coupling):
 def test_harmonic_mean_flatters_long_documents():
     document = bags([np.random.default_rng(0).integers(0, 4, 400).tolist()], [30.0])
     predictor = Predictor(TOPIC_WORD, curves())
-    assert predictor.harmonic_mean(document, 200)[0] > predictor.left_to_right(document, 200, 3)[0] + 20
+    assert predictor.harmonic_mean(document, 200)[0] > predictor.left_to_right(document)[0] + 20
 
 
 def test_a_document_does_not_depend_on_its_batch_or_on_threads():
