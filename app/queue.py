@@ -37,10 +37,13 @@ def create_celery(settings: Settings) -> Celery:
 
 def _broker(settings: Settings) -> dict[str, Any]:
     if settings.broker_url is None:
+        # Left to kombu, this import would race with the queries of other threads, which look for the ORM.
+        from app.store.broker import Transport
+
         make_data_dir(settings)
         return {
             "broker_url": "memory://",  # only a placeholder for the transport named next
-            "broker_transport": "app.store.broker:Transport",
+            "broker_transport": f"{Transport.__module__}:{Transport.__name__}",
             "broker_transport_options": {"path": str(settings.broker_file)},
         }
     return {

@@ -17,6 +17,7 @@ from app.store.database import Database
 from app.store.errors import UNAVAILABLE
 from app.store.migrate import require_current
 from app.store.submissions import QUEUES
+from nptot_core.corpus import Corpus
 from worker.attempt import first_line
 from worker.runner import Runner, task_of
 
@@ -36,10 +37,8 @@ def run(settings: Settings, queues: Sequence[str] = QUEUES, name: str | None = N
         # A handler that took a lock could interrupt the holder of that lock.
         signal.signal(number, lambda received, _: signals.append(received))
 
-    for queue in queues:
-        task_of(queue)
+    _warm_up(runner, queues)
     consumer = _start("consumer", partial(_consume, runner, queues))
-    _start("warm-up", partial(_warm_up, queues))
     pause = min(1.0, settings.lease_seconds / 4)
     _start("leases", partial(_repeat, runner, pause, partial(_sweep_leases, runner, queues)))
     _start("garbage", partial(_repeat, runner, 2 * pause, partial(sweeping.clear_garbage, db)))
@@ -85,16 +84,20 @@ def _consume(runner: Runner, queues: Sequence[str]) -> None:
     ).start()
 
 
-def _warm_up(queues: Sequence[str]) -> None:
-    """Spare the first job the loading of word lists and the compiling of kernels."""
-    from nptot_core.corpus import Corpus
-
+def _warm_up(runner: Runner, queues: Sequence[str]) -> None:
+    """Spare the first job the imports and word lists, and compile the kernels in the background."""
+    for queue in queues:
+        task_of(queue)
     Corpus.from_records([{"text": "The first job of the day", "timestamp": "2000-01-01"}])
     if "fit" in queues:
-        from nptot_core import fitting
+        runner.compiling = _start("compiler", _compile)
 
-        fitting.warm_up()
-        logger.info("kernels ready")
+
+def _compile() -> None:
+    from nptot_core import fitting
+
+    fitting.warm_up()
+    logger.info("kernels ready")
 
 
 def _sweep_leases(runner: Runner, queues: Sequence[str]) -> None:

@@ -37,6 +37,7 @@ class Runner:
         self.queue = queue
         self.name = name
         self.shutdown = threading.Event()
+        self.compiling: threading.Thread | None = None
         self._busy = threading.Lock()
         self._lease: Lease | None = None
 
@@ -73,6 +74,8 @@ class Runner:
         started = time.monotonic()
         with Attempt(self.db, lease, self.shutdown) as attempt:
             try:
+                if QUEUE_OF[lease.kind] == "fit":
+                    self._await_kernels(attempt)
                 task_of(QUEUE_OF[lease.kind])(attempt)
                 logger.info("job succeeded", extra={"seconds": round(time.monotonic() - started, 3)})
             except (InterruptedJobError, LeaseLostError):
@@ -84,6 +87,12 @@ class Runner:
                 code, reason = _explain(error, lease)
                 logger.warning("job failed: %s", reason, exc_info=code == "internal")
                 attempt.persist(lambda: leases.fail(self.db, lease, code, reason))
+
+    def _await_kernels(self, attempt: Attempt) -> None:
+        """Waiting here, and not on Numba's lock, lets the job say why it waits and be stopped meanwhile."""
+        while self.compiling is not None and self.compiling.is_alive():
+            attempt.report("compiling")
+            self.compiling.join(0.1)
 
 
 def _explain(error: Exception, lease: Lease) -> tuple[ErrorCode, str]:

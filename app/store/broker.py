@@ -14,7 +14,7 @@ _WAITING = (
 )
 
 
-class Channel(sql_transport.Channel):  # type: ignore[misc]
+class Channel(sql_transport.Channel):
     def _open(self) -> tuple[Engine, Any]:
         path = self.connection.client.transport_options["path"]
         if path not in self._engines:
@@ -32,17 +32,17 @@ class Channel(sql_transport.Channel):  # type: ignore[misc]
     def _get_or_create(self, queue: str) -> Any:
         with self._open()[0].begin() as connection:
             connection.exec_driver_sql("INSERT OR IGNORE INTO kombu_queue (name) VALUES (?)", (queue,))
-        return super()._get_or_create(queue)
+        return super()._get_or_create(queue)  # type: ignore[no-untyped-call]
 
-    def _get(self, queue: str) -> Any:
+    def _get(self, queue: str, timeout: float | None = None) -> Any:
         # kombu takes the write lock for each poll, and keeps delivered messages for ever.
         with self._open()[0].begin() as connection:
             if connection.exec_driver_sql(_WAITING, (queue,)).first() is None:
                 raise Empty
             connection.exec_driver_sql("DELETE FROM kombu_message WHERE NOT visible")
-        return super()._get(queue)
+        return super()._get(queue)  # type: ignore[no-untyped-call]
 
 
-class Transport(sql_transport.Transport):  # type: ignore[misc]
+class Transport(sql_transport.Transport):
     Channel = Channel
     polling_interval = 0.04

@@ -38,7 +38,7 @@ class Comparison:
         return next((status for status in ranked if status in statuses), "cancelled")
 
 
-_COMPARISONS = select(comparisons.c["id", "name", "corpus_id", "corpus_version", "created_at"])
+_COMPARISONS = select(*comparisons.c["id", "name", "corpus_id", "corpus_version", "created_at"])
 
 
 def create_comparison(

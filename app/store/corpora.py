@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, delete, insert, or_, select
+from sqlalchemy import Connection, Select, bindparam, delete, insert, or_, select
 
 from app.store import blobs
 from app.store.database import Database, Now
@@ -31,7 +31,7 @@ class StoredCorpus:
     blob: str | None
 
 
-_CORPORA = select(
+_CORPORA: Select[*tuple[Any, ...]] = select(
     corpora.c.id,
     corpora.c.name,
     jobs.c.status,

@@ -60,10 +60,10 @@ def list_documents(
 
 def list_skipped(db: Database, corpus_id: str, limit: int, cursor: str | None = None) -> Page[SkippedRow]:
     start = 0 if cursor is None else read_cursor(cursor)
-    query = select(skipped_rows.c["row_number", "code", "reason", "id"])
+    query = select(*skipped_rows.c["row_number", "code", "reason", "id"])
     with db.read() as connection:
         rows = _between(connection, skipped_rows, query, corpus_id, start, start + limit + 1)
-        found = [SkippedRow(*row, job_id=job_id) for job_id, row in rows]
+        found = [SkippedRow(row.row_number, row.code, row.reason, row.id, job_id) for job_id, row in rows]
     return Page(found[:limit], str(start + limit) if len(found) > limit else None)
 
 
@@ -84,7 +84,7 @@ def get_document(db: Database, corpus_id: str, document_id: str) -> StoredDocume
     wanted = storable(document_id)
     with db.read() as connection:
         hashed = connection.execute(
-            select(batches.c["first_document", "id_hashes"]).where(_visible(corpus_id))
+            select(*batches.c["first_document", "id_hashes"]).where(_visible(corpus_id))
         )
         candidates = [
             first + int(offset)
@@ -126,7 +126,7 @@ def _between(
         if table is documents
         else batches.c["first_skipped", "n_skipped"]
     )
-    overlapping = select(batches.c["id", "job_id"]).where(
+    overlapping = select(*batches.c["id", "job_id"]).where(
         _visible(corpus_id), count > 0, first < stop, first + count > start
     )
     query = query.where(table.c.position >= start, table.c.position < stop).order_by(table.c.position)
@@ -136,7 +136,7 @@ def _between(
 
 
 def _at(connection: Connection, corpus_id: str, positions: Iterable[int]) -> Iterator[Row[Any]]:
-    query = select(batches.c["first_document", "id"]).where(_visible(corpus_id), batches.c.n_documents > 0)
+    query = select(*batches.c["first_document", "id"]).where(_visible(corpus_id), batches.c.n_documents > 0)
     spans = connection.execute(query.order_by(batches.c.first_document)).all()
     if not spans:
         return

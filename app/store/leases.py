@@ -162,7 +162,7 @@ def next_in_lane(db: Database, lane: str) -> str | None:
 def take_overdue(db: Database, queues: list[str]) -> list[tuple[str, str]]:
     """The queue and id of jobs whose message seems lost. Each then waits twice as long for its next one."""
     overdue = (
-        select(jobs.c["queue", "id", "publications"])
+        select(*jobs.c["queue", "id", "publications"])
         .where(_CLAIMABLE, jobs.c.queue.in_(queues), jobs.c.publish_at < Now())
         .order_by(jobs.c.number)
         .limit(_REPUBLISHED_AT_ONCE)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from sqlalchemy import Connection, bindparam, delete, func, insert, or_, select, update
+from sqlalchemy import Connection, Select, bindparam, delete, func, insert, or_, select, update
 
 from app.store import blobs
 from app.store.database import Database, Now
@@ -40,13 +40,13 @@ class StoredModel:
 
 
 _STATUS = func.coalesce(jobs.c.status, "succeeded")
-MODELS = select(
-    models.c["id", "name"],
+MODELS: Select[*tuple[Any, ...]] = select(
+    *models.c["id", "name"],
     _STATUS,
     models.c.job_id,
     jobs.c.error,
-    models.c["corpus_id", "corpus_version", "parent_id", "comparison_id", "settings", "summary"],
-    models.c["revision", "created_at", "finished_at", "blob"],
+    *models.c["corpus_id", "corpus_version", "parent_id", "comparison_id", "settings", "summary"],
+    *models.c["revision", "created_at", "finished_at", "blob"],
 ).join_from(models, jobs, isouter=True)
 _NEWEST = (models.c.finished_at.desc().nulls_last(), models.c.number.desc())
 _HAS_ID = models.c.id == bindparam("reference")

@@ -60,7 +60,9 @@ def _clear_blobs(db: Database) -> None:
             free = select(blobs.c.id).where(unused).with_for_update(skip_locked=True).correlate(None)
             connection.execute(delete(blobs).where(blobs.c.id.in_(free)))
     with db.read() as connection:
-        orphaned = select(chunks.c["blob_id", "start"]).where(~exists().where(blobs.c.id == chunks.c.blob_id))
+        orphaned = select(*chunks.c["blob_id", "start"]).where(
+            ~exists().where(blobs.c.id == chunks.c.blob_id)
+        )
         orphans = connection.execute(orphaned).all()
     for blob_id, start in orphans:
         _delete(db, delete(chunks).where(chunks.c.blob_id == blob_id, chunks.c.start == start))
@@ -75,7 +77,7 @@ def _clear_batches(db: Database) -> None:
         with db.write() as connection:
             free = select(batches.c.id).where(abandoned).with_for_update(skip_locked=True).correlate(None)
             connection.execute(update(batches).where(batches.c.id.in_(free)).values(corpus_id=None))
-    spans = select(batches.c["id", "first_document", "n_documents", "first_skipped", "n_skipped"])
+    spans = select(*batches.c["id", "first_document", "n_documents", "first_skipped", "n_skipped"])
     with db.read() as connection:
         doomed = connection.execute(spans.where(batches.c.corpus_id.is_(None))).all()
     for batch_id, first_document, n_documents, first_skipped, n_skipped in doomed:
