@@ -1,7 +1,7 @@
 """Answers as bytes: JSON, and CSV of the same rows."""
 
 import codecs
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
@@ -55,6 +55,29 @@ def csv_opening(is_ascii: bool) -> bytes:
     return b"" if is_ascii else codecs.BOM_UTF8
 
 
+def headings_for(names: Iterable[str], taken: Collection[str]) -> dict[str, str]:
+    """Users' metadata names by the column heading that each gets, which is its own unless that is taken."""
+    headings: dict[str, str] = {}
+    for name in names:
+        heading = name
+        while heading in taken or heading in headings:
+            heading = f"metadata_{heading}"
+        headings[heading] = name
+    return headings
+
+
+def _spread_metadata(table: Table) -> Table:
+    """Give documents' metadata a column each, so that a spreadsheet can filter on them."""
+    if "metadata" not in table.columns or not len(table):
+        return table
+    columns = dict(table.columns)
+    rows = columns.pop("metadata")
+    if not any(columns["tokens"]):
+        del columns["tokens"]
+    headings = headings_for(dict.fromkeys(name for row in rows for name in row), columns)
+    return Table(columns | {heading: [row.get(name) for row in rows] for heading, name in headings.items()})
+
+
 def download_headers(filename: str) -> dict[str, str]:
     """The filename is made of ids and route names, never of users' text."""
     return {"Content-Disposition": f'attachment; filename="{filename}"'}
@@ -73,7 +96,7 @@ def table_response(
         following = request.url.include_query_params(cursor=head["next"])
         headers["Link"] = f'<?{following.query}>; rel="next"'
     if query.format == "csv":
-        return Response(b"".join(csv_pieces(table)), headers=headers, media_type=CSV)
+        return Response(b"".join(csv_pieces(_spread_metadata(table))), headers=headers, media_type=CSV)
     return Response(b"".join(json_pieces(head, [table])), headers=headers, media_type=JSON)
 
 

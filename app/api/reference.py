@@ -37,6 +37,13 @@ def _as_code(example: re.Match[str]) -> str:
     return f"```sh\n{textwrap.dedent(example[0])}\n```"
 
 
+def _drop_null(schema: dict[str, Any]) -> None:
+    """A parameter is left out, never null."""
+    if {"type": "null"} in schema.get("anyOf", ()):
+        (choice,) = (each for each in schema.pop("anyOf") if each != {"type": "null"})
+        schema |= choice
+
+
 def _complete(document: dict[str, Any]) -> dict[str, Any]:
     components = document["components"]
     _, problem = models_json_schema([(Problem, "serialization")], ref_template=_SCHEMAS + "{model}")
@@ -51,6 +58,8 @@ def _complete(document: dict[str, Any]) -> dict[str, Any]:
             if not is_open(path):
                 operation["security"] = [{"key": []}, {}]
             operation["description"] = _EXAMPLE.sub(_as_code, operation["description"])
+            for parameter in operation.get("parameters", []):
+                _drop_null(parameter["schema"])
             responses = operation["responses"]
             responses.pop("422", None)
             responses["4XX"] = {"description": "The request is at fault.", "content": _PROBLEM}

@@ -11,6 +11,7 @@ PLANTED = plant(
     n_documents=900,
     document_length=40,
     n_words=300,
+    peaks=(0, 0),
     bursts=[Burst(topics=(0,), at=0.5, width=0.02, height=12)],
     first_year=1830,
     years=40,

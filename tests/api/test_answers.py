@@ -99,6 +99,9 @@ def test_the_planted_burst_is_an_event_with_documents_behind_it(client, bursting
     first = body(client.get(f"{MODEL}/documents", params=point | {"limit": 3}))
     rest = body(client.get(f"{MODEL}/documents", params=point | {"cursor": first["next"]}))
     assert first["items"] + rest["items"] == whole["items"]
+    for route in (f"{MODEL}/documents", "/v1/corpora/api-planted/documents"):
+        for row in csv_rows(client.get(f"{route}?format=csv&limit=5")):
+            assert (row["source"], row["text"]) == (texts[row["id"]]["source"], texts[row["id"]]["text"])
 
 
 def test_a_year_means_the_same_however_it_is_asked_for(client):

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.api.support import as_csv, body, fit, planted_rows, upload
+from tests.api.support import as_csv, body, fit, metric, planted_rows, upload
 from tests.support.processes import missing
 from tests.support.service import Launcher
 
@@ -87,6 +87,8 @@ def test_schemathesis_finds_no_fault_and_no_mismatch(server, tmp_path):
         f'[[operations]]\ninclude-path-regex = "^/v1/{kind}/"\nparameters = {{ "path.id" = "{known}" }}\n'
         for kind, known in ids.items()
     )
+    answered = 'nptot_http_requests_total{method="GET",route="/v1/models/{id}/curves",status="200"}'
+    before = metric(server.client, answered)
     (tmp_path / "schemathesis.toml").write_text(configuration)
     checks = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
     command = [
@@ -107,4 +109,4 @@ def test_schemathesis_finds_no_fault_and_no_mismatch(server, tmp_path):
     ]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout[-6000:] + done.stderr[-2000:]
-    assert "Traceback" not in server.log
+    assert metric(server.client, answered) > before

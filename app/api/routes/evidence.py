@@ -103,12 +103,9 @@ class _RegressionTable:
             self._is_ascii = self._is_ascii and encoding.to_json([rows, ids]).isascii()
             for row in rows:
                 names |= row
-        self._headings: dict[str, str] = {}
-        for name in (name for name in names if name not in categorical):
-            heading = name
-            while heading in first.columns or heading in self._headings:
-                heading = f"metadata_{heading}"
-            self._headings[heading] = name
+        self._headings = encoding.headings_for(
+            (name for name in names if name not in categorical), first.columns
+        )
         self._step = _CELLS_A_BATCH // (len(first.columns) + len(self._headings)) + 1
 
     def batches(self) -> Iterator[Table]:
