@@ -182,6 +182,8 @@ def _id_rank(column: str) -> int | None:
         return None
     if name.phrase in names.OWN_ID:
         return names.OWN_ID.index(name.phrase) + 1 + 15 * min(2, name.depth)
+    if name.phrase.endswith("id") and name.phrase[:-2] in names.ITEMS:
+        return _ITEM_ID
     if name.words[-1:] != ("id",):
         return None
     return _ITEM_ID if name.is_only(names.ITEMS | {"id"}) else _UNKNOWN_ID

@@ -1,12 +1,13 @@
 """CSV and its relatives, quoted well, quoted badly or not quoted at all."""
 
 import csv
-import io
 import re
 from collections import Counter, deque
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
 
+from nptot_core.errors import LimitError
 from nptot_core.reading.documents import Skipped
 from nptot_core.reading.header import (
     HEAD_ROWS,
@@ -18,11 +19,12 @@ from nptot_core.reading.header import (
     is_typed,
 )
 from nptot_core.reading.names import is_familiar
-from nptot_core.reading.options import Limits
+from nptot_core.reading.options import MIB, Limits
 from nptot_core.reading.source import Row, Source, Text, too_long
 
 _DELIMITERS = "\t;|,\x1f"
 _NO_DELIMITER = "\x1e"
+_LEAST_SCORE = 1.24
 _DECLARED = re.compile(r'"?sep=(.)"?[,;]*\r?$', re.IGNORECASE | re.MULTILINE)
 
 # The csv module's own limit is one for the whole process, and below a long article. Ours applies instead.
@@ -123,43 +125,41 @@ def _unwrap(cell: str) -> str:
     return bare[1:-1].replace('""', '"') if len(bare) > 1 and bare[0] == bare[-1] == '"' else cell
 
 
-def _first_rows(lines: Iterator[str], delimiter: str, limits: Limits) -> list[GridRow]:
-    rows: list[GridRow] = []
+def _first_rows(text: Text, delimiter: str) -> Iterator[GridRow]:
     size = 0
-    for row in islice((row for row in Splitter(lines, delimiter, limits) if not is_blank(row[1])), HEAD_ROWS):
-        size += sum(map(len, row[1]))
-        rows.append((row[0], [cell[:1000] for cell in row[1]]))
-        if size > limits.max_document_bytes and len(rows) > 10:
-            break
-    return rows
+    rows = (row for row in Splitter(text.lines(), delimiter, text.limits) if not is_blank(row[1]))
+    for count, (number, cells) in enumerate(islice(rows, HEAD_ROWS)):
+        yield number, [cell[:1000] for cell in cells]
+        size += sum(map(len, cells))
+        if size > MIB and count >= 10:
+            return
 
 
-def _find_delimiter(head: str, limits: Limits) -> str:
+def _find_delimiter(text: Text) -> str:
+    head = text.head()
     if declared := _DECLARED.match(head):
         return declared[1]
-    roomy = limits.model_copy(update={"max_document_bytes": len(head) + 1})
-    scores = {
-        delimiter: _score(_first_rows(io.StringIO(head, newline=""), delimiter, roomy))
-        for delimiter in _DELIMITERS
-        if delimiter in head
-    }
-    best = max(scores, key=scores.__getitem__, default=_NO_DELIMITER)
-    return best if scores.get(best, 0) >= 1.25 else _NO_DELIMITER
+    scores = {_NO_DELIMITER: _LEAST_SCORE}
+    for delimiter in filter(head.__contains__, _DELIMITERS):
+        rows = []
+        # Under the wrong delimiter, a quote mark can seem to stay open for ever.
+        with suppress(LimitError):
+            for _, cells in _first_rows(text, delimiter):
+                rows.append(cells)
+        scores[delimiter] = _score(rows)
+    return max(scores, key=scores.__getitem__)
 
 
-def _score(head: list[GridRow]) -> float:
+def _score(rows: list[list[str]]) -> float:
     """Rows of one width, under familiar headings, with a column of numbers or dates."""
-    rows = [cells for _, cells in head]
-    body = rows[len(rows) // 3 :]
+    familiar = [min(2, sum(map(is_familiar, cells))) if len(cells) > 1 else 0 for cells in rows[:100]]
+    top = familiar.index(2) if 2 in familiar else len(rows) // 3
+    body = rows[top + 1 :] if 2 in familiar and rows[top + 1 :] else rows[top:]
     split = [cells for cells in body if len(cells) > 1]
     if not split:
         return 0
     agreeing = max(Counter(map(len, split)).values())
-    headed = max(
-        min(2, sum(map(is_familiar, cells))) / 2 * (len(split) >= len(body) / 2)
-        for cells in [["", ""], *rows[:100]]
-        if len(cells) > 1
-    )
+    headed = max(familiar) / 2 if 2 * len(split) >= len(body) else 0
     checked = split[:20]
     places = [-1, *range(min(30, *map(len, checked)))]
     typed = any(2 * sum(is_typed(cells[at]) for cells in checked) > len(checked) for at in places)
@@ -171,13 +171,13 @@ def _score(head: list[GridRow]) -> float:
 class DelimitedSource(Source):
     def __init__(self, text: Text, delimiter: str | None) -> None:
         self._text = text
-        self._delimiter = delimiter or _find_delimiter(text.head(), text.limits)
+        self._delimiter = delimiter or _find_delimiter(text)
         super().__init__(
             format={"\t": "tsv", _NO_DELIMITER: "lines"}.get(self._delimiter, "csv"),
             encoding=text.encoding,
             delimiter=None if self._delimiter == _NO_DELIMITER else self._delimiter,
         )
-        head = _first_rows(text.lines(), self._delimiter, text.limits)
+        head = list(_first_rows(text, self._delimiter))
         if head and _DECLARED.match(self._delimiter.join(head[0][1])):
             del head[0]
         self._header = find_header(head, text.limits)

@@ -10,7 +10,15 @@ from typing import Any
 
 from nptot_core.errors import InputError
 from nptot_core.reading.documents import Skipped
-from nptot_core.reading.header import HEAD_ROWS, GridRow, describe_header, find_header, grid_records, is_blank
+from nptot_core.reading.header import (
+    HEAD_ROWS,
+    GridRow,
+    describe_header,
+    find_header,
+    grid_records,
+    is_blank,
+    is_typed,
+)
 from nptot_core.reading.json_cursor import GAP, Cursor, decode_at
 from nptot_core.reading.names import BODY, DATE, TITLE, is_familiar, parse_name
 from nptot_core.reading.records import as_row, clean_text, too_deep
@@ -129,7 +137,7 @@ class JsonSource(Source):
         super().__init__(format="json", encoding=text.encoding)
         self._text, self._limits = text, text.limits
         self._path: Path = ()
-        self._is_table = False
+        self._is_table = self._grouped = False
         with self._cursor() as cursor:
             if cursor.peek() == "{":
                 try:
@@ -186,7 +194,9 @@ class JsonSource(Source):
         ):
             return
         self._path, size, self._is_table = (named or found)[0]
-        if others := [
+        if not self._is_table and _has_like_siblings(outline, self._path):
+            self._path, self._grouped = self._path[:-1], True
+        elif others := [
             ".".join(path) for path, other, _ in found if path != self._path and 10 * other >= size
         ]:
             chosen = ".".join(self._path)
@@ -232,6 +242,13 @@ class JsonSource(Source):
         elif cursor.peek() == "[":
             for _ in cursor.items():
                 yield cursor.value()
+        elif self._grouped and cursor.peek() == "{":
+            for key in cursor.fields():
+                if cursor.peek() != "[":
+                    self._outline(cursor, 1)
+                    continue
+                for record in self._descend(cursor, ()):
+                    yield {"group": key} | record if isinstance(record, dict) else record
         elif self._is_table:
             yield from _table_records(cursor.value(self._limits.max_workbook_bytes))
         else:
@@ -255,10 +272,25 @@ def _is_table(outline: dict[str, Any]) -> bool:
         return isinstance(columns.first, str) and isinstance(data.first, list)
     if values and all(isinstance(value, _Array) and not isinstance(value.first, dict) for value in values):
         return len({value.length for value in values}) == 1 and any(map(is_familiar, outline))
+    if values and all(isinstance(value, str) for value in values):
+        return all(map(is_typed, outline))
     if len(values) < 2 or not all(isinstance(value, dict) and value for value in values):
         return False
     return all(
         2 * len(value.keys() & values[0].keys()) >= min(len(value), len(values[0])) for value in values
+    )
+
+
+def _has_like_siblings(outline: dict[str, Any], path: Path) -> bool:
+    """Whether the records are spread over several lists, such as one an account."""
+    for key in path[:-1]:
+        outline = outline[key]
+    firsts = [value.first for value in outline.values() if isinstance(value, _Array) and value.length]
+    if len(firsts) < 2 or not all(isinstance(first, dict) for first in firsts):
+        return False
+    return all(
+        3 * len(first.keys() & firsts[0].keys()) >= 2 * len(first.keys() | firsts[0].keys())
+        for first in firsts
     )
 
 
@@ -284,6 +316,9 @@ def _table_records(table: Any) -> Iterator[Any]:
         names = [str(name) for name in table["columns"]]
         for row in table["data"]:
             yield dict(zip(names, row, strict=False)) if isinstance(row, list) else row
+    elif all(isinstance(text, str) for text in table.values()):
+        for key, text in table.items():
+            yield {"key": key, "text": text}
     elif all(isinstance(column, list) for column in table.values()):
         for position in range(max(map(len, table.values()), default=0)):
             yield {name: column[position] for name, column in table.items() if position < len(column)}

@@ -28,6 +28,8 @@ _PLAIN_WORDS = (
     names.DATE | names.YEAR | {"at", "on", "of", "de", "da", "stamp", "gmt", "iso", "unix", "local"}
 )
 _FOUR_DIGITS = re.compile(r"\d{4}")
+_DIGIT = re.compile(r"\d")
+_DATE_LIKE = re.compile(r"\d\D+[12]\d{3}|[12]\d{3}\D+\d|\d[-/.]\d+[-/.]\d")
 _MIDNIGHT = re.compile(r"[T ]00:00(?::00(?:\.0+)?)?Z?$")
 _ROWS_MEASURED = 250
 _LARGEST_MILLISECONDS = 1e13
@@ -66,7 +68,9 @@ class _Candidate:
     periods: list[Period]
     readable: float
     """Of all rows."""
-    numeric: bool = False
+    numeric: bool
+    by_size_alone: bool
+    """Numbers that only happen to be as large as dates, under a name that says nothing."""
 
     @cached_property
     def length(self) -> float:
@@ -134,7 +138,7 @@ def _candidate(records: list[Record], columns: list[str], given: TimeAxis) -> _C
     cells = list(map(time_getter(columns), records))
     filled = [cell for cell in cells if cell is not None and cell != ""]
     probe = Survey(filled[:: max(1, len(filled) // 12)])
-    if not filled or not (probe.n_dates or len(probe.numbers) or given.time_format):
+    if not filled or not (probe.n_dates or len(probe.numbers) or given.time_format or rank >= _CREATED):
         return None
     survey = Survey(filled)
     try:
@@ -146,11 +150,15 @@ def _candidate(records: list[Record], columns: list[str], given: TimeAxis) -> _C
         return None
     periods = _periods(cells, axis)
     readable = max(sum(not math.isnan(start) for start, _ in periods), survey.n_dates)
-    if readable < max(1, (0.3 if rank >= _DATED else 0.8) * (readable + survey.n_unreadable)):
+    if readable < max(
+        1, (0 if rank >= _CREATED else 0.3 if rank == _DATED else 0.8) * (readable + survey.n_unreadable)
+    ):
         return None
     if all(math.isnan(start) for start, _ in periods):
         return None
-    return _Candidate(columns, rank, periods, readable / len(cells), axis.numeric)
+    return _Candidate(
+        columns, rank, periods, readable / len(cells), axis.numeric, rank == _UNNAMED and not survey.n_dates
+    )
 
 
 def _numbers_are_times(name: ColumnName, rank: int, survey: Survey, axis: TimeAxis, given: TimeAxis) -> bool:
@@ -256,6 +264,7 @@ def _in_contention(found: list[_Candidate]) -> list[_Candidate]:
         (
             candidate.rank > _WRONG,
             not candidate.numeric,
+            not candidate.by_size_alone,
             candidate.readable >= 0.5 * fullest,
             not any(candidate.is_stamp_on(other) for other in found[:50]),
         )
@@ -287,17 +296,27 @@ def _disagree(one: _Candidate, other: _Candidate) -> bool:
 
 def _named_but_unread(sample: Sample, columns: list[str], given: TimeAxis) -> list[str]:
     """A column called `date` is the date even if blank, but must not pass for blank if unreadable."""
-    named = [c for c in columns if _rank(parse_name(c)) >= _CREATED or parse_name(c).is_only(names.YEAR)]
-    for column in named:
-        cells = [cell for cell in sample.cells(column) if isinstance(simplify(cell), str)]
-        if any(re.search(r"\d", str(cell)[:100]) and len(str(cell)) < 100 for cell in cells) or (
-            cells and parse_name(column).phrase in ("date", "timestamp")
+    blank = []
+    for column in columns:
+        name = parse_name(column)
+        if _rank(name) < _DATED:
+            continue
+        surely = _rank(name) >= _CREATED or name.is_only(names.YEAR)
+        given_cells = [cell for cell in sample.cells(column) if simplify(cell) is not None]
+        if surely and Survey(given_cells).n_dates:
+            return [column]
+        texts = [cell for cell in given_cells if isinstance(cell, str) and len(cell) < 100]
+        dated = [text for text in texts if (_DIGIT if surely else _DATE_LIKE).search(text)]
+        if (dated and 2 * len(dated) >= len(given_cells)) or (
+            given_cells and name.phrase in ("date", "timestamp")
         ):
-            raise unreadable_column(column, cells[0], given)
-    return [column for column in named if all(simplify(cell) is None for cell in sample.cells(column))][:1]
+            raise _unreadable_column(column, (dated or given_cells)[0], given)
+        if surely and not given_cells:
+            blank.append(column)
+    return blank[:1]
 
 
-def unreadable_column(column: str, example: Any, axis: TimeAxis) -> InputError:
+def _unreadable_column(column: str, example: Any, axis: TimeAxis) -> InputError:
     try:
         TimeReader(axis).read(example)
         problem = ""

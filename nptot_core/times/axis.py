@@ -51,6 +51,9 @@ class TimeAxis(BaseModel):
     whole_days: bool = False
     """Every time of day in the column was midnight, which is how spreadsheets and data frames hold dates."""
 
+    year_pairs: bool = False
+    """The column holds years such as 1998-99, so that 2000-01 is not January."""
+
     @field_validator("timezone")
     @classmethod
     def _zone_exists(cls, name: str) -> str:

@@ -19,7 +19,14 @@ from nptot_core.times.numbers import (
     read_number,
     share_readable,
 )
-from nptot_core.times.spelling import LONGEST_DATE, UnreadableError, spell, split_clock
+from nptot_core.times.spelling import (
+    LONGEST_DATE,
+    YEAR_AND_TWO_DIGITS,
+    UnreadableError,
+    spell,
+    split_clock,
+    year_pair,
+)
 from nptot_core.times.values import (
     ORDER_NAMES,
     TIMESTAMP,
@@ -45,6 +52,8 @@ class Survey:
         self._n_ordered = self._n_typed = self._n_typed_late = 0
         self._ambiguous: str | None = None
         self._year_may_lead = False
+        self._year_pairs: set[str] = set()
+        self._months: set[str] = set()
         for value in values:
             self.add(value)
 
@@ -63,7 +72,8 @@ class Survey:
                 return True
         if self._numbers:
             numbers = self.numbers
-            return find_number_format(numbers, False) != "epoch" or not np.any(numbers % DAY)
+            found = find_number_format(numbers, False)
+            return found != "year" and (found != "epoch" or not np.any(numbers % DAY))
         return not self.n_dates or bool(self.n_midnights and not self.n_other_clocks)
 
     def _has_fractions(self) -> bool:
@@ -98,6 +108,8 @@ class Survey:
             return
         if len(text) <= 7 and isinstance(number := simplify(text, dotted_months=False), float):
             self._dotted.append(number)
+        if YEAR_AND_TWO_DIGITS.fullmatch(text):
+            (self._year_pairs if year_pair(text) else self._months).add(text)
         rest, clock = split_clock(text)
         readings = spell(rest).by_order
         if clock:
@@ -121,7 +133,7 @@ class Survey:
         axis = axis or TimeAxis()
         if axis.numeric or "%" in (axis.time_format or ""):
             return axis
-        time_format = self.number_format(axis, inherited, dates_expected)
+        time_format = self._number_format(axis, inherited, dates_expected)
         if time_format == "number":
             return TimeAxis(numeric=True, time_format="number")
         midnights, others = self.n_midnights, self.n_other_clocks
@@ -136,11 +148,12 @@ class Survey:
                     continue
         whole_days = axis.whole_days if inherited else bool(midnights and not others)
         order = self._order(axis.date_order, inherited)
-        return axis.model_copy(
-            update={"time_format": time_format, "date_order": order, "whole_days": whole_days}
-        )
+        pairs = self._year_pairs if not self._months else set()
+        year_pairs = axis.year_pairs or len(pairs) > 2 or any(int(pair[-2:]) > 12 for pair in pairs)
+        settled = {"time_format": time_format, "date_order": order}
+        return axis.model_copy(update=settled | {"whole_days": whole_days, "year_pairs": year_pairs})
 
-    def number_format(self, axis: TimeAxis, inherited: bool, dates_expected: bool) -> str | None:
+    def _number_format(self, axis: TimeAxis, inherited: bool, dates_expected: bool) -> str | None:
         numbers, known = self.numbers, axis.time_format
         if not len(numbers) or (known and not inherited):
             return known

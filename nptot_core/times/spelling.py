@@ -65,10 +65,11 @@ _CJK_HALF = re.compile(r"(上午|下午|午前|午後|오전|오후)\s*([\d:]+)"
 _CJK_DATE = re.compile(
     r"(\d{4})\s*[年년](?:\s*(\d\d?)\s*[月월](?:\s*(\d\d?)\s*[日号일]?)?)?\s*(?:\(.\)|(?:星期|周).)?"
 )
-_TRIPLE = re.compile(r"(?<!\d)(\d\d?)\s?([-./ ])\s?(\d\d?)\s?\2\s?(\d{4}|\d\d)(?!\d)")
+_TRIPLE = re.compile(r"(?<!\d)(\d\d?)\s?([-./ ])\s?(\d\d?)(?:\s?\2|,)\s?(\d{4}|\d\d)(?!\d)")
 _WEEK = re.compile(r"(\d{4})-?w(\d\d)(?:-?([1-7]))?")
 _QUARTER = re.compile(r"(\d{4})[-/ ]?q([1-4])|q([1-4])[-/ ]?(\d{4})")
 _YEARS = re.compile(r"(\d{4})\s?[-–/]\s?(\d{4})")
+YEAR_AND_TWO_DIGITS = re.compile(r"([12]\d{3})[-–/](\d\d)")
 _DECADE = re.compile(r"(\d{3}0)'?s")
 _SHORT_MONTH = re.compile(r"\D+[-'’]\d\d")
 _DIGITS = re.compile(r"\d+")
@@ -148,6 +149,12 @@ def spell(text: str) -> Spelling:
     return Spelling(_year_first(numbers, bool(words) and SEASONS.isdisjoint(words)), {})
 
 
+def year_pair(text: str) -> Days | None:
+    """A fiscal or academic year such as 1990-91, as both of its calendar years."""
+    match = YEAR_AND_TWO_DIGITS.fullmatch(text)
+    return days_of(int(match[1]), months=2) if match and (int(match[1]) + 1) % 100 == int(match[2]) else None
+
+
 def _named_period(text: str) -> Days | None:
     if match := _CJK_DATE.fullmatch(text):
         return days_of(*(int(part) for part in match.groups() if part))
@@ -157,6 +164,8 @@ def _named_period(text: str) -> Days | None:
         return days_of(int(match[1]), months=10)
     if (match := _YEARS.fullmatch(text)) and 0 <= int(match[2]) - int(match[1]) <= 100:
         return days_of(int(match[1]), months=int(match[2]) - int(match[1]) + 1)
+    if (days := year_pair(text)) and int(text[-2:]) > 12:
+        return days
     if match := _WEEK.fullmatch(text):
         try:
             first = date.fromisocalendar(int(match[1]), int(match[2]), int(match[3] or 1)).toordinal()

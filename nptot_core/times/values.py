@@ -20,6 +20,7 @@ from nptot_core.times.spelling import (
     days_of,
     spell,
     split_clock,
+    year_pair,
 )
 
 Period = tuple[float, float]
@@ -150,6 +151,8 @@ class TimeReader:
         if text[0] == "/" and (match := _WRAPPED_EPOCH.fullmatch(text)):
             start, end, _ = read_number(float(match[1]), "epoch_milliseconds")
             return float(start), float(end)
+        if self.axis.year_pairs and (days := year_pair(text)):
+            return self._period(days, None)
         rest, clock = split_clock(text)
         return self._period(self._days(rest), clock)
 

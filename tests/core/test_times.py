@@ -288,3 +288,8 @@ def test_formatting_and_range():
     expected = {"first": "1500-01-01T00:00:00Z", "last": "2021-03-25T00:00:00Z", "resolution": "day"}
     assert time_range(times, axis) == expected
     assert time_range(times[1], axis) is None
+
+
+def test_fiscal_years_are_not_months():
+    assert lengths(["1998-99", "2000-01"]) == [730 * DAY, 731 * DAY]
+    assert lengths(["2000-01", "2000-02"]) == [31 * DAY, 29 * DAY]

@@ -246,6 +246,15 @@ def portuguese(r):
     return {"Manchete": r.text(9), "Matéria": r.text(45), **dates}
 
 
+def reviews(r):
+    return {
+        "reviewid": f"R{r.n}",
+        "reviewerID": f"A{r.n}",
+        "reviewText": r.text(30),
+        "reviewTime": r.at("%m %d, %Y"),
+    }
+
+
 def coded(r):
     return {
         "text": f"w{r.n} w7 w{r.n * 3}",
@@ -264,7 +273,15 @@ def in_parts(r):
 
 
 def unnamed(r):
-    return {"a": r.long_id, "b": r.url, "c": r.people(30), "d": r.at(), "e": r.text(12), "f": r.n * 97}
+    return {
+        "a": r.long_id,
+        "g": 1_467_810_369 + r.n,
+        "b": r.url,
+        "c": r.people(30),
+        "d": r.at(),
+        "e": r.text(12),
+        "f": r.n * 97,
+    }
 
 
 def chinese(r):
@@ -304,6 +321,7 @@ EXPORTS = [
     (wordpress, ["title.rendered", "content.rendered"], ["date_gmt"], "id", SECOND),
     (outbox, ["object.content"], ["published"], "id", SECOND),
     (portuguese, ["Manchete", "Matéria"], ["Data da publicação"], None, DAY),
+    (reviews, ["reviewText"], ["reviewTime"], "reviewid", DAY),
     (coded, ["text"], ["year"], None, YEAR),
     (telegram, ["text"], ["date"], "id", SECOND),
     (in_parts, ["Headline"], ["Year", "Month", "Day"], None, DAY),
@@ -355,7 +373,7 @@ def test_a_summary_that_repeats_the_title_and_a_rare_column_are_left_out(read):
             {"time_column": "y"},
         ),
         (lambda r: {"text": r.text(9), "scraped_at": r.at()}, "scraped_at", {"time_column": "none"}),
-        (lambda r: {"text": r.text(9), "date": r.at("%Y~%j")}, "time_format", {"time_format": "%Y~%j"}),
+        (lambda r: {"text": r.text(9), "sale_date": r.at("%Y~%j")}, "time_format", {"time_format": "%Y~%j"}),
         (
             lambda r: {"text": r.text(9), "date": f"0{r.n % 9 + 1}/11/2020"},
             "date_order",
@@ -411,3 +429,8 @@ def test_a_year_of_something_else_is_passed_over_with_a_warning(read):
         [{"year": r.other.year, "review_date": r.at(), "review": r.text(9)} for r in map(Row, range(30))]
     )
     assert (result.layout.time_column, result.warnings) == ("review_date", {"doubtful_time_column"})
+
+
+def test_a_date_column_that_is_nearly_blank_is_still_the_date(read):
+    result = read([{"date": "2020-01-01" if n == 1 else "", "text": "some words"} for n in range(700)])
+    assert (result.times[1], result.times.count(None)) == ("2020-01-01T00:00:00Z", 699)

@@ -93,6 +93,7 @@ FILES = {
     "pages": "".join(json.dumps({"data": part, "meta": {}}) + "\n" for part in (RECORDS[:2], RECORDS[2:])),
     "assigned": f"window.YTD.tweets.part0 = {json.dumps(RECORDS)};",
     "by id": json.dumps({record["id"]: {k: v for k, v in record.items() if k != "id"} for record in RECORDS}),
+    "grouped": json.dumps({"count": 4, "north": RECORDS[:1], "south": RECORDS[1:]}),
     "lists": json.dumps(FRAME.to_dict("list")),
     "grid": json.dumps([list(RECORDS[0]), *(list(record.values()) for record in RECORDS)]),
     **{f"frame, {orient}": FRAME.to_json(orient=orient) for orient in ("columns", "index", "split", "table")},
@@ -400,3 +401,17 @@ def test_short_texts_are_not_taken_for_a_header(read):
         "outlet,text\nDaily,Rain fell all day long\nPost,Great article\nDaily,The river rose again\n"
     )
     assert (result.layout.header_row, len(result.texts)) == (1, 3)
+
+
+def test_long_texts_of_many_lines_do_not_hide_the_delimiter(read, as_csv):
+    texts = [f"paper {n}\n" + "one of its short lines\n" * 1500 + "end" for n in range(40)]
+    assert read(as_csv([{"year": 1990, "text": text} for text in texts])).texts == texts
+
+
+def test_a_preamble_longer_than_the_table(read):
+    assert_whole(read("".join(f"Note {n} on how this export was made\n" for n in range(30)) + CSV))
+
+
+def test_texts_keyed_by_date(read):
+    result = read(dict(zip(DATES, TEXTS, strict=True)))
+    assert (result.texts, result.times) == (TEXTS, [f"{day}T00:00:00Z" for day in DATES])
