@@ -3,6 +3,9 @@ VENV ?= .venv
 PORT ?= 8000
 BIN := $(VENV)/bin
 
+# The service and its tests start many processes, and each would compile the source again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: run test lint format
 
 # ARGS go to the command: make run ARGS="--data-dir elsewhere", make test ARGS="-k curves".

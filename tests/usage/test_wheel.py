@@ -34,6 +34,7 @@ def nptot(tmp_path_factory):
 def elsewhere(tmp_path, monkeypatch):
     """A working folder with a project of its own, whose packages have the names of ours."""
     monkeypatch.delenv("PYTHONPATH", raising=False)
+    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)  # uv leaves bytecode to the first import
     for name in ("app", "worker"):
         (tmp_path / name).mkdir()
         (tmp_path / name / "__init__.py").write_text("raise RuntimeError('the wrong package')")
