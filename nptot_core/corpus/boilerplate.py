@@ -1,9 +1,11 @@
 """Finds text that is pasted into documents, not written for them: notices, footers, a feed's prefix.
 
-A candidate is a sentence or heading that many documents share, or a run of words that many start or end with.
-It is boilerplate unless its words are the corpus's own subject, which shows in their use elsewhere.
+A candidate is a sentence or heading that many documents share, a run of words that many start or end
+with, or a long passage that many hold. It is boilerplate unless its words are the corpus's own subject,
+which shows in their use elsewhere.
 """
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -19,6 +21,7 @@ from nptot_core.corpus.tokens import Tokens, covered, distinct
 MIN_DOCUMENTS = 4
 _LONGEST_RUN = 200
 _LONGEST_PLACEHOLDER = 8
+_SHORTEST_PASSAGE = 8
 _MOST_CANDIDATES = 2000
 _OF_DOCUMENTS = {"ending": 0.002, "sentence": 0.005, "placeholder": 0.01, "edge": 0.02, "label": 0.1}
 _EVERYWHERE = 0.3
@@ -34,6 +37,8 @@ class Sample:
     """For each document, whether it repeats an earlier one."""
     time_ranks: Floats
     """For each document, where its date falls among the sample's, from 0 to 1."""
+    n_documents: float
+    """What shares are taken of: more than the sample holds if it is only of documents just appended."""
     groups: list[Integers]
     """The documents' codes in each metadata column."""
 
@@ -42,7 +47,9 @@ def find_boilerplate(sample: Sample) -> list[Cut]:
     tokens = sample.tokens
     if len(tokens) < MIN_DOCUMENTS or not sample.content.any():
         return []
-    runs = list(dict.fromkeys([*_sentences(tokens), *_edges(tokens, 1), *_edges(tokens, -1)]))
+    runs = list(
+        dict.fromkeys([*_sentences(tokens), *_edges(tokens, 1), *_edges(tokens, -1), *_passages(tokens)])
+    )
     finder = RunFinder(runs, len(sample.terms))
     starts, numbers = finder.find(tokens, across_punctuation=True)
     order = np.argsort(numbers, kind="stable")
@@ -59,7 +66,7 @@ def find_boilerplate(sample: Sample) -> list[Cut]:
     confined = inside / np.maximum(np.bincount(tokens.ids[sample.content], minlength=len(inside)), 1)
     candidates = [each for each in candidates if confined[list(each.run)].max() >= each.confinement]
     if _is_the_corpus(sample, candidates):
-        candidates = [each for each in candidates if len(each.starts) > 0.6 * len(tokens)]
+        candidates = [each for each in candidates if len(each.starts) > 0.6 * sample.n_documents]
         if np.count_nonzero(sample.content & ~_cover(candidates, tokens)) < len(tokens):
             return []
     return [
@@ -83,7 +90,7 @@ class _Candidate:
     """The share of its uses that at least one of its words must have inside boilerplate."""
 
 
-def _least(kind: str, n_documents: int) -> float:
+def _least(kind: str, n_documents: float) -> float:
     return max(MIN_DOCUMENTS, _OF_DOCUMENTS[kind] * n_documents)
 
 
@@ -118,8 +125,28 @@ def _edges(tokens: Tokens, direction: int) -> Iterator[tuple[int, ...]]:
             return
 
 
+def _passages(tokens: Tokens) -> Iterator[tuple[int, ...]]:
+    """Long runs that recur wherever they stand, with no punctuation to set them off."""
+    n_windows = len(tokens.ids) - _SHORTEST_PASSAGE + 1
+    if n_windows < 1:
+        return
+    words = scramble(tokens.ids.astype(np.uint64) + 1)
+    windows = np.zeros(n_windows, np.uint64)
+    for place in range(_SHORTEST_PASSAGE):
+        windows = windows * np.uint64(0x9E3779B97F4A7C15) + words[place : place + n_windows]
+    ordered, least = np.sort(windows), int(_least("edge", len(tokens)))
+    common = distinct(ordered[least - 1 :][ordered[least - 1 :] == ordered[: max(n_windows - least + 1, 0)]])
+    inside = np.isin(windows, common) & (tokens.owners[:n_windows] == tokens.owners[-n_windows:])
+    bounds = np.flatnonzero(np.diff(inside, prepend=False, append=False)).reshape(-1, 2)
+    passages = Counter(
+        tuple(tokens.ids[start : end + _SHORTEST_PASSAGE - 1][:_LONGEST_RUN].tolist())
+        for start, end in bounds.tolist()
+    )
+    yield from (run for run, count in passages.most_common(_MOST_CANDIDATES) if count >= least)
+
+
 def _judge(sample: Sample, run: tuple[int, ...], starts: Integers) -> _Candidate | None:
-    tokens, n_documents = sample.tokens, len(sample.tokens)
+    tokens, n_documents = sample.tokens, sample.n_documents
     if not sample.content[starts[0] : starts[0] + len(run)].any():
         return None
     owners = tokens.owners[starts]
@@ -153,6 +180,8 @@ def _judge(sample: Sample, run: tuple[int, ...], starts: Integers) -> _Candidate
             everywhere = n_holders >= 0.6 * n_documents
             if everywhere or (edge.mean() >= 0.8 and (len(run) > 3 or _marks_a_feed(sample, holders(edge)))):
                 return verdict(at_start, not at_start, 0 if everywhere else 0.6)
+    if len(run) >= _SHORTEST_PASSAGE and len(holders(~whole)) >= _least("edge", n_documents):
+        return verdict(False, False, 0.6)
     # A short text that is sent again and again, all through the corpus, stands for a missing one.
     # One that is repeated for a day or two is news.
     if len(run) <= _LONGEST_PLACEHOLDER and np.count_nonzero(whole) >= _least("placeholder", n_documents):

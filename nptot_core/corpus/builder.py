@@ -9,7 +9,7 @@ import numpy as np
 
 from nptot_core.corpus.columns import ColumnsBuilder, spell
 from nptot_core.corpus.corpus import Corpus
-from nptot_core.corpus.hashing import hash_documents, hash_text
+from nptot_core.corpus.hashing import hash_documents, hash_text, text_of
 from nptot_core.corpus.languages import detect_languages, named_languages
 from nptot_core.corpus.lexicon import Lexicon
 from nptot_core.corpus.tokens import Tokens
@@ -152,12 +152,8 @@ class CorpusBuilder:
 
 
 def _hash_content(body: str | list[str], document: Document, values: list[tuple[str, str]]) -> int:
-    try:
-        text = body.strip().replace("\r\n", "\n") if isinstance(body, str) else "\0".join(body)
-    except TypeError:
-        text = "\0".join(map(str, body))
     # Only the start of the date: one file's midnight is another's whole day.
-    return hash_text("\1".join([text, repr(float(document.start)), *map("\0".join, sorted(values))]))
+    return hash_text("\1".join([text_of(body), repr(float(document.start)), *map("\0".join, sorted(values))]))
 
 
 def _joined(old: Any, new: "array[Any]", dtype: type[np.generic]) -> Any:

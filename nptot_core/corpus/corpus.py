@@ -74,7 +74,7 @@ class Corpus:
         on_progress: Callable[[float], None] | None = None,
         **options: Any,
     ) -> "Corpus":
-        """Read a file as an upload is read; `options` are the upload's. `on_progress` gets the fraction read."""
+        """Read a file as an upload is read; `options` are the upload's. `on_progress` gets a fraction."""
         chosen = validated(ReadOptions, options)
         with open_documents(path, chosen, limits) as reading:
             return _read(reading, chosen, limits, None, keep_texts, on_progress)

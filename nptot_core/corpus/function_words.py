@@ -55,7 +55,7 @@ def function_words(language: str, sample: Tokens, words: list[str]) -> set[str]:
     if language == "ar":
         return _arabic_function_words(words, folded, listed & ~trusted, usage)
     if language in _ARTICLES - {"en"}:
-        trusted &= ~_plainly_nouns(usage, capitals_count=language != "de")
+        trusted &= ~_plainly_nouns(usage, words, capitals_count=language != "de")
     placed = (usage.after if language in _POSTPOSITIONS else usage.before).ratio >= 1
     if language not in _ARTICLES and len(long_list(language)) < _MODEST_LIST:
         doubtful = ~(usage.capitalised | (placed & (usage.ending_ratio >= 0.8)))
@@ -76,9 +76,15 @@ def function_words(language: str, sample: Tokens, words: list[str]) -> set[str]:
     return found
 
 
-def _plainly_nouns(usage: Usage, capitals_count: bool) -> Booleans:
-    framed = (usage.before.ratio >= 1.5) & (usage.before.observed >= 2) & (usage.after.ratio >= 1.3)
-    nouns: Booleans = framed | (usage.capitalised & (usage.before.ratio >= 1) & capitals_count)
+def _plainly_nouns(usage: Usage, words: list[str], capitals_count: bool) -> Booleans:
+    before = usage.before
+    framed = (before.ratio >= 1.5) & (before.observed >= 2) & (usage.after.ratio >= 1.3)
+    # A few uses cannot show a rate. A long word then gets the benefit of the doubt, as it costs little.
+    long = np.array([len(word) > 5 for word in words])
+    framed |= (
+        long & (usage.counts < 20) & (before.observed > 0.6 * usage.counts) & (usage.ending_ratio >= 0.5)
+    )
+    nouns: Booleans = framed | (usage.capitalised & (long | (before.ratio >= 1)) & capitals_count)
     return nouns
 
 

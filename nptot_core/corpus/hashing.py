@@ -15,6 +15,16 @@ def hash_text(text: str) -> int:
     return xxh3_64_intdigest(text.encode(errors="surrogatepass"))
 
 
+def text_of(body: str | Sequence[str]) -> str:
+    """A text or a list of tokens as one string, the same from whichever kind of file it came."""
+    if isinstance(body, str):
+        return body.strip().replace("\r\n", "\n")
+    try:
+        return "\0".join(body)
+    except TypeError:
+        return "\0".join(map(str, body))
+
+
 def hash_texts(texts: Sequence[str]) -> Hashes:
     return np.fromiter(map(hash_text, texts), np.uint64, len(texts))
 

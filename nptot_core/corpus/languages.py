@@ -80,7 +80,10 @@ def detect_languages(tokens: Tokens, texts: Booleans, words: list[str]) -> list[
         if not gains.any():
             break
         chosen.append(int(gains.argmax()))
-        unexplained &= ~members(folded, long_list(LANGUAGES[chosen[-1]]))
+        # A long list's two-letter words are mostly abbreviations, which explain no other language's "le".
+        name = LANGUAGES[chosen[-1]]
+        known = {word for word in long_list(name) if len(word) > 2} | (short_list(name) or long_list(name))
+        unexplained &= ~members(folded, known)
 
     languages = [LANGUAGES[language] for language in chosen]
     han = np.array([not word.isascii() and bool(_HAN.match(word)) for word in words])

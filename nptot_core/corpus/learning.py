@@ -1,5 +1,6 @@
 """Draws up a fit's rules from its settings and a sample of its training documents."""
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -9,6 +10,7 @@ from nptot_core.arrays import Booleans, Integers
 from nptot_core.corpus import phrases
 from nptot_core.corpus.boilerplate import Sample, find_boilerplate
 from nptot_core.corpus.corpus import Corpus
+from nptot_core.corpus.encoder import Encoder
 from nptot_core.corpus.function_words import NATURAL_VOCABULARY
 from nptot_core.corpus.rules import Cut, Rewriter, Rules, phrase_term
 from nptot_core.corpus.spellings import find_aliases
@@ -57,15 +59,20 @@ def read_wishes(settings: VocabularySettings, corpus: Corpus, aliases: dict[str,
 
 
 def learn_rules(
-    corpus: Corpus, settings: VocabularySettings, training: Booleans, old: Rules | None, old_terms: set[str]
+    corpus: Corpus, settings: VocabularySettings, training: Booleans, previous: Encoder | None
 ) -> tuple[Rules, Wishes]:
-    """`old` rules stay in force, and no new one may take a word from the `old_terms`."""
-    old = old or Rules()
+    """An update learns from the appended documents. The old rules stay, and no new one takes an old word."""
+    previous = previous or Encoder([])
+    old, old_terms, n_training = previous.rules, set(previous.vocabulary), np.count_nonzero(training)
+    training = training & (np.arange(len(training)) >= previous.n_documents)
+    share = np.count_nonzero(training) / max(n_training, 1)
     documents = corpus.tokens.sampled(training & ~corpus.given, SAMPLE_TOKENS)
     sample, words = corpus.tokens.take(
         documents, _LONGEST_SAMPLED if len(documents) > 20 else SAMPLE_TOKENS
     ).compact(corpus.words)
-    found = find_aliases(dict(zip(words, sample.counts(len(words)).tolist(), strict=True)), corpus.languages)
+    counts = Counter(dict(zip(words, sample.counts(len(words)).tolist(), strict=True)))
+    counts.update(dict.fromkeys(previous.vocabulary if words else (), len(sample.ids)))
+    found = find_aliases(counts, corpus.languages)
     settled = {*old_terms, *old.aliases.values(), *words_of(" ".join(settings.keep_words))}
     aliases = {word: old.aliases.get(alias, alias) for word, alias in found.items() if word not in settled}
 
@@ -84,7 +91,7 @@ def learn_rules(
         kept=sorted(wishes.kept),
     )
     if len(sample.ids):
-        cuts = _boilerplate(corpus, rules, documents, sample, words)
+        cuts = _boilerplate(corpus, rules, documents, sample, words, share)
         rules = rules.model_copy(update={"cuts": list(dict.fromkeys([*cuts, *rules.cuts]))})
 
     if settings.phrases is True and corpus.given.any():
@@ -117,7 +124,7 @@ def _merged(old: StopWords, new: StopWords, old_terms: set[str]) -> StopWords:
 
 
 def _boilerplate(
-    corpus: Corpus, rules: Rules, documents: Integers, sample: Tokens, words: list[str]
+    corpus: Corpus, rules: Rules, documents: Integers, sample: Tokens, words: list[str], share: float
 ) -> list[Cut]:
     # Runs are matched before phrases and acronyms are made, and so must be found without them.
     plain = {"cuts": [], "phrases": [], "stop_words": rules.stop_words.model_copy(update={"acronyms": []})}
@@ -134,6 +141,7 @@ def _boilerplate(
             content=~rewritten.stopped & usable[rewritten.tokens.ids],
             copies=copies,
             time_ranks=np.searchsorted(np.sort(dates), dates) / len(dates),
+            n_documents=len(documents) / share,
             groups=[column.codes[documents] for column in corpus.columns.values()],
         )
     )

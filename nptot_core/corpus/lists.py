@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from nptot_core.corpus.hashing import hash_text
+from nptot_core.corpus.hashing import hash_text, text_of
 from nptot_core.errors import InputError
 from nptot_core.reading import Document, Layout, ReadOptions, Skipped, read_records
 from nptot_core.times import TimeAxis, Times, read_times
@@ -121,7 +121,7 @@ def _content_ids(bodies: list[Any], times: Times) -> list[str]:
     seen: Counter[int] = Counter()
     names = []
     for body, start in zip(bodies, times.start.tolist(), strict=True):
-        key = hash_text(f"{start} {body}")
+        key = hash_text(f"{start} {text_of(body)}")
         seen[key] += 1
         names.append(f"{key:016x}" if seen[key] == 1 else f"{key:016x}-{seen[key]}")
     return names

@@ -10,7 +10,9 @@ _HIDDEN = re.compile(
     re.IGNORECASE | re.DOTALL,
 )
 # Only an attribute with a value makes a tag of "<b and c>", which is otherwise mathematics.
-_TAG = re.compile(r"</?([a-zA-Z][\w:-]*+)(?:\s*+/?>|\s[^<>=]*+=[^<>]*+(?:>|\Z))")
+_TAG = re.compile(
+    r"</?([a-zA-Z][\w:-]*+)(?:\s*+/?>|\s++(?:[\w:-]++\s++){0,2}[\w:-]++=[^\s<>][^<>]*+>|\s++\w++=\"[^<>]*+\Z)"
+)
 _FORUM_TAG = re.compile(
     r"\[/?(?:b|i|u|url|img|quote|code|color|size|caption)(?:[= ][^\[\]=]*+=?[^\[\]]*+)?\]"
 )

@@ -27,7 +27,7 @@ ASKED = Strictness(association=0.45, documents=3, connectors=2)
 def find_pairs(
     tokens: Tokens, stopped: Booleans, usable: Booleans, strictness: Strictness
 ) -> list[list[int]]:
-    """Pairs of usable terms, with the stop words between them, that occur together far more than by chance."""
+    """Pairs of usable terms, with the stop words between them, that meet far more often than by chance."""
     content = np.flatnonzero(~stopped)
     ids = tokens.ids[content]
     counts = np.bincount(ids, minlength=len(usable))

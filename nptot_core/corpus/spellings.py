@@ -7,7 +7,17 @@ import regex
 
 ARABIC_ARTICLE = "ال"
 
-_VARIANTS = str.maketrans({**dict.fromkeys("أإآٱ", "ا"), "ی": "ي", "ک": "ك", "ё": "е", "\u200c": None})
+_VARIANTS = str.maketrans(
+    {
+        **dict.fromkeys("أإآٱ", "ا"),
+        "ی": "ي",
+        "ک": "ك",
+        "ё": "е",
+        "\u0901": "\u0902",
+        "\u093c": None,
+        "\u200c": None,
+    }
+)
 _HEBREW_PREFIXES = "והבלש"
 _KOREAN_PARTICLE = regex.compile(r"(\w{2,}?)(?:에서|에게|으로|[은는이가을를의에로와과도])는?")
 

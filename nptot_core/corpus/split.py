@@ -13,7 +13,7 @@ from nptot_core.corpus.hashing import Hashes, hash_texts, scramble
 from nptot_core.errors import Notice
 from nptot_core.settings import FitSettings
 
-MIN_INDEPENDENT_TEXTS = 20
+MIN_TEXTS = 20
 _LARGEST_FAMILY = 0.05
 
 
@@ -45,11 +45,12 @@ def split(corpus: Corpus, settings: FitSettings, n_trained: int = 0) -> Split:
     draws = scramble(np.where(keys > 0, keys, corpus.fingerprints)[deciders]) >> 11
     held_out = (draws < settings.holdout * 2.0**53) & (deciders >= n_trained) & (corpus.fingerprints > 0)
     lengths = corpus.tokens.lengths * counted
-    too_few = np.count_nonzero(np.bincount(deciders, lengths)) < MIN_INDEPENDENT_TEXTS
-    if too_few or lengths[~held_out].sum() < lengths.sum() * (1 - settings.holdout) / 2:
+    too_few = np.count_nonzero(corpus.originals == positions) < MIN_TEXTS
+    too_much = lengths[~held_out].sum() < lengths.sum() * (1 - settings.holdout) / 2
+    if too_few or too_much or not held_out.any():
         detail = (
             "There are too few independent texts to hold any out, so all were used to fit and there is no "
-            "held-out perplexity. Add documents, or score other ones with evaluate."
+            "held-out perplexity. Add documents, raise holdout, or score other texts with evaluate."
         )
         return Split(nobody, counted, clusters, [Notice("no_holdout", detail)])
     return Split(held_out, counted, clusters, [])

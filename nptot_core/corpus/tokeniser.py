@@ -94,7 +94,7 @@ def visible(text: str) -> str:
 
 
 def _word(found: str) -> Iterator[tuple[str, int]]:
-    if "'" in found:
+    if "'" in found and len(found) <= MAX_WORD_CHARACTERS:
         if elided := _ELISION.match(found):
             yield lower(elided[1]), 0
             found = found[elided.end() :]

@@ -59,7 +59,7 @@ def select(corpus: Corpus, settings: FitSettings, previous: Encoder | None = Non
 
     report = Report()
     if previous is None and training.all() and corpus.given.all() and _asks_nothing(settings.vocabulary):
-        words, offsets, vocabulary, rules = corpus.tokens.ids, corpus.tokens.offsets, corpus.words, Rules()
+        words, offsets, vocabulary, rules = corpus.tokens.ids, corpus.tokens.offsets, corpus.words[:], Rules()
     else:
         words, offsets, vocabulary, rules = _choose_words(
             corpus, settings.vocabulary, training, previous, report
@@ -97,8 +97,7 @@ def _choose_words(
     corpus: Corpus, settings: VocabularySettings, training: Booleans, previous: Encoder | None, report: Report
 ) -> tuple[NDArray[np.int32], NDArray[np.int64], list[str], Rules]:
     old = previous.vocabulary if previous else []
-    unread = training & (np.arange(len(training)) >= (previous.n_documents if previous else 0))
-    rules, wishes = learn_rules(corpus, settings, unread, previous and previous.rules, set(old))
+    rules, wishes = learn_rules(corpus, settings, training, previous)
     rewriter = Rewriter(rules, [*corpus.words, *old])
     words, offsets, tally = _rewrite(corpus, rewriter, rules, training, report)
 
@@ -106,7 +105,14 @@ def _choose_words(
     stopped = rewriter.mask(
         [*wishes.stopped, *(word.upper() for word in wishes.stopped if word in rules.stop_words.acronyms)]
     )
-    new = choose_terms(tally, settings, stopped, rewriter.mask(wishes.kept), rewriter.mask(old), report)
+    new = choose_terms(
+        tally,
+        settings,
+        stopped,
+        rewriter.mask([*wishes.kept, *map(phrase_term, wishes.phrases)]),
+        rewriter.mask(old),
+        report,
+    )
     vocabulary = old + [rewriter.terms[term] for term in new]
     if not vocabulary:
         raise InputError(_why_no_words(report))

@@ -24,13 +24,13 @@ class Side:
         self.expected = _expected(self.observed, counts, listed)
         self.ratio = self.observed / self.expected
 
-        with_content = listed[words] & ~listed[neighbours]
-        pairs = words[with_content].astype(np.int64) * size + neighbours[with_content]
+        fixed = np.zeros(size, bool)
+        pairs = words[listed[words]].astype(np.int64) * size + neighbours[listed[words]]
         pairs, repeats = np.unique(pairs, return_counts=True)
-        favourite = np.zeros(size)
-        np.maximum.at(favourite, pairs // size, repeats)
-        self.in_a_term: Booleans = favourite >= np.maximum(0.25 * counts, 2)
-        """Whether one content word is often there, as in "quantum computer"."""
+        least = np.where(listed[pairs % size], 0.7, 0.25) * counts[pairs // size]
+        fixed[pairs[repeats >= np.maximum(least, 2)] // size] = True
+        self.in_a_term: Booleans = fixed
+        """Whether one word is often there, as in "quantum computer": then the others cannot be."""
 
 
 class Usage:
@@ -42,8 +42,11 @@ class Usage:
         self.counts = np.bincount(ids[plain], minlength=size).astype(float)
         seconds = np.flatnonzero(sample.joined[1:]) + 1
         later, earlier = seconds[plain[seconds]], seconds[plain[seconds - 1]] - 1
-        self.before = Side(ids[later], ids[later - 1], self.counts, trusted, listed)
-        self.after = Side(ids[earlier], ids[earlier + 1], self.counts, trusted, listed)
+        # A heading's first word has nothing before it, whatever its part of speech.
+        preceded = np.bincount(ids[plain & ~sample.stops[:-1]], minlength=size).astype(float)
+        particles = trusted & np.array([len(word) <= 5 for word in words])
+        self.before = Side(ids[later], ids[later - 1], preceded, particles, listed)
+        self.after = Side(ids[earlier], ids[earlier + 1], self.counts, particles, listed)
 
         endings = self.after.observed + self.counts - np.bincount(ids[earlier], minlength=size)
         self.expected_endings = _expected(endings, self.counts, listed)

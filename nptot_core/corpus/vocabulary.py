@@ -73,7 +73,7 @@ def choose_terms(
     old: Booleans,
     report: Report,
 ) -> list[int]:
-    """The terms beyond the `old` ones, commonest first. `stopped` and `kept` are those that the settings name."""
+    """The terms beyond the `old` ones, commonest first. The settings name those `stopped` and `kept`."""
     counts, spread = tally.counts, tally.spread
     alive = counts > 0
 
