@@ -229,7 +229,8 @@ def _topic_words(random: np.random.Generator, n_topics: int, n_words: int) -> Fl
 
 
 def _bell(positions: Floats, centre: float, width: float) -> Floats:
-    return np.exp(-0.5 * ((positions - centre) / width) ** 2)
+    heights: Floats = np.exp(-0.5 * ((positions - centre) / width) ** 2)
+    return heights
 
 
 def _curves(
@@ -260,7 +261,8 @@ def _density(random: np.random.Generator, positions: Floats, volume: Volume) -> 
     elif volume == "bursty":
         for centre in random.uniform(0.05, 0.95, 4):
             density += 15 * _bell(positions, centre, 0.01)
-    return density / density.sum()
+    density /= density.sum()
+    return density
 
 
 def _dirichlet(random: np.random.Generator, weights: Floats) -> Floats:

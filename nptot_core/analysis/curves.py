@@ -44,7 +44,8 @@ def share_at(model: "Model", times: Times) -> Floats:
         values[rows] = shares.estimate(distinct.real[rows], distinct.imag[rows]).share
     everywhere = np.full(len(times), -1)
     everywhere[dated] = places
-    return values[everywhere]
+    spread_out: Floats = values[everywhere]
+    return spread_out
 
 
 def popularity(model: "Model", at: Any, level: float, timezone: str | None, where: Where) -> Table:
@@ -123,7 +124,8 @@ def curves(
     columns["n_documents"] = np.broadcast_to(n_documents, shape).ravel()
     columns["support"] = np.broadcast_to(SUPPORTS[support], shape).ravel()
     columns["partial"] = np.broadcast_to(_partial(model.shares(), edges)[:, None, None], shape).ravel()
-    return Table(columns, {"interval": interval, "timezone": timezone, "level": level})
+    meta = {"interval": interval, "timezone": timezone, "level": level}
+    return Table(columns, meta | {"n_stray_documents": _n_strays(model.shares(), window, edges)})
 
 
 def _batches(n_periods: int, n_topics: int) -> list[slice]:
@@ -184,7 +186,10 @@ def _periods(
         last = max(latest, first) if math.isinf(high) else last
 
     if interval == "auto":
-        interval = periods.readable_interval(last - first, *timeline.grain(), most, model.axis)
+        precision, spacing = timeline.grain()
+        if model.axis.numeric:
+            precision = max(0 if last > first else spacing or 1, 1e-12 * max(abs(first), abs(last)))
+        interval = periods.readable_interval(last - first, precision, spacing, most, model.axis)
     estimated = (last - first) / periods.length_of(interval)
     edges = periods.period_edges(first, last, interval, zone) if estimated <= most + 2 else None
     if edges is None or len(edges) - 1 > most:
@@ -203,6 +208,14 @@ def _extent(shares: Shares, low: int, high: int) -> tuple[float, float]:
     ends = shares.timeline.documents.times[shares.timeline.dated[[low, high - 1]]]
     inset = np.minimum((ends.end - ends.start) / 2, _WIDEST_ZONE + 1)
     return float(ends.start[0] + inset[0]), float(ends.end[1] - inset[1])
+
+
+def _n_strays(shares: Shares, window: tuple[float, float], edges: Floats) -> int:
+    """The documents of the window that the periods leave out."""
+    if not len(edges):
+        return 0
+    low, high, first, last = np.searchsorted(shares.timeline.dated_moments, [*window, edges[0], edges[-1]])
+    return int(max(first - low, 0) + max(high - last, 0))
 
 
 def _partial(shares: Shares, edges: Floats) -> Any:

@@ -30,7 +30,9 @@ _FLANK_SCORE = 0.6
 _LEAST_ODDS_RATIO = 1.5
 # A rise that lasts more than this part of the corpus is an era, not a burst.
 _LONGEST_BURST = 0.25
+_FEWEST_DOCUMENTS = 5
 _FLANK_WINDOWS = 4
+_LEAST_FLANK_DOCUMENTS = 50
 _LEAST_OVERLAP = 0.65
 _RELATED_OVERLAP = 0.35
 _TOPICS_NAMED = 3
@@ -151,8 +153,8 @@ def _event(shares: Shares, bursts: list[Burst]) -> Event:
     start, end = timeline.span(edges[1], edges[2])
     first, last = timeline.moments[edges[1]], timeline.moments[edges[2] - 1]
     n_documents = timeline.n_documents(np.array([first]), np.nextafter([last], np.inf))[0]
-    shown = (min(float(part[rows].sum() / part.sum()), 1.0) for part in (inside, around))
-    return Event(bursts, start, timeline.knot_time(lead.peak), end, *shown, int(n_documents))
+    share, baseline = (min(float(part[rows].sum() / part.sum()), 1.0) for part in (inside, around))
+    return Event(bursts, start, timeline.knot_time(lead.peak), end, share, baseline, int(n_documents))
 
 
 def _with_flanks(shares: Shares, low: Integers, high: Integers) -> Integers:
@@ -160,7 +162,8 @@ def _with_flanks(shares: Shares, low: Integers, high: Integers) -> Integers:
     timeline = shares.timeline
     first, last = np.searchsorted(timeline.bounds, timeline.core)
     before = timeline.words_before[timeline.bounds]
-    reach = _FLANK_WINDOWS * (before[high] - before[low])
+    least = _LEAST_FLANK_DOCUMENTS * before[-1] / len(timeline.order)
+    reach = np.maximum(_FLANK_WINDOWS * (before[high] - before[low]), least)
     earlier = np.minimum(np.searchsorted(before, before[low] - reach, "right") - 1, 2 * low - high)
     later = np.maximum(np.searchsorted(before, before[high] + reach), 2 * high - low)
     return np.stack([np.maximum(earlier, first), low, high, np.minimum(later, last)])
@@ -188,11 +191,8 @@ def _bursts(shares: Shares, peaks: Peaks, components: TimeComponents) -> list[Bu
     bursts = []
     taken = np.zeros(shares.curve.T.shape, dtype=bool)
     for peak in np.argsort(-scores, kind="stable")[: np.count_nonzero(scores >= threshold)].tolist():
-        row, top, knots = (
-            int(peaks.rows[peak]),
-            int(peaks.knots[peak]),
-            slice(int(low[peak]), int(high[peak])),
-        )
+        row, top = int(peaks.rows[peak]), int(peaks.knots[peak])
+        knots = slice(int(low[peak]), int(high[peak]))
         if not taken[row, knots].any():
             taken[row, knots] = True
             component = _component_at(components, row, timeline.knot_moments[top])
@@ -213,15 +213,28 @@ def _rise(shares: Shares, rows: Integers, edges: Integers, threshold: float) -> 
 
     weights = words[flanks] / np.maximum(words[flanks].sum(axis=0), 1)
     around, around_spread = (weights * share[flanks]).sum(axis=0), (weights**2 * spread[flanks]).sum(axis=0)
-    total = np.maximum(spread[1] + around_spread, 1e-30)
-    # The arcsine overrates a few documents that are wholly on one topic, and the deviance a few long ones.
-    deviance = special.rel_entr(share[1], around) + special.rel_entr(1 - share[1], 1 - around)
-    scores = np.minimum(surprise(share[1], around, total), np.sqrt(2 * np.maximum(deviance, 0) / total))
+    # The arcsine overrates a few documents that are wholly on one topic, and the G test a few long ones.
+    scores = np.minimum(
+        surprise(share[1], around, spread[1] + around_spread),
+        _g_score(np.stack([share[1], around]), np.stack([spread[1], around_spread])),
+    )
+    scores[shares.noise.independent_documents(sizes[1]) < _FEWEST_DOCUMENTS - 0.5] = 0
     above = surprise(share[1], share[flanks], spread[1] + spread[flanks]) >= _FLANK_SCORE * threshold
     large = share[1] * (1 - share[flanks]) >= _LEAST_ODDS_RATIO * share[flanks] * (1 - share[1])
     # A flank that the end of the corpus cuts short cannot speak against a burst.
     short = weights < 0.2
     return np.where(((above & large) | short).all(axis=0) & ~short.all(axis=0), scores, 0)
+
+
+def _g_score(share: Floats, spread: Floats) -> Floats:
+    """The root of the likelihood-ratio statistic for two shares being one; arrays are (2, n)."""
+    worth = 1 / np.maximum(spread, 1e-12)
+    pooled = np.clip(np.average(share, axis=0, weights=worth), 1e-12, 1 - 1e-12)
+    deviance = worth * (
+        special.rel_entr(share, pooled) + special.rel_entr(np.maximum(1 - share, 0), 1 - pooled)
+    )
+    scores: Floats = np.sqrt(2 * np.maximum(deviance.sum(axis=0), 0))
+    return scores
 
 
 def _component_at(components: TimeComponents, row: int, moment: float) -> int:

@@ -49,7 +49,9 @@ def mixtures(counts: sparse.csr_array, topic_sizes: Floats) -> sparse.csr_array:
     if (totals > 0).all():
         return result
     empty = sparse.csr_array((totals <= 0).astype(np.float32)[:, None])
-    return result + empty @ sparse.csr_array(normalised(topic_sizes).astype(np.float32)[None])
+    return sparse.csr_array(
+        result + empty @ sparse.csr_array(normalised(topic_sizes).astype(np.float32)[None])
+    )
 
 
 def documents(
@@ -129,7 +131,7 @@ def _strengths(
         chosen = chosen & np.bincount(within, minlength=len(fitted)).astype(bool)
     entries = np.flatnonzero(counts.indices == row)
     entries = entries[counts.data[entries] >= _LEAST_TOKENS]
-    found = np.searchsorted(counts.indptr, entries.astype(counts.indptr.dtype), "right") - 1
+    found: Integers = np.searchsorted(counts.indptr, entries.astype(counts.indptr.dtype), "right") - 1
     found = within[found] if within is not None and few else found
     tokens, lengths = counts.data[entries], fitted.lengths[found]
     kept = chosen[found] & (tokens >= _LEAST_WEIGHT * lengths)

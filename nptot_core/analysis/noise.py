@@ -4,6 +4,7 @@ A share p has variance p (1 - p) * spread, so 1 / spread is the number of indepe
 documents are worth. Two words of one document, or of one cluster, are correlated.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -33,7 +34,8 @@ class Sizes(NamedTuple):
 
     def parts(self) -> Floats:
         """(n, 3): what each kind of pair adds to the spread if its correlation is 1."""
-        return np.stack(self[1:], axis=1) / np.maximum(self.words, 1e-100)[:, None] ** 2
+        parts: Floats = np.stack(self[1:], axis=1) / np.maximum(self.words, 1e-100)[:, None] ** 2
+        return parts
 
 
 @dataclass(frozen=True, eq=False)
@@ -137,7 +139,7 @@ def _picker(positions: Integers, offsets: Integers, n_documents: int) -> sparse.
 
 def _correlation(
     documents: FittedDocuments,
-    sides: list[tuple[Integers, Integers]],
+    sides: Sequence[tuple[Integers, Integers]],
     known: Floats,
     worst: float,
     n_pairs: int,

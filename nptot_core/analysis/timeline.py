@@ -167,14 +167,16 @@ class Timeline:
 
     def _cluster_words(self, low: Integers, high: Integers, clusters: sparse.csr_array) -> sparse.csr_array:
         picked = selection(np.arange(len(self.order), dtype=np.int32), low, high, len(self.order))
-        return picked @ clusters
+        words: sparse.csr_array = picked @ clusters
+        return words
 
 
 def in_time_order(moments: Floats, positions: Integers) -> Integers:
     """The positions by their moments, then by position. Two unstable sorts beat one stable one."""
     rough = positions[np.argsort(moments[positions])]
     dates = np.cumsum(np.diff(moments[rough], prepend=-np.inf) > 0)
-    return (np.sort(dates * len(moments) + rough) % len(moments)).astype(np.int32)
+    keys: Integers = np.sort(dates * len(moments) + rough)
+    return (keys % len(moments)).astype(np.int32)
 
 
 def locate(moments: Floats, start: Floats, end: Floats) -> tuple[Integers, Integers]:

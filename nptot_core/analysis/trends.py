@@ -37,8 +37,8 @@ def trends(
 ) -> Table:
     """Directions come from the windows' own words, so that a smooth curve cannot invent a trend."""
     timezone = timezone or model.axis.timezone
-    given = (periods.window(*ends, model.axis, timezone) for ends in (window, baseline))
-    after, before = _windows(model.shares().timeline, *given, model.axis, find_zone(timezone))
+    asked, compared = (periods.window(*ends, model.axis, timezone) for ends in (window, baseline))
+    after, before = _windows(model.shares().timeline, asked, compared, model.axis, find_zone(timezone))
     starts, ends = np.array([before, after]).T
     estimate = model.shares(model.fitted.conditions(where)).estimate(starts, ends)
 

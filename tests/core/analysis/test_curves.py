@@ -245,6 +245,7 @@ def test_one_stray_date_does_not_flatten_the_rest(stray):
     start[0] = seconds(stray)
     table, clean = true_model(planted, times=Times(start, start + DAY)).curves(), true_model(planted).curves()
     assert table["time"] == clean["time"]
+    assert (table.meta["n_stray_documents"], clean.meta["n_stray_documents"]) == (1, 0)
     assert np.abs(grid(table, "share") - grid(clean, "share")).mean() < 0.005
 
 
