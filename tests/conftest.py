@@ -14,6 +14,10 @@ from tests.support.service import Launcher
 pytest.register_assert_rewrite("tests.support.samples")
 
 
+def pytest_configure(config):
+    config.addinivalue_line("filterwarnings", "ignore:The ``noload`` loader strategy")  # in kombu's tables
+
+
 @pytest.fixture(scope="session", autouse=True)
 def _no_outside_settings():
     """A developer's own NPTOT_DATABASE_URL must never reach a test."""

@@ -97,6 +97,9 @@ def test_a_rename_raises_the_revision_and_can_be_undone(db):
     assert cached.labels[0] == "Trade"
     models.set_label(db, "themes", topic_id, None)
     assert models.relabel(db, stored.id, cached).labels[0] == automatic[topic_id]
+    with pytest.raises(InputError, match="control characters"):
+        models.set_label(db, "themes", topic_id, "bell\a")
+    assert labels(db, "themes") == automatic
     for absent in (999, 2**70):
         with pytest.raises(NotFoundError):
             models.set_label(db, "themes", absent, "Trade")
@@ -235,6 +238,15 @@ def test_a_fit_too_large_for_memory_is_refused_before_it_starts(db, monkeypatch)
     db.settings = roomy
     jobs.resume_job(db, job.id)
     finished(db, submission)
+
+
+def test_settings_that_the_corpus_cannot_meet_fail_the_job_with_their_cause(db):
+    submission = queue_fit(db, cluster_by="no\0such column")
+    run_queued(db)
+    job = jobs.get_job(db, submission.job_id)
+    assert (job.status, job.input_at_fault) == ("failed", True)
+    with pytest.raises(ConflictError, match="cluster_by"):
+        loaded(db, "themes")
 
 
 def test_a_checkpoint_that_cannot_be_read_only_costs_time(db):

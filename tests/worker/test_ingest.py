@@ -1,6 +1,7 @@
 """Uploads and appends, through the worker's code, on both databases."""
 
 import itertools
+import json
 
 import pytest
 from sqlalchemy import event
@@ -58,6 +59,21 @@ def test_texts_and_metadata_come_back_as_they_were_sent(db):
     assert (second.position, second.start, second.end) == (1, None, None)
     assert documents.get_document(db, corpus.id, rows[0]["id"]) == first
     assert (corpus.summary["n_documents"], corpus.summary["n_undated"], corpus.version) == (2, 1, 1)
+
+
+@pytest.mark.parametrize("in_array", [False, True])
+def test_values_that_databases_refuse_do_not_fail_an_upload(db, in_array):
+    odd = {"count": 10**30, "score": float("nan"), "nul\0": ["\0", "\ud800"]}
+    rows = [
+        json.dumps(row | odd | {"id": f"\0{row['id']}", "text": "a \0 \udc00 tariff"})
+        for row in records()[:3]
+    ]
+    queue_upload(db, (f"[{','.join(rows)}]" if in_array else "\n".join(rows)).encode(), "sample")
+    run_queued(db)
+    corpus = corpora.get_corpus(db, "sample")
+    assert corpus.status == "succeeded", corpus.error
+    stored = every(documents.list_documents, db, corpus)
+    assert [float(document.metadata["count"]) for document in stored] == [1e30] * 3
 
 
 def test_given_tokens_are_kept(db):
