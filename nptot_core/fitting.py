@@ -11,7 +11,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import IO, Any
 
-from nptot_core.assembly import assemble
+from nptot_core import assembly
 from nptot_core.corpus import Corpus, TrainingSet, select
 from nptot_core.errors import InputError
 from nptot_core.model import Model
@@ -101,7 +101,11 @@ def load_state(job: Job, file: IO[bytes]) -> State:
 
 
 def finish(job: Job, state: State) -> Model:
-    return assemble(job.training, summarise(job.problem, state), job.problem.settings, job.previous)
+    """The model of a finished state; of an unfinished one, the model so far."""
+    problem = job.problem
+    return assembly.assemble(
+        job.training, summarise(problem, state), problem.settings, job.previous, problem.threads
+    )
 
 
 def fit(
@@ -112,22 +116,24 @@ def fit(
     **settings: Any,
 ) -> Model:
     """Fit a model with the given `FitSettings`. Topics that match those of `previous` keep their ids and labels."""
-    return _run(prepare(corpus, validated(FitSettings, settings), previous), on_progress)
+    return _run(corpus, prepare(corpus, validated(FitSettings, settings), previous), on_progress)
 
 
 def update(model: Model, corpus: Corpus, *, on_progress: Callable[[Progress], None] | None = None) -> Model:
     """A model that also takes in the documents appended to the corpus, starting from `model`."""
     job = prepare(corpus, model.settings.model_copy(update={"sweeps": None}), model, update=True)
-    return model if corpus.n_documents == model.n_documents else _run(job, on_progress)
+    return model if corpus.n_documents == model.n_documents else _run(corpus, job, on_progress)
 
 
-def _run(job: Job, on_progress: Callable[[Progress], None] | None) -> Model:
+def _run(corpus: Corpus, job: Job, on_progress: Callable[[Progress], None] | None) -> Model:
     state = start(job)
     while not state.finished:
         step(job, state)
         if on_progress:
             on_progress(Progress(progress(job, state), state.sweep, state.n_topics))
-    return finish(job, state)
+    model = finish(job, state)
+    model.corpus = corpus
+    return model
 
 
 def warm_up() -> None:
@@ -135,4 +141,5 @@ def warm_up() -> None:
     themes = [[f"{theme}{word % 9}" for word in range(20)] for theme in "abc"]
     tokens, years = themes * 20, list(range(1940, 2000))
     model = fit(Corpus.from_tokens(tokens, years), initial_topics=1, sweeps=60, threads=1)
-    model.infer([{"tokens": themes[0]}])
+    assembly.warm_up()
+    update(model, Corpus.from_tokens(tokens + themes, [*years, 2000, 2001, 2002]))

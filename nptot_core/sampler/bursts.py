@@ -58,7 +58,7 @@ def _best_runs(cells: Integers, shares: Floats, n_topics: int) -> Floats:
                 expected[t, k] + volume * shares[t, k],
             )
     best = np.zeros((4, n_topics))
-    for power in range(5):
+    for power in range(8):
         length = 1 << power
         for first in range(0, len(cells) - length + 1, max(1, length // 2)):
             for k in range(n_topics):

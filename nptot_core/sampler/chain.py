@@ -8,11 +8,11 @@ from nptot_core.sampler.counts import count_documents, draw_word_tables
 from nptot_core.sampler.draws import new_key
 from nptot_core.sampler.problem import Problem
 from nptot_core.sampler.restaurants import draw_concentration, draw_dirichlet, draw_tables
+from nptot_core.sampler.rounds import sweep_words
 from nptot_core.sampler.schedule import SWEEPS_A_STEP
-from nptot_core.sampler.slots import keep_spares, merge_and_split
+from nptot_core.sampler.slots import close_topics, keep_spares, merge_and_split
 from nptot_core.sampler.state import State, derive_terms
 from nptot_core.sampler.time_step import component_densities, match_moments, resample_time_model
-from nptot_core.sampler.word_step import sweep_words
 
 _MOST_TOKENS_A_CALL = 20_000_000  # so that a cancel is seen within a second or so
 
@@ -20,6 +20,8 @@ _MOST_TOKENS_A_CALL = 20_000_000  # so that a cancel is seen within a second or 
 def advance(problem: Problem, state: State) -> None:
     """Run a few sweeps of the words and then, when it is due, update everything else."""
     schedule, random = state.schedule, problem.random(state.sweep)
+    if problem.finds_topics and schedule.end and state.sweep == schedule.burn_in:
+        close_topics(problem, state)
     due = (state.sweep // SWEEPS_A_STEP + 1) * SWEEPS_A_STEP
     due = min(due, schedule.end or due)
     sweeps = min(due - state.sweep, max(1, _MOST_TOKENS_A_CALL // problem.n_tokens))
@@ -35,7 +37,7 @@ def advance(problem: Problem, state: State) -> None:
     log_denominators = (
         problem.length_counts * lengths * np.log(lengths - 1 + state.document_concentration)
     ).sum()
-    if problem.finds_topics:
+    if problem.finds_topics and not schedule.is_sampling(state.sweep):
         if schedule.moves_at(state.sweep):
             schedule.note_moves(state.sweep, merge_and_split(problem, state, random), state.n_topics)
         keep_spares(problem, state)
@@ -50,7 +52,7 @@ def advance(problem: Problem, state: State) -> None:
             "changed": state.changed,
         }
     )
-    _take_sample(problem, state, tables, expected_mixtures)
+    take_sample(problem, state, tables, expected_mixtures, *schedule.samples_at(state.sweep))
     if not schedule.converged:
         schedule.note_likelihoods(state.sweep, [entry["log_likelihood"] for entry in state.trace])
 
@@ -78,7 +80,7 @@ def _update_weights(problem: Problem, state: State, tables: Integers, random: np
     )
     if problem.finds_topics:
         n_dishes = int(np.count_nonzero(tables))
-        base = (tables == 0) / max(len(tables) - n_dishes, 1)
+        base = (tables == 0) / max(len(tables) - n_dishes, 1) * (not state.schedule.is_sampling(state.sweep))
     else:
         base = np.full(len(tables), 1 / len(tables))
         n_dishes = int(draw_tables(tables[None], state.topic_concentration * base, random).sum())
@@ -105,14 +107,16 @@ def _update_time(problem: Problem, state: State, cells: Integers, random: np.ran
     return expected_mixtures
 
 
-def _take_sample(problem: Problem, state: State, tables: Integers, expected_mixtures: Floats) -> None:
-    of_words, of_all = state.schedule.samples_at(state.sweep)
+def take_sample(
+    problem: Problem, state: State, tables: Integers, expected_mixtures: Floats, of_words: bool, of_all: bool
+) -> None:
+    """Add the word counts to the averages if `of_words`, and the documents and curves if `of_all`."""
     if of_words:
         state.averages.add_words(state.n_wk, state.document_concentration)
     if of_all:
-        state.averages.add_documents(count_documents(problem.layout, state.z, state.n_wk.shape[1]))
-        expected_weights = tables + state.topic_concentration / len(tables)
-        time = state.time
-        state.averages.add_curves(
-            expected_weights / expected_weights.sum(), time.means, time.sds, expected_mixtures
+        weights = tables + state.topic_concentration / len(tables)
+        state.averages.add_documents_and_curves(
+            count_documents(problem.layout, state.z, len(tables)),
+            weights / weights.sum(),
+            np.column_stack([state.time.means, state.time.sds, expected_mixtures.T]),
         )

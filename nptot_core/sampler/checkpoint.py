@@ -51,8 +51,8 @@ def read_state(problem: Problem, file: IO[bytes]) -> State:
         weights = checked_array(arrays, "weights", np.float64, (None,), low=0)
         means = checked_array(arrays, "means", np.float64, (None,))
         n_topics, n_components = len(weights), len(means)
-        if n_topics > MAX_TOPICS or header["documents_shape"][0] != len(problem.documents):
-            raise ValueError("it belongs to another fit")
+        if n_topics > MAX_TOPICS:
+            raise ValueError("it has too many topics")
         document_sums = sparse.csr_array(
             (arrays["data"], arrays["indices"], arrays["indptr"]), shape=tuple(header["documents_shape"])
         )
@@ -72,7 +72,7 @@ def read_state(problem: Problem, file: IO[bytes]) -> State:
             ),
             schedule=Schedule(**header["schedule"] | {"budget": Budget(**header["schedule"]["budget"])}),
             averages=Averages(
-                checked_array(arrays, "word_sums", np.uint32, (len(problem.eta), None)),
+                checked_array(arrays, "word_sums", np.uint32, (None, None)),
                 document_sums,
                 n_samples,
                 concentration_sum,
@@ -81,6 +81,6 @@ def read_state(problem: Problem, file: IO[bytes]) -> State:
             ),
             **header["state"],
         )
-    state.n_wk = count_words(problem.layout, state.z, len(problem.eta), padded(n_topics))
+    state.n_wk = count_words(problem, state.z, padded(n_topics))
     derive_terms(problem, state)
     return state

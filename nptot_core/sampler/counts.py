@@ -7,13 +7,15 @@ from nptot_core.arrays import Floats, Integers
 from nptot_core.jit import kernel
 from nptot_core.sampler.draws import aligned_zeros, stream, uniform
 from nptot_core.sampler.layout import Layout
+from nptot_core.sampler.problem import Problem
 from nptot_core.sampler.threads import in_parallel
 
 
-def count_words(layout: Layout, z: Integers, n_words: int, width: int) -> Integers:
-    """(V, width) int32: the tokens of each word in each topic."""
-    n_wk = aligned_zeros((n_words, width), np.int32)
-    _count_words(layout.words, z, n_wk)
+def count_words(problem: Problem, z: Integers, width: int) -> Integers:
+    """(V, width): the tokens of each word in each topic, in 16 bits where they fit, to spare the caches."""
+    fits = problem.commonest_word_tokens <= np.iinfo(np.uint16).max
+    n_wk = aligned_zeros((len(problem.eta), width), np.uint16 if fits else np.uint32)
+    _count_words(problem.layout.words, z, n_wk)
     return n_wk
 
 

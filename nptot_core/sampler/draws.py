@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nptot_core.jit import inner_kernel
-from nptot_core.sampler.intrinsics import LANES
+from nptot_core.sampler.vector_draw import LANES
 
 _CACHE_LINE = 64
 

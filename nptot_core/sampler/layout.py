@@ -8,7 +8,7 @@ from nptot_core.arrays import Integers
 from nptot_core.jit import kernel
 
 # Documents sampled side by side on one thread, so that each one's waits are filled with the others' work.
-ABREAST = 4
+ABREAST = 8
 
 _FEWEST_ROUNDS = 16
 _MOST_TOKENS_A_ROUND = 250_000
@@ -64,3 +64,12 @@ def _gather(words: Integers, sources: Integers, offsets: Integers) -> Integers:
         for i in range(offsets[d + 1] - offsets[d]):
             gathered[offsets[d] + i] = words[sources[d] + i]
     return gathered[:-1]  # the word step reads one word ahead
+
+
+@kernel
+def word_tokens(words: Integers, n_words: int) -> Integers:
+    """`np.bincount`, without its copy of the words in 64 bits."""
+    counts = np.zeros(n_words, np.int64)
+    for w in words:
+        counts[w] += 1
+    return counts

@@ -1,15 +1,19 @@
 """Splits and merges of whole topics, which single tokens would take very many sweeps to bring about."""
 
 import numpy as np
-from scipy import sparse
+from scipy import sparse, special
 
 from nptot_core.arrays import Booleans, Floats, Integers
 from nptot_core.sampler.counts import count_documents
 from nptot_core.sampler.layout import Layout
-from nptot_core.sampler.pair_evidence import move_second_sides, weigh_groups
+from nptot_core.sampler.pair_evidence import Weighing, move_second_sides, weigh_groups
 from nptot_core.sampler.word_step import Terms
 
-_SMALLEST_HALF = 10  # tokens
+# Gains, in nats a token of an even division. Halves of one theme gain about 0.01, and two themes over 0.1.
+# A division that was just found has yet to sharpen, so less is asked of it.
+_GAIN_TO_SPLIT, _GAIN_TO_STAY_APART = 0.03, 0.04
+_GAIN_BY_CHANCE = 10.0  # nats
+_GAIN_A_WORD = 0.6  # what two topics that have long been sampled side by side gain by chance
 _PARTNERS = 3  # nearest topics that each topic may be paired with
 _LEAST_LIKENESS = 0.1
 
@@ -19,30 +23,25 @@ def split_topics(
     z: Integers,
     terms: Terms,
     candidates: Integers,
-    alphas: Floats,
+    least_gain: float,
     room: int,
     key: int,
     threads: int,
 ) -> Integers:
     """Split up to `room` of the candidates, in `z`. Returns the topics split, in the order of their new halves.
 
-    The smaller half of each is numbered from `terms.n_topics` on.
+    Each must add `least_gain` nats a token of the whole corpus. The smaller half of each is numbered from `terms.n_topics` on.
     """
     group_of = np.full(terms.n_topics, -1)
     group_of[candidates] = np.arange(len(candidates))
-    evidence, sides, offsets = weigh_groups(
-        layout, z, terms, group_of, None, alphas[candidates], key, threads
-    )
-    for group in np.flatnonzero(evidence > 0):
-        own = sides[offsets[group] : offsets[group + 1]]
-        if 2 * np.count_nonzero(own) > len(own):
-            own ^= 1
-        if np.count_nonzero(own) < _SMALLEST_HALF:
-            evidence[group] = 0
-    best = np.argsort(-evidence, kind="stable")[: min(room, np.count_nonzero(evidence > 0))]
+    weighing = weigh_groups(layout, z, terms, group_of, None, key, threads)
+    margins = _margins(weighing, _GAIN_TO_SPLIT) - least_gain * len(z)
+    best = np.argsort(-margins, kind="stable")[: min(room, np.count_nonzero(margins > 0))]
+    for group in best[weighing.sizes[best, 1] > weighing.sizes[best, 0]]:
+        weighing.sides[weighing.offsets[group] : weighing.offsets[group + 1]] ^= 1
     targets = np.full(len(candidates), -1)
     targets[best] = terms.n_topics + np.arange(len(best))
-    move_second_sides(z, group_of, offsets, sides, targets)
+    move_second_sides(z, group_of, weighing.offsets, weighing.sides, targets)
     return candidates[best]
 
 
@@ -52,7 +51,6 @@ def find_merges(
     n_wk: Integers,
     terms: Terms,
     mergeable: Booleans,
-    alphas: Floats,
     key: int,
     threads: int,
 ) -> Integers:
@@ -70,14 +68,19 @@ def find_merges(
         pairs = _pair_off(likeness * (untried & free[:, None] & free[None, :]))
         group_of, side_of = np.full(n_topics, -1), np.zeros(n_topics, np.int64)
         group_of[pairs], side_of[pairs[:, 1]] = np.arange(len(pairs))[:, None], 1
-        pair_key = key + attempt * n_topics
-        evidence, _, _ = weigh_groups(
-            layout, z, terms, group_of, side_of, alphas[pairs].sum(axis=1), pair_key, threads
-        )
-        merges.append(pairs[evidence < 0])
+        weighing = weigh_groups(layout, z, terms, group_of, side_of, key + attempt * n_topics, threads)
+        merges.append(pairs[_margins(weighing, _GAIN_TO_STAY_APART) < _GAIN_A_WORD * weighing.n_words])
         free[merges[-1]] = False
         untried[pairs[:, 0], pairs[:, 1]] = False
     return np.concatenate(merges)
+
+
+def _margins(weighing: Weighing, gain_a_token: float) -> Floats:
+    """Each group's gain beyond what is asked, which shrinks with the entropy of an uneven division."""
+    n_tokens = weighing.sizes.sum(axis=1)
+    bits = special.entr(weighing.sizes / np.maximum(n_tokens, 1)[:, None]).sum(axis=1) / np.log(2)
+    margins: Floats = weighing.gains - gain_a_token * bits * n_tokens - _GAIN_BY_CHANCE
+    return margins
 
 
 def _likeness(counts: sparse.csr_array) -> Floats:

@@ -1,10 +1,12 @@
 """Whether a set of tokens is better explained by one topic or by two.
 
-The evidence for two is log p(words, sides | two topics) - log p(words | one topic) plus the entropy of the
-sides: the log Metropolis-Hastings ratio of Jain and Neal's split (2004), with the proposal's expected value.
+Each document in turn is left out, scored under the two topics and the one that the other documents give, and
+put back with new sides. A division that fits only the documents it was made from therefore gains nothing.
+A document mixes the two topics in one of a few proportions, whose frequencies are learned along the way.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,7 +17,18 @@ from nptot_core.sampler.layout import Layout
 from nptot_core.sampler.threads import in_parallel
 from nptot_core.sampler.word_step import Terms
 
-_DOCUMENT_SCANS, _TOKEN_SCANS = 5, 4
+_SEARCHING_SCANS = 10
+# Two copies of a topic drift into sharing out its rare words. A larger word prior for a few scans melts that.
+_WARM_SCANS, _WARMTH = 4, 2.0
+_MIXES = np.array([0.001, 0.08, 0.23, 0.41, 0.59, 0.77, 0.92, 0.999])
+
+
+class Weighing(NamedTuple):
+    gains: Floats  # (G,) nats by which two topics predict each group's documents better than one
+    n_words: Integers  # (G,) distinct words that occur more than once
+    sizes: Integers  # (G, 2) tokens on each side
+    sides: Integers  # of all groups' tokens, in order
+    offsets: Integers  # (G + 1,) into `sides`
 
 
 def weigh_groups(
@@ -24,20 +37,19 @@ def weigh_groups(
     terms: Terms,
     group_of: Integers,
     side_of: Integers | None,
-    alphas: Floats,
     key: int,
     threads: int,
-) -> tuple[Floats, Integers, Integers]:
-    """Weigh each group of topics. `group_of` gives each topic's group, or -1; `alphas` each group's prior.
+) -> Weighing:
+    """Weigh each group of topics. `group_of` gives each topic's group, or -1.
 
     `side_of` gives each topic's side of its group; without it, a division of each group is searched for.
-    Returns the evidence for two topics, and the sides of all groups' tokens with each group's offset there.
     """
-    searching = side_of is None
+    searching, n_groups = side_of is None, int(group_of.max()) + 1
     offsets, marked, sides = _group_tokens(
-        layout, z, group_of, group_of * 0 if side_of is None else side_of, len(alphas)
+        layout, z, group_of, group_of * 0 if side_of is None else side_of, n_groups
     )
-    evidence = np.zeros(len(alphas))
+    gains, seconds = np.zeros(n_groups), np.zeros(n_groups, np.int64)
+    n_words = np.zeros(n_groups, np.int64)
     # Threads share one iterator, largest group first; taking its next item is atomic.
     waiting = iter(np.argsort(-np.diff(offsets)).tolist())
 
@@ -45,19 +57,13 @@ def weigh_groups(
         n_ws = np.zeros((len(terms.eta), 2), np.float32)
         for group in waiting:
             part = slice(offsets[group], offsets[group + 1])
-            evidence[group] = _weigh(
-                marked[part],
-                sides[part],
-                n_ws,
-                terms.eta,
-                terms.eta_sum,
-                alphas[group],
-                searching,
-                key + group,
+            gains[group], n_words[group] = _weigh(
+                marked[part], sides[part], n_ws, terms.eta, terms.eta_sum, searching, key + group
             )
+            seconds[group] = np.count_nonzero(sides[part])
 
     in_parallel(threads, work)
-    return evidence, sides, offsets
+    return Weighing(gains, n_words, np.column_stack([np.diff(offsets) - seconds, seconds]), sides, offsets)
 
 
 @kernel
@@ -101,138 +107,83 @@ def move_second_sides(
 
 @kernel
 def _weigh(
-    marked: Integers,
-    sides: Integers,
-    n_ws: Floats,
-    eta: Floats,
-    eta_sum: float,
-    alpha: float,
-    searching: bool,
-    key: int,
-) -> float:
+    marked: Integers, sides: Integers, n_ws: Floats, eta: Floats, eta_sum: float, searching: bool, key: int
+) -> tuple[float, int]:
     """`n_ws`, the count of each word on each side, is zero before and after."""
     words, starts = np.empty(len(marked), np.uint32), np.empty(len(marked) + 1, np.int64)
-    n_documents = 0
+    random, size, side = stream(key, 0), np.zeros(2), False
+    n_documents = n_seen = 0
     for i in range(len(marked)):
         words[i], starts[n_documents] = marked[i] >> 1, i
-        n_documents += marked[i] & 1
-    starts[n_documents] = len(marked)
-    starts = starts[: n_documents + 1]
-
-    random, size = stream(key, 0), np.zeros(2)
-    size[0] = size[1] = eta_sum
-    for d in range(n_documents):
-        random, fraction = uniform(random)
-        for i in range(starts[d], starts[d + 1]):
-            sides[i] = fraction < 0.5 if searching else sides[i]
-            n_ws[words[i], sides[i]] += 1
-            size[sides[i]] += 1
-
-    for _ in range(_DOCUMENT_SCANS if searching else 0):
-        random = _scan_documents(words, starts, sides, n_ws, size, eta, random)
-    entropy = second = 0.0
-    for scan in range(_TOKEN_SCANS):
-        second = (size[1] - eta_sum + 1) / (len(words) + 2)
-        alphas = alpha * (1 - second), alpha * second
-        random, entropy = _scan_tokens(
-            words, starts, sides, n_ws, size, eta, alphas, random, scan == _TOKEN_SCANS - 1
-        )
-    log_ratio = _unwind(
-        words, starts, sides, n_ws, size, eta, eta_sum, (alpha * (1 - second), alpha * second)
-    )
-    return log_ratio + entropy - math.log(1 + n_documents)
-
-
-@inner_kernel
-def _scan_documents(
-    words: Integers,
-    starts: Integers,
-    sides: Integers,
-    n_ws: Floats,
-    size: Floats,
-    eta: Floats,
-    random: np.uint64,
-) -> np.uint64:
-    """Move all of a document's tokens at once, which finds a division far sooner than single tokens do."""
-    for d in range(len(starts) - 1):
-        tokens, side = words[starts[d] : starts[d + 1]], sides[starts[d]]
-        for w in tokens:
-            n_ws[w, side] -= 1
-        size[side] -= len(tokens)
-        odds, ratio = 1.0, size[0] / size[1]
-        for w in tokens:
-            odds = min(max(odds * (ratio * (n_ws[w, 1] + eta[w]) / (n_ws[w, 0] + eta[w])), 1e-200), 1e200)
-        random, fraction = uniform(random)
-        side = np.uint8(fraction * (1 + odds) < odds)
-        for i in range(len(tokens)):
-            n_ws[tokens[i], side] += 1
-            sides[np.uint64(starts[d] + i)] = side
-        size[side] += len(tokens)
-    return random
-
-
-@inner_kernel
-def _scan_tokens(
-    words: Integers,
-    starts: Integers,
-    sides: Integers,
-    n_ws: Floats,
-    size: Floats,
-    eta: Floats,
-    alphas: tuple[float, float],
-    random: np.uint64,
-    measuring: bool,
-) -> tuple[np.uint64, float]:
-    """A Gibbs scan restricted to the two sides. When measuring, adds up the entropies of its draws."""
-    entropy = 0.0
-    for d in range(len(starts) - 1):
-        tokens, their_sides = words[starts[d] : starts[d + 1]], sides[starts[d] : starts[d + 1]]
-        at_start = 0
-        for side in their_sides:
-            at_start += side
-        n_second, others = at_start, len(tokens) - 1
-        for i, w in enumerate(tokens):
-            old = np.int64(their_sides[i])
-            n_second -= old
-            n_first_w, n_second_w = n_ws[w, 0] - (1 - old), n_ws[w, 1] - old
-            first = (others - n_second + alphas[0]) * ((n_first_w + eta[w]) * (size[1] - old))
-            second = (n_second + alphas[1]) * ((n_second_w + eta[w]) * (size[0] - (1 - old)))
+        if marked[i] & 1:
             random, fraction = uniform(random)
-            new = np.int64(fraction * (first + second) < second)
-            n_ws[w, 0], n_ws[w, 1], their_sides[i] = n_first_w + (1 - new), n_second_w + new, new
-            n_second += new
-            if measuring:
-                chance = second / (first + second)
-                entropy -= chance * math.log(chance + 1e-300) + (1 - chance) * math.log(1 - chance + 1e-300)
-        size[0] -= n_second - at_start
-        size[1] += n_second - at_start
-    return random, entropy
+            n_documents, side = n_documents + 1, fraction < 0.5
+        sides[i] = side if searching else sides[i]
+        n_seen += n_ws[words[i], 0] + n_ws[words[i], 1] == 0
+        n_ws[words[i], sides[i]] += 1
+        size[sides[i]] += 1
+    starts[n_documents] = len(marked)
+
+    gain, n_mixes = 0.0, len(_MIXES)
+    chosen, mix_prior, likelihood = np.zeros(n_mixes), np.zeros(n_mixes), np.zeros(n_mixes)
+    for m in range(n_mixes):
+        chosen[m] = 1 if m in (0, n_mixes - 1) else 0.05
+    cold_sum = eta_sum
+    for scan in range(_SEARCHING_SCANS if searching else _WARM_SCANS + 2):
+        warmth = np.float32(0.0 if searching or scan >= _WARM_SCANS else _WARMTH)
+        eta_sum = cold_sum + warmth * n_seen
+        gain, total = 0.0, chosen.sum()
+        for m in range(n_mixes):
+            mix_prior[m], chosen[m] = chosen[m] / total, 0.01
+        for d in range(n_documents):
+            tokens, their_sides = words[starts[d] : starts[d + 1]], sides[starts[d] : starts[d + 1]]
+            for i, w in enumerate(tokens):
+                n_ws[w, their_sides[i]] -= 1
+                size[their_sides[i]] -= 1
+            scales = 1 / (size[0] + eta_sum), 1 / (size[1] + eta_sum), size[0] + size[1] + eta_sum
+            for m in range(n_mixes):
+                likelihood[m] = mix_prior[m]
+            for i, w in enumerate(tokens):
+                as_one = scales[2] / (n_ws[w, 0] + n_ws[w, 1] + eta[w] + warmth)
+                first, second = (
+                    (n_ws[w, 0] + eta[w] + warmth) * scales[0] * as_one,
+                    (n_ws[w, 1] + eta[w] + warmth) * scales[1] * as_one,
+                )
+                for m in range(n_mixes):
+                    likelihood[m] *= first + _MIXES[m] * (second - first)
+                if i % 16 == 15:
+                    gain += _normalise(likelihood)
+            gain += _normalise(likelihood)
+            random, fraction = uniform(random)
+            mix, passed = 0, 0.0
+            for m in range(n_mixes - 1):
+                passed += likelihood[m]
+                mix += passed <= fraction
+            chosen[mix] += 1
+            odds = (1 - _MIXES[mix]) * scales[0], _MIXES[mix] * scales[1]
+            for i, w in enumerate(tokens):
+                first, second = (
+                    (n_ws[w, 0] + eta[w] + warmth) * odds[0],
+                    (n_ws[w, 1] + eta[w] + warmth) * odds[1],
+                )
+                random, fraction = uniform(random)
+                their_sides[i] = fraction * (first + second) < second
+            for i, w in enumerate(tokens):
+                n_ws[w, their_sides[i]] += 1
+                size[their_sides[i]] += 1
+    n_distinct = 0
+    for w in words:
+        n_distinct += n_ws[w, 0] + n_ws[w, 1] > 1
+        n_ws[w, 0] = n_ws[w, 1] = 0
+    return gain, n_distinct
 
 
 @inner_kernel
-def _unwind(
-    words: Integers,
-    starts: Integers,
-    sides: Integers,
-    n_ws: Floats,
-    size: Floats,
-    eta: Floats,
-    eta_sum: float,
-    alphas: tuple[float, float],
-) -> float:
-    """Take the tokens away one by one, multiplying up their probabilities under two topics over one."""
-    log_ratio, ratio = 0.0, 1.0
-    for d in range(len(starts) - 1):
-        n_second = 0
-        for seen in range(starts[d + 1] - starts[d]):
-            w, side = words[starts[d] + seen], sides[starts[d] + seen]
-            n_ws[w, side] -= 1
-            size[side] -= 1
-            in_document = n_second + alphas[1] if side else seen - n_second + alphas[0]
-            two = in_document * (n_ws[w, side] + eta[w]) * (size[0] + size[1] - eta_sum)
-            one = (seen + alphas[0] + alphas[1]) * (n_ws[w, 0] + n_ws[w, 1] + eta[w]) * size[side]
-            ratio *= two / one
-            n_second += side
-            if not 1e-200 < ratio < 1e200:
-                log_ratio, ratio = log_ratio + math.log(ratio), 1.0
-    return log_ratio + math.log(ratio)
+def _normalise(values: Floats) -> float:
+    """Scale to a sum of one, and return the logarithm of the former sum."""
+    total = 0.0
+    for m in range(len(_MIXES)):
+        total += values[m]
+    for m in range(len(_MIXES)):
+        values[m] *= 1 / total
+    return math.log(total)

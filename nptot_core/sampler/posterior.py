@@ -1,7 +1,6 @@
 """What a finished chain hands over: averages over its samples."""
 
 from dataclasses import dataclass, field, fields, replace
-from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
@@ -47,7 +46,7 @@ class TopicCurves:
 
     def share(self, starts: Floats, ends: Floats) -> Floats:
         """(n, K), rows sum to 1: the probability of each topic given the date."""
-        joint = self._joint_density(starts, ends, 0, len(self.sample_offsets) - 1)
+        joint = self._joint_density(starts, ends)
         joint /= joint.sum(axis=1, keepdims=True)
         return joint
 
@@ -68,15 +67,8 @@ class TopicCurves:
 
     def log_density(self, starts: Floats, ends: Floats) -> Floats:
         """(n,): log of the corpus's mean density over each interval, per unit of time; 0 if undated."""
-        total = self._joint_density(starts, ends, 0, len(self.sample_offsets) - 1).sum(axis=1)
+        total = self._joint_density(starts, ends).sum(axis=1)
         return np.where(np.isnan(starts), 0.0, np.log(total / self.scale))
-
-    def draws(self, starts: Floats, ends: Floats) -> Floats:
-        """(S, n, K): `share` under each kept sample."""
-        samples = pairwise(range(len(self.sample_offsets)))
-        joint = np.stack([self._joint_density(starts, ends, first, last) for first, last in samples])
-        joint /= joint.sum(axis=2, keepdims=True)
-        return joint
 
     @property
     def components(self) -> TimeComponents:
@@ -134,21 +126,19 @@ class TopicCurves:
             and (np.diff(offsets) >= 0).all()
         )
 
-    def _joint_density(self, starts: Floats, ends: Floats, first_sample: int, last_sample: int) -> Floats:
-        """(n, K): topic weight times time density, in standard time, averaged over a run of samples."""
+    def _joint_density(self, starts: Floats, ends: Floats) -> Floats:
+        """(n, K): topic weight times time density, in standard time, averaged over the samples."""
         undated = np.isnan(starts)
         packed = np.where(undated, 0, (starts - self.origin) + 1j * (ends - self.origin)) / self.scale
         distinct, positions = np.unique(packed, return_inverse=True)
         low, high = distinct.real.copy(), distinct.imag.copy()
-        part = slice(self.sample_offsets[first_sample], self.sample_offsets[last_sample])
-        means, sds = self.means[part].copy(), self.sds[part].copy()
-        sample_weight = (1 - BACKGROUND_WEIGHT) / (last_sample - first_sample)
+        sample_weight = (1 - BACKGROUND_WEIGHT) / (len(self.sample_offsets) - 1)
 
         joint = BACKGROUND_WEIGHT * background_density(low, high)[:, None] * self.weights
         for begin in range(0, len(distinct), _INTERVALS_AT_ONCE):
             rows = slice(begin, begin + _INTERVALS_AT_ONCE)
-            densities = DENSITIES[self.family](means, sds, low[rows], high[rows])
-            joint[rows] += sample_weight * (densities @ self.joint[part])
+            densities = DENSITIES[self.family](self.means, self.sds, low[rows], high[rows])
+            joint[rows] += sample_weight * (densities @ self.joint)
         result: Floats = joint[positions]
         result[undated] = self.weights
         return result

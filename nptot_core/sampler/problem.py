@@ -2,19 +2,34 @@
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from nptot_core.arrays import Booleans, Floats, Integers
 from nptot_core.errors import InputError
 from nptot_core.sampler.families import Family
-from nptot_core.sampler.layout import Layout, lay_out
+from nptot_core.sampler.layout import Layout, lay_out, word_tokens
 from nptot_core.sampler.threads import usable_cores
 from nptot_core.sampler.time_bins import TimeBins, bin_times
 from nptot_core.settings import FitSettings
 
-_WORD_SMOOTHING = {"coarse": 0.3, "normal": 0.1, "fine": 0.02}
+
+class Detail(NamedTuple):
+    """What the `detail` setting sets."""
+
+    word_smoothing: float
+    least_split_gain: float  # nats a token of the corpus; it keeps the count from growing with sheer size
+    start_factor: float  # times the square root of the tokens: the topics to start from
+
+
+_DETAILS = {
+    "coarse": Detail(0.15, 2e-3, 0.02),
+    "normal": Detail(0.045, 5e-4, 0.08),
+    "fine": Detail(0.012, 1e-4, 0.2),
+}
 _TOKENS_A_BIN, _FEWEST_BINS, _MOST_BINS = 1000, 256, 1024
+_DOCUMENTS_A_BIN, _BINS_OF_ANY_CORPUS = 16, 24
 _TOKENS_A_THREAD = 10_000  # with fewer, waking a thread costs more than it saves
 
 
@@ -30,6 +45,7 @@ class Problem:
     volume: Integers  # (T + 1,) training tokens in each bin, and undated
     lengths: Integers  # the distinct document lengths
     length_counts: Integers
+    commonest_word_tokens: int
     eta: Floats  # (V,) float32
     threads: int
 
@@ -49,6 +65,15 @@ class Problem:
     @property
     def family(self) -> Family:
         return self.single_peak or "gaussian"
+
+    @property
+    def detail(self) -> Detail:
+        return _DETAILS[self.settings.detail]
+
+    @property
+    def smallest_topic(self) -> float:
+        """The fewest tokens that count as a theme: 50, but less in a small corpus and more in a large one."""
+        return max(min(50, self.n_tokens / 50), 2e-4 * self.n_tokens, 6)
 
     @property
     def n_tokens(self) -> int:
@@ -81,6 +106,8 @@ def pose(
         )
     n_tokens = int(all_lengths[chosen].sum())
     most_bins = int(np.clip(n_tokens // _TOKENS_A_BIN, _FEWEST_BINS, _MOST_BINS))
+    # A document's tables all share its date, so with few documents a bin, components would fit their noise.
+    most_bins = min(most_bins, max(len(chosen) // _DOCUMENTS_A_BIN, _BINS_OF_ANY_CORPUS))
     bins, chosen_bins = bin_times(starts[chosen], ends[chosen], most_bins)
     layout, documents = lay_out(
         words, offsets, chosen, chosen_bins, np.random.default_rng(settings.seed), rounds
@@ -95,13 +122,9 @@ def pose(
         volume=np.bincount(chosen_bins, all_lengths[chosen], len(bins) + 1).astype(np.int64),
         lengths=lengths,
         length_counts=length_counts,
-        eta=_word_prior(layout, n_words, settings),
+        commonest_word_tokens=int(word_tokens(layout.words, n_words).max()),
+        eta=np.full(
+            n_words, settings.priors.word_smoothing or _DETAILS[settings.detail].word_smoothing, np.float32
+        ),
         threads=min(settings.threads or usable_cores(), math.ceil(n_tokens / _TOKENS_A_THREAD)),
     )
-
-
-def _word_prior(layout: Layout, n_words: int, settings: FitSettings) -> Floats:
-    if settings.priors.word_smoothing:
-        return np.full(n_words, settings.priors.word_smoothing, np.float32)
-    base = (np.bincount(layout.words, minlength=n_words) + 1.0) ** 0
-    return (base * _WORD_SMOOTHING[settings.detail] / base.mean()).astype(np.float32)

@@ -9,6 +9,7 @@ SWEEPS_A_STEP = 4  # between updates of everything but the words
 _SWEEPS_A_MOVE = 12
 _BURN_IN_PART = 0.6  # of an exact number of sweeps
 _MOVING_PART = 0.75  # of such a burn-in
+_FEWEST_MOVING = 48
 _QUIET_SWEEPS = 16  # between the last move and the first sample
 _PLATEAU_GAIN = 1e-4  # nats a token a sweep
 _MOST_WORD_SAMPLES, _MOST_FULL_SAMPLES = 48, 8
@@ -53,7 +54,7 @@ class Schedule:
     def note_moves(self, sweep: int, n_moves: int, n_topics: int) -> None:
         """Moves end once two tries in a row have changed next to nothing."""
         self.quiet_moves = self.quiet_moves + 1 if n_moves <= n_topics // 50 else 0
-        if self.quiet_moves == 2:
+        if self.quiet_moves >= 2 and sweep >= _FEWEST_MOVING:
             self.moving = sweep
 
     def note_likelihoods(self, sweep: int, likelihoods: list[float]) -> None:

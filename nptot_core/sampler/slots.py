@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from nptot_core.arrays import Floats, Integers
+from nptot_core.arrays import Integers
 from nptot_core.sampler.counts import count_words, relabel
 from nptot_core.sampler.draws import new_key, padded
 from nptot_core.sampler.moves import find_merges, split_topics
@@ -14,6 +14,9 @@ from nptot_core.settings import MAX_TOPICS
 
 SPARE_SLOTS = 3
 _MOST_MERGE_PASSES = 4
+_NOTABLE_PART = (
+    5e-4  # of the tokens; smaller topics come and go all the time, and their merges are not counted
+)
 
 
 def merge_and_split(problem: Problem, state: State, random: np.random.Generator) -> int:
@@ -29,36 +32,36 @@ def merge_and_split(problem: Problem, state: State, random: np.random.Generator)
 
 
 def keep_spares(problem: Problem, state: State) -> None:
-    """Grow when empty slots run short. Shrink when a block of them is idle, unless samples are being taken."""
-    is_live = state.n_wk.any(axis=0)
-    needed = padded(int(is_live.sum()) + SPARE_SLOTS)
+    """Grow when empty slots run short, and shrink when a block of them is idle."""
+    live = np.flatnonzero(state.n_wk.any(axis=0))
+    needed = padded(len(live) + SPARE_SLOTS)
     state.reached_topic_limit |= needed > MAX_TOPICS
-    if state.schedule.is_sampling(state.sweep):
-        if len(state.weights) < needed <= MAX_TOPICS:
-            _rearrange(problem, state, np.arange(len(state.weights)), needed)
-    elif len(state.weights) < needed <= MAX_TOPICS or len(state.weights) > padded(
-        int(is_live.sum()) + 2 * SPARE_SLOTS
-    ):
-        _rearrange(problem, state, np.flatnonzero(is_live))
+    if not min(needed, MAX_TOPICS) <= len(state.weights) <= padded(len(live) + 2 * SPARE_SLOTS):
+        _rearrange(problem, state, live)
 
 
-def _typical_priors(problem: Problem, state: State) -> Floats:
-    """Each topic's prior in the documents that use it."""
-    prior = state.terms.prior.astype(float)
-    use = problem.volume[:, None] * prior
-    typical: Floats = (use * prior).sum(axis=0) / use.sum(axis=0)
-    return typical
+def close_topics(problem: Problem, state: State) -> None:
+    """End all births, so that samples are averaged over one set of topics.
+
+    A chain always carries a few newborn topics of a handful of tokens. They are no theme: their tokens go
+    to the largest topic, from where the next sweep finds them a home.
+    """
+    sizes = state.n_wk.sum(axis=0)
+    is_kept = (sizes >= problem.smallest_topic) | ((state.origins >= 0) & (sizes > 0))
+    is_kept[sizes.argmax()] = True
+    largest_first = np.argsort(-sizes.astype(np.int64), kind="stable")
+    _rearrange(problem, state, largest_first[is_kept[largest_first]], has_spares=False)
 
 
 def _merge(problem: Problem, state: State, key: int) -> int:
-    alphas = _typical_priors(problem, state)
     pairs = find_merges(
-        problem.layout, state.z, state.n_wk, state.terms, state.origins < 0, alphas, key, problem.threads
+        problem.layout, state.z, state.n_wk, state.terms, state.origins < 0, key, problem.threads
     )
     if not len(pairs):
         return 0
     pairs = np.where((state.origins[pairs[:, 1]] >= 0)[:, None], pairs[:, ::-1], pairs)
     kept, absorbed = pairs.T
+    n_large = np.count_nonzero(state.n_wk.sum(axis=0)[pairs].min(axis=1) > _NOTABLE_PART * problem.n_tokens)
     weights, mixtures = state.weights, state.time.mixtures
     part = (weights[absorbed] / weights[pairs].sum(axis=1))[:, None]
     mixtures[kept] += part * (mixtures[absorbed] - mixtures[kept])
@@ -67,15 +70,23 @@ def _merge(problem: Problem, state: State, key: int) -> int:
     labels[absorbed] = kept
     relabel(state.z, labels)
     _rearrange(problem, state, np.setdiff1d(np.flatnonzero(state.n_wk.any(axis=0)), absorbed))
-    return len(pairs)
+    return int(n_large)
 
 
 def _split(problem: Problem, state: State, key: int) -> int:
     sizes = state.n_wk.sum(axis=0)
     live, candidates = np.flatnonzero(sizes), np.flatnonzero(sizes > state.settled_sizes)
     room = max(MAX_TOPICS - SPARE_SLOTS - len(live), 0)
-    alphas = _typical_priors(problem, state)
-    split = split_topics(problem.layout, state.z, state.terms, candidates, alphas, room, key, problem.threads)
+    split = split_topics(
+        problem.layout,
+        state.z,
+        state.terms,
+        candidates,
+        problem.detail.least_split_gain,
+        room,
+        key,
+        problem.threads,
+    )
     if not len(split):
         return 0
     halves = len(sizes) + np.arange(len(split))
@@ -88,9 +99,9 @@ def _split(problem: Problem, state: State, key: int) -> int:
     return len(split)
 
 
-def _rearrange(problem: Problem, state: State, kept: Integers, n_slots: int | None = None) -> None:
-    """Move the `kept` topics to the first slots, in order, and empty the rest."""
-    n_slots = n_slots or min(padded(len(kept) + SPARE_SLOTS), MAX_TOPICS)
+def _rearrange(problem: Problem, state: State, kept: Integers, has_spares: bool = True) -> None:
+    """Move the `kept` topics to the first slots, in order. The tokens of any other go to the first."""
+    n_slots = min(padded(len(kept) + SPARE_SLOTS), MAX_TOPICS) if has_spares else len(kept)
     n_spare = n_slots - len(kept)
     labels = np.zeros(len(state.weights), np.int64)
     labels[kept] = np.arange(len(kept))
@@ -102,5 +113,5 @@ def _rearrange(problem: Problem, state: State, kept: Integers, n_slots: int | No
     mixtures = np.vstack([state.time.mixtures[kept], np.tile(state.time.base, (n_spare, 1))])
     state.time = replace(state.time, mixtures=mixtures)
     del state.n_wk  # so that the old counts and the new are never in memory together
-    state.n_wk = count_words(problem.layout, state.z, len(problem.eta), n_slots)
+    state.n_wk = count_words(problem, state.z, padded(n_slots))
     derive_terms(problem, state)

@@ -12,16 +12,17 @@ from nptot_core.sampler.averages import Averages
 from nptot_core.sampler.chain import update_priors
 from nptot_core.sampler.counts import count_words
 from nptot_core.sampler.draws import aligned_zeros, new_key, padded, stream, uniform
-from nptot_core.sampler.intrinsics import LANES, SUMS_HEADER, SUMS_TOTAL, accumulate, locate
 from nptot_core.sampler.layout import Layout
 from nptot_core.sampler.problem import Problem
 from nptot_core.sampler.schedule import FROM_A_PARENT, FROM_NOTHING, Budget, Schedule
 from nptot_core.sampler.slots import SPARE_SLOTS
 from nptot_core.sampler.state import State, derive_terms
 from nptot_core.sampler.time_step import initial_time_model, match_moments
+from nptot_core.sampler.vector_draw import AT_ONCE, LANES, SUMS_HEADER, accumulate, locate
 from nptot_core.settings import MAX_TOPICS
 
-_MOST_INITIAL_TOPICS = 200
+_LARGE_CORPUS = 2_500_000  # tokens; a larger one starts with no more topics
+_PASSAGE = 32  # tokens
 _GROWTH_BEFORE_A_SPLIT = 1.3
 _CURVE_SETTLING_STEPS = 8
 
@@ -38,20 +39,25 @@ class Parent:
 
 def starting_topics(problem: Problem) -> int:
     settings = problem.settings
-    by_size = min(math.ceil(math.sqrt(problem.n_tokens) / 10), _MOST_INITIAL_TOPICS)
+    by_size = math.ceil(problem.detail.start_factor * math.sqrt(min(problem.n_tokens, _LARGE_CORPUS)))
     return settings.n_topics or settings.initial_topics or by_size
 
 
 def start_afresh(problem: Problem) -> State:
-    """Each document starts in a few topics: they break the symmetry much sooner than uniform noise does."""
+    """Each passage starts in one topic, which leads to more coherent topics than a topic a token does."""
     n_topics, random = starting_topics(problem), problem.random(-1)
-    run = 1000000
     lengths = np.diff(problem.layout.offsets)
-    if run == 1:
-        z = random.integers(n_topics, size=problem.n_tokens, dtype=np.uint16)
-    else:
-        z = np.repeat(random.integers(n_topics, size=len(lengths), dtype=np.uint16), lengths)
-    return _first_state(problem, z, np.ones(n_topics), FROM_NOTHING, {"document_concentration": 5})
+    n_passages = -(-lengths // _PASSAGE)
+    passages = np.full(n_passages.sum(), _PASSAGE)
+    passages[np.cumsum(n_passages) - 1] = (lengths - 1) % _PASSAGE + 1
+    z = np.repeat(random.integers(n_topics, size=len(passages), dtype=np.uint16), passages)
+    return _first_state(
+        problem,
+        z,
+        np.ones(n_topics),
+        FROM_NOTHING,
+        {"document_concentration": 0.4 * math.sqrt(lengths.mean())},
+    )
 
 
 def start_from(problem: Problem, parent: Parent) -> State:
@@ -106,24 +112,26 @@ def _draw_under(
 ) -> Integers:
     """A known document (`rows` >= 0) has its counts as weights. A new one gains them over a few passes."""
     z, random = np.empty(len(layout.words), np.uint16), stream(key, 0)
-    width = len(prior)
-    weight, sums = np.empty(width, np.float32), np.zeros(SUMS_HEADER + width, np.float32)
+    n_blocks, stride = len(prior) // LANES, SUMS_HEADER + len(prior)
+    weight, sums = np.zeros(len(prior), np.float32), np.zeros(AT_ONCE * stride, np.float32)
+    words, no_shifts = np.zeros(AT_ONCE, np.uint32), np.zeros(len(word_topic), np.float32)
+    fractions, drawn = np.zeros(AT_ONCE, np.float32), np.zeros(AT_ONCE, np.uint64)
     for d, row in enumerate(rows):
-        for k in range(width):
+        for k in range(len(prior)):
             weight[k] = prior[k] * np.float32(1.0 if row < 0 else 0.01)
         for j in range(row_offsets[max(row, 0)], row_offsets[row + 1]):
             weight[topics[j]] += counts[j]
+        end = layout.offsets[d + 1]
         for _ in range(4 if row < 0 else 1):
-            for i in range(layout.offsets[d], layout.offsets[d + 1]):
-                accumulate(
-                    weight, 0, word_topic, layout.words[i] * width, np.float32(0), width // LANES, sums, 0
-                )
-                random, fraction = uniform(random)
-                z[i] = min(
-                    np.int64(locate(sums, 0, width // LANES, sums[SUMS_TOTAL] * fraction)), n_topics - 1
-                )
-                if row < 0:
-                    weight[z[i]] += 1
+            for first in range(layout.offsets[d], end, AT_ONCE):
+                for g in range(AT_ONCE):
+                    words[g] = layout.words[min(first + g, end - 1)]
+                    random, fractions[g] = uniform(random)
+                accumulate(weight, 0, word_topic, no_shifts, words, words, n_blocks, sums, stride)
+                locate(sums, stride, n_blocks, fractions, drawn)
+                for g in range(min(AT_ONCE, end - first)):
+                    z[first + g] = min(np.int64(drawn[g]), n_topics - 1)
+                    weight[z[first + g]] += row < 0
     return z
 
 
@@ -142,11 +150,11 @@ def _first_state(
         topic_concentration=priors.topic_concentration
         or learned.get("topic_concentration", float(len(weights))),
         schedule=Schedule.plan(problem.settings.sweeps, budget, problem.finds_topics),
-        averages=Averages.empty(len(problem.eta), len(problem.documents)),
+        averages=Averages.empty(),
     )
     if problem.single_peak and len(problem.bins):
         no_counts = np.zeros((len(problem.bins), n_slots), np.int32)
         state.time = match_moments(state.time, problem.bins, no_counts, problem.single_peak)
-    state.n_wk = count_words(problem.layout, z, len(problem.eta), padded(n_slots))
+    state.n_wk = count_words(problem, z, padded(n_slots))
     derive_terms(problem, state)
     return state

@@ -1,32 +1,32 @@
 """From a finished chain's running sums to its posterior."""
 
+from copy import deepcopy
+
 import numpy as np
 from scipy import sparse
 
 from nptot_core.arrays import Floats, Integers
 from nptot_core.errors import Notice
-from nptot_core.sampler.averages import widened
+from nptot_core.sampler.chain import take_sample, update_priors
 from nptot_core.sampler.posterior import Posterior, TopicCurves
 from nptot_core.sampler.problem import Problem
+from nptot_core.sampler.slots import close_topics
 from nptot_core.sampler.state import State
 from nptot_core.settings import MAX_TOPICS
 
-# A chain always carries a few newborn topics of a handful of tokens. They are no theme, and are left out.
-_FEWEST_TOKENS, _SMALLEST_PART, _MOST_LEFT_OUT = 10, 2e-4, 5e-3
-
 
 def summarise(problem: Problem, state: State) -> Posterior:
+    """A chain that was stopped before it took a full sample is summarised by where it stands."""
+    if not state.averages.weights:
+        state = deepcopy(state)
+        if problem.finds_topics and not state.averages.n_samples:
+            close_topics(problem, state)
+        take_sample(problem, state, *update_priors(problem, state, problem.random(state.sweep)), True, True)
     averages = state.averages
     sizes = averages.word_sums.sum(axis=0)[: len(state.weights)] / averages.n_samples
     kept = np.argsort(-sizes, kind="stable")
     if problem.finds_topics:
-        is_small = (sizes[kept] < max(_FEWEST_TOKENS, _SMALLEST_PART * problem.n_tokens)) & (
-            state.origins[kept] < 0
-        )
-        smaller = np.cumsum((sizes[kept] * is_small)[::-1])[::-1]
-        kept = kept[
-            ~(is_small & (smaller <= max(_MOST_LEFT_OUT * problem.n_tokens, 0.5))) & (sizes[kept] > 0)
-        ]
+        kept = kept[: max(1, np.count_nonzero(sizes > problem.smallest_topic / 10))]  # the rest have died
 
     topic_word = np.empty((len(kept), len(problem.eta)), np.float32)
     for first in range(0, len(problem.eta), 512):  # a transpose in strips stays in the cache
@@ -56,10 +56,9 @@ def summarise(problem: Problem, state: State) -> Posterior:
 
 
 def _curves(problem: Problem, state: State, kept: Integers) -> TopicCurves:
-    averages, n_slots = state.averages, len(state.weights)
-    weights = np.array([widened(sample, n_slots)[kept] for sample in averages.weights])
+    averages, blocks = state.averages, state.averages.components
+    weights = np.array(averages.weights)[:, kept]
     weights /= weights.sum(axis=1, keepdims=True)
-    blocks = [widened(sample, 2 + n_slots) for sample in averages.components]
     joint = np.vstack([block[:, 2 + kept] * weight for block, weight in zip(blocks, weights, strict=True)])
     means, sds = np.vstack([block[:, :2] for block in blocks]).T.copy()
     return TopicCurves(

@@ -8,17 +8,17 @@ from nptot_core.arrays import Floats, Integers
 from nptot_core.jit import kernel
 from nptot_core.sampler.draws import aligned_zeros, new_key, padded, stream, uniform
 from nptot_core.sampler.families import BACKGROUND_WEIGHT, DENSITIES, Family, background_density
-from nptot_core.sampler.intrinsics import LANES, SUMS_HEADER, SUMS_TOTAL, accumulate, locate
 from nptot_core.sampler.restaurants import draw_concentration, draw_dirichlet, draw_tables
 from nptot_core.sampler.threads import in_parallel
 from nptot_core.sampler.time_bins import TimeBins
+from nptot_core.sampler.vector_draw import AT_ONCE, LANES, SUMS_HEADER, accumulate, locate, onwards
 from nptot_core.settings import Priors
 
 # The normal-inverse-gamma prior of a component, in standard time.
 PRIOR_MEAN, PRIOR_STRENGTH, PRIOR_SHAPE, PRIOR_SCALE = 0.5, 1e-3, 1.0, 1e-4
 
 SPARE_COMPONENTS = 3
-_STARTING_SCALES = (1, 4, 12, 32)
+_STARTING_SCALES = (1, 3, 8)
 _NEGLIGIBLE = 1e-12  # smaller factors would multiply into subnormal numbers, which are slow
 
 
@@ -158,23 +158,26 @@ def _assign_bins(
 ) -> None:
     n_topics, width = weights.shape
     n_blocks, stride = width // LANES, SUMS_HEADER + width
-    sums, present = np.zeros(n_topics * stride, np.float32), np.empty(n_topics + 1, np.uint64)
+    sums, no_shifts = np.zeros(AT_ONCE * stride, np.float32), np.zeros(n_topics, np.float32)
+    present = np.zeros(n_topics + AT_ONCE, np.uint32)
+    fractions, drawn = np.zeros(AT_ONCE, np.float32), np.zeros(AT_ONCE, np.uint64)
     for t in range(thread, len(densities), threads):
         random, n_present = stream(key, t), 0
         for k in range(n_topics):
             present[n_present] = k
             n_present += cells[t, k] > 0
         for j in range(n_present):
-            accumulate(
-                weights, present[j] * width, densities, t * width, np.float32(0), n_blocks, sums, j * stride
-            )
-        for j in range(n_present):
-            k, total = present[j], sums[j * stride + SUMS_TOTAL]
-            for _ in range(cells[t, k]):
-                random, fraction = uniform(random)
-                c = locate(sums, j * stride, n_blocks, total * fraction)
-                by_topic[k, c] += 1
-                by_bin[t, c] += 1
+            if j % AT_ONCE == 0:
+                topics = onwards(present, j)
+                accumulate(densities[t], 0, weights, no_shifts, topics, topics, n_blocks, sums, stride)
+            k = present[j]
+            for left in range(cells[t, k], 0, -AT_ONCE):
+                for g in range(AT_ONCE):
+                    random, fractions[g] = uniform(random)
+                locate(onwards(sums, j % AT_ONCE * stride), 0, n_blocks, fractions, drawn)
+                for g in range(AT_ONCE):
+                    by_topic[k, drawn[g]] += g < left
+                    by_bin[t, drawn[g]] += g < left
 
 
 def _draw_components(

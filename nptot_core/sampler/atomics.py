@@ -1,0 +1,40 @@
+"""Counters that threads share, for kernels."""
+
+import ctypes
+import sys
+from typing import Any
+
+from llvmlite import binding, ir
+from numba import types
+from numba.extending import intrinsic
+
+if sys.platform == "win32":
+    _system_yield = ctypes.windll.kernel32.SwitchToThread
+else:
+    _system_yield = ctypes.CDLL(None).sched_yield
+# Called by name, because a kernel that holds an address cannot be cached.
+binding.add_symbol("nptot_yield", ctypes.cast(_system_yield, ctypes.c_void_p).value)
+yield_core = types.ExternalFunction("nptot_yield", types.int32())
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def atomic_increment(_: Any, counter: Any) -> Any:
+    """Add one to an int64 array's first value and return its former value. Earlier writes become visible too."""
+
+    def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        address = context.make_array(counter)(context, builder, arguments[0]).data
+        return builder.atomic_rmw("add", address, ir.IntType(64)(1), "acq_rel")
+
+    return types.int64(counter), generate
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def atomic_read(_: Any, counter: Any) -> Any:
+    """Read a value that other threads increment."""
+
+    def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        return builder.load_atomic(
+            context.make_array(counter)(context, builder, arguments[0]).data, "acquire", 8
+        )
+
+    return types.int64(counter), generate
