@@ -1,8 +1,11 @@
 """Serves the page and its files."""
 
-import os
+import gzip
+from functools import cache
+from importlib.metadata import version
 
 from fastapi import FastAPI, Request, Response
+from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.types import Scope
 
@@ -32,18 +35,28 @@ HEADERS = {
 
 
 class PageFiles(StaticFiles):
-    """The static folder, with the chart library standing in it."""
-
-    def lookup_path(self, path: str) -> tuple[str, os.stat_result | None]:
-        if path == CHART_LIBRARY:
-            library = chart_library()
-            return str(library), library.stat()
-        return super().lookup_path(path)
+    """The static folder, sent with the headers above."""
 
     async def get_response(self, path: str, scope: Scope) -> Response:
         response = await super().get_response(path, scope)
         response.headers.update(HEADERS)
         return response
+
+
+@cache
+def _compressed_library() -> bytes:
+    return gzip.compress(chart_library().read_bytes(), compresslevel=5)
+
+
+def _send_library(request: Request) -> Response:
+    """The one large file: a third of the size when compressed, which is done once."""
+    headers = {**HEADERS, "ETag": f'W/"plotly-{version("plotly")}"', "Vary": "Accept-Encoding"}
+    if request.headers.get("if-none-match") == headers["ETag"]:
+        return Response(status_code=304, headers=headers)
+    if "gzip" not in request.headers.get("accept-encoding", ""):
+        return FileResponse(chart_library(), headers=headers)
+    headers["Content-Encoding"] = "gzip"
+    return Response(_compressed_library(), headers=headers, media_type="text/javascript")
 
 
 def add_routes(app: FastAPI) -> None:
@@ -53,4 +66,5 @@ def add_routes(app: FastAPI) -> None:
         return await files.get_response("index.html", request.scope)
 
     app.add_route("/", page, methods=["GET"], name="dashboard", include_in_schema=False)
+    app.add_route(f"/static/{CHART_LIBRARY}", _send_library, methods=["GET"], include_in_schema=False)
     app.mount("/static", files, name="static")

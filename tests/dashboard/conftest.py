@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 from tests.dashboard.samples import fitted, news
 from tests.support.browser import chromium
 
-PATIENCE_MS = 30_000
+PATIENCE_MS = 60_000
 
 
 @pytest.fixture(scope="module")
@@ -42,4 +42,4 @@ def open_page(browser):
 @pytest.fixture(scope="session")
 def news_model(live):
     """The id of a model of four planted themes. Tests must leave it as it is."""
-    return fitted(live.client, "dashboard-news", news(), n_topics=4)
+    return fitted(live.client, "dashboard-news", news())

@@ -43,7 +43,7 @@ def fitted(client, name, documents, options=None, **settings):
         "/v1/corpora", params={"wait": 180, **(options or {})}, json={"name": name, "documents": documents}
     )
     assert corpus.status_code == 201, corpus.text
-    settings = {"kind": "tot-multimodal", "sweeps": 80, "vocabulary": {"phrases": False}, **settings}
+    settings = {"vocabulary": {"phrases": False}, **settings}
     model = client.post(
         "/v1/models?wait=180", json={"corpus_id": corpus.json()["id"], "name": name, **settings}
     )

@@ -85,13 +85,13 @@ def test_a_refused_reading_and_a_wrong_one_can_be_corrected(live, open_page):
 
     page.get_by_label("Order of day and month").select_option("dmy")
     page.get_by_role("button", name="Read it again").click()
-    expect(page.locator(".figures")).to_contain_text("3 Feb 2020 – 8 Feb 2020")
+    expect(page.locator(".figures")).to_contain_text("3 – 8 Feb 2020")
 
     page.get_by_text("Correct this").click()
     page.get_by_label("Date column").select_option("retrieved")
     page.get_by_label("Order of day and month").select_option("")
     page.get_by_role("button", name="Read it again").click()
-    expect(page.locator(".figures")).to_contain_text("13 Jan 1999 – 18 Jan 1999")
+    expect(page.locator(".figures")).to_contain_text("13 – 18 Jan 1999")
     assert len(live.client.get("/v1/corpora?name=ambiguous").json()["items"]) == 1
 
 

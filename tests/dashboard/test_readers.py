@@ -14,7 +14,7 @@ IMAGE = "<img src=x onerror=alert(1)>"
 
 def test_users_text_is_never_markup(live, open_page):
     documents = [row | {"source": IMAGE, "text": f"{row['text']} {IMAGE}"} for row in news()]
-    model = fitted(live.client, IMAGE, documents, n_topics=4)
+    model = fitted(live.client, IMAGE, documents)
     topic_id = topic_with(live.client, model, "flood")["topic_id"]
     live.client.patch(f"/v1/models/{model}/topics/{topic_id}", json={"label": MARKUP}).raise_for_status()
     page = open_page(f"{live.url}/#/models/{model}")
@@ -91,7 +91,7 @@ def test_arabic_and_chinese_fit_a_dark_phone(live, open_page):
         "flood": ["فيضان", "نهر", "مطر", "سد", "قارب", "عاصفة"],
         "school": ["学校", "教师", "学生", "考试", "图书馆", "校园"],
     }
-    model = fitted(live.client, "أخبار 新闻", news(themes), n_topics=4)
+    model = fitted(live.client, "أخبار 新闻", news(themes))
     base = f"{live.url}/#/models/{model}"
     phone = {"viewport": {"width": 360, "height": 720}, "has_touch": True, "is_mobile": True}
     page = open_page(base, color_scheme="dark", **phone)
@@ -117,7 +117,7 @@ def test_arabic_and_chinese_fit_a_dark_phone(live, open_page):
 
 def test_300_topics_fetch_only_the_curves_in_sight(live, open_page):
     documents = list(plant(n_topics=40, n_documents=1500, document_length=30).records())
-    model = fitted(live.client, "dashboard-300", documents, n_topics=300, sweeps=5)
+    model = fitted(live.client, "dashboard-300", documents, kind="tot-multimodal", n_topics=300, sweeps=5)
     page = open_page(f"{live.url}/#/models/{model}")
     drawn_chart(page)
     expect(page.locator(".topic-card")).to_have_count(300)
@@ -137,7 +137,7 @@ def test_300_topics_fetch_only_the_curves_in_sight(live, open_page):
 )
 def test_a_point_holds_its_own_period_on_any_axis(live, open_page, options, spell, period):
     documents = [row | {"timestamp": spell(row["timestamp"])} for row in news()]
-    model = fitted(live.client, f"dashboard-{period}", documents, options, n_topics=4)
+    model = fitted(live.client, f"dashboard-{period}", documents, options)
     flood = topic_with(live.client, model, "flood")["topic_id"]
     page = open_page(f"{live.url}/#/models/{model}/topics/{flood}?{period}")
     page.mouse.click(*place_on(drawn_chart(page), 7.5 / 20))
@@ -146,7 +146,7 @@ def test_a_point_holds_its_own_period_on_any_axis(live, open_page, options, spel
 
 
 def test_undated_documents_still_show_their_topics(live, open_page):
-    model = fitted(live.client, "dashboard-undated", [{"text": row["text"]} for row in news()], n_topics=4)
+    model = fitted(live.client, "dashboard-undated", [{"text": row["text"]} for row in news()])
     page = open_page(f"{live.url}/#/models/{model}")
     expect(page.get_by_text("so there are no curves")).to_be_visible()
     page.locator(".topic-card").first.click()

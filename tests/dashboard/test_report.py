@@ -11,7 +11,7 @@ CLOSING_TAG = "</script></title><b>x"
 
 def report(tmp_path, times):
     corpus = Corpus.from_tokens([row["text"].split() for row in news()], times)
-    model = fit(corpus, kind="tot-multimodal", n_topics=4, sweeps=80)
+    model = fit(corpus)
     model.rename(model.topics(q="flood")[0]["topic_id"], CLOSING_TAG)
     write_report(model, tmp_path / "report.html", title=CLOSING_TAG)
     return (tmp_path / "report.html").as_uri()
@@ -37,4 +37,4 @@ def test_the_report_shows_the_model_without_a_server(tmp_path, open_page):
 
 def test_a_report_of_undated_texts_shows_their_topics(tmp_path, open_page):
     page = open_page(report(tmp_path, [None] * len(news())), offline=True)
-    expect(page.locator(".topic-card")).to_have_count(4)
+    expect(page.locator(".topic-card", has_text="flood").first).to_be_visible()

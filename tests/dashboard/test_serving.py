@@ -28,6 +28,7 @@ def test_the_chart_library_is_served_and_revalidated():
     again = client().get("/static/plotly.min.js", headers={"If-None-Match": first.headers["etag"]})
     assert "plotly.js v" in first.text[:100]
     assert "javascript" in first.headers["content-type"]
+    assert first.num_bytes_downloaded < len(first.content) / 2
     assert again.status_code == 304
 
 
