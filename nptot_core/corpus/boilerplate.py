@@ -156,7 +156,7 @@ def _judge(sample: Sample, run: tuple[int, ...], starts: Integers) -> _Candidate
 
     def holders(chosen: Booleans) -> Integers:
         documents = distinct(owners[chosen & ~whole])
-        return documents[~sample.copies[documents]]
+        return np.extract(~sample.copies[documents], documents)
 
     def verdict(at_start: bool, at_end: bool, confinement: float) -> _Candidate:
         fits = (opens | (not at_start)) & (closes | (not at_end))

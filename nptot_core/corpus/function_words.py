@@ -94,11 +94,13 @@ def _never_nouns(
     before = usage.before
     ratio = (before.observed + 0.7) / before.expected
     shuns = (ratio < 0.15) | ((ratio < 0.35) & (usage.after.ratio < 0.5))
-    shuns |= seconded & (usage.ending_ratio < 0.45) & (usage.expected_endings >= 5)
+    shuns &= ~before.in_a_formula
+    shuns |= seconded & (usage.ending_ratio < 0.45) & (usage.expected_endings >= 5) & (ratio < 1.5)
     if language != "en":  # which sets nouns before nouns: "computer science"
-        shuns |= (usage.ending_ratio < 0.35) & (usage.expected_endings >= 20)
+        shuns |= (usage.ending_ratio < 0.25) & (usage.expected_endings >= 20)
         brief = np.array([len(word) <= 4 for word in words])
-        shuns |= brief & (usage.ending_ratio < 0.8) & (usage.counts >= max(30, 0.002 * usage.counts.sum()))
+        busy = usage.counts >= max(30, 0.002 * usage.counts.sum())
+        shuns |= brief & busy & (usage.ending_ratio < 0.8) & (ratio < 1.5)
     shuns &= listed & ~(usage.capitalised | usage.is_counted | before.in_a_term | usage.after.in_a_term)
 
     # A word that inflects may be a noun or a full verb, and so needs much more evidence. "Years" shuns

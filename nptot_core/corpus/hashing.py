@@ -1,6 +1,7 @@
 """Hashes that are the same in every process and version, since the held-out split rests on them."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,9 +32,9 @@ def hash_texts(texts: Sequence[str]) -> Hashes:
 
 def scramble(values: Hashes) -> Hashes:
     """The finaliser of SplitMix64."""
-    values = (values ^ (values >> 30)) * 0xBF58476D1CE4E5B9
-    values = (values ^ (values >> 27)) * 0x94D049BB133111EB
-    scrambled: Hashes = values ^ (values >> 31)
+    mixed: NDArray[Any] = (values ^ (values >> 30)) * 0xBF58476D1CE4E5B9
+    mixed = (mixed ^ (mixed >> 27)) * 0x94D049BB133111EB
+    scrambled: Hashes = mixed ^ (mixed >> 31)
     return scrambled
 
 

@@ -61,7 +61,7 @@ def detect_languages(tokens: Tokens, texts: Booleans, words: list[str]) -> list[
         if word in _telltales():
             listed[_telltales()[word], position] = True
     shouting = np.mean(sample.marks & UPPER > 0) > 0.5
-    owners, found = sample.pairs(listed.any(axis=0)[sample.ids] & (shouting | (sample.marks & UPPER == 0)))
+    owners, found = sample.pairs(listed.max(axis=0)[sample.ids] & (shouting | (sample.marks & UPPER == 0)))
     hits = np.array([np.bincount(owners[row[found]], minlength=len(sample)) for row in listed])
 
     chosen: list[int] = []

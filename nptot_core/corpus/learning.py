@@ -63,7 +63,7 @@ def learn_rules(
 ) -> tuple[Rules, Wishes]:
     """An update learns from the appended documents. The old rules stay, and no new one takes an old word."""
     previous = previous or Encoder([])
-    old, old_terms, n_training = previous.rules, set(previous.vocabulary), np.count_nonzero(training)
+    old, old_terms, n_training = previous.rules, set(previous.vocabulary), int(np.count_nonzero(training))
     training = training & (np.arange(len(training)) >= previous.n_documents)
     share = np.count_nonzero(training) / max(n_training, 1)
     documents = corpus.tokens.sampled(training & ~corpus.given, SAMPLE_TOKENS)

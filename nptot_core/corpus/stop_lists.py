@@ -31,8 +31,9 @@ def long_list(language: str) -> frozenset[str]:
 def short_list(language: str) -> frozenset[str]:
     """The grammar words of a Snowball list, or else those on which two lists agree. It may be empty."""
     second = second_list(language)
-    if language == "ms":
-        return iso_list("ms") & iso_list("id")  # its one list is of the commonest words, whatever they mean
+    if language in ("id", "ms"):
+        # Malay's one list is of the commonest words, whatever they mean; Indonesian's is a check on it.
+        return (second | iso_list("ms")) & iso_list("id")
     if language not in _SNOWBALL:
         return second & iso_list(language)
     words = _normalised(_snowball()[f"STOPWORDS_{_SNOWBALL[language]}"])

@@ -72,13 +72,13 @@ def learn_stop_words(languages: list[str], sample: Tokens, words: list[str], gue
     return StopWords(
         lists={name: chosen(words, mask) + unseen[name] for name, mask in zip(names, lists, strict=True)},
         ordinary={[*names, UNTOLD][row]: chosen(words, mask) for row, mask in ordinary.items() if mask.any()},
-        acronyms=[word for word in chosen(words, _acronyms(sample, lists.any(axis=0))) if len(word) <= 4],
+        acronyms=[word for word in chosen(words, _acronyms(sample, lists.max(axis=0))) if len(word) <= 4],
     )
 
 
 def _hits(tokens: Tokens, telltales: Booleans) -> NDArray[np.int64]:
     """(languages, documents): how many distinct words of each language alone each document has."""
-    owners, found = tokens.pairs(telltales.any(axis=0)[tokens.ids] & (tokens.marks & UPPER == 0))
+    owners, found = tokens.pairs(telltales.max(axis=0)[tokens.ids] & (tokens.marks & UPPER == 0))
     return np.array([np.bincount(owners[row[found]], minlength=len(tokens)) for row in telltales])
 
 
@@ -93,7 +93,7 @@ def _ordinary_words(
     size = len(words)
     telltales = lists & (lists.sum(axis=0) == 1)
     hits = _hits(sample, telltales)
-    owners, found = sample.pairs(lists.any(axis=0)[sample.ids] & (sample.marks & UPPER == 0))
+    owners, found = sample.pairs(lists.max(axis=0)[sample.ids] & (sample.marks & UPPER == 0))
     company = hits[:, owners] - telltales[:, found]
     spoken = _languages_of(company)
     quoted = (company * lists[:, found]).any(axis=0)

@@ -20,17 +20,17 @@ class Side:
         usual = counts[grammar].sum() / max(counts.sum(), 1)
         beside_grammar = np.bincount(neighbours, grammar[words], size) + usual
         signals = grammar & (beside_grammar < 0.5 * usual * (np.bincount(neighbours, minlength=size) + 1))
-        self.observed = np.bincount(words, signals[neighbours], size)
+        self.observed = np.bincount(words, signals[neighbours], size).astype(float)
         self.expected = _expected(self.observed, counts, listed)
         self.ratio = self.observed / self.expected
 
-        fixed = np.zeros(size, bool)
         pairs = words[listed[words]].astype(np.int64) * size + neighbours[listed[words]]
         pairs, repeats = np.unique(pairs, return_counts=True)
-        least = np.where(listed[pairs % size], 0.7, 0.25) * counts[pairs // size]
-        fixed[pairs[repeats >= np.maximum(least, 2)] // size] = True
-        self.in_a_term: Booleans = fixed
-        """Whether one word is often there, as in "quantum computer": then the others cannot be."""
+        shares = np.where(repeats > 1, repeats / np.maximum(counts[pairs // size], 1), 0)
+        self.in_a_term, self.in_a_formula = np.zeros(size, bool), np.zeros(size, bool)
+        # A word that mostly has one neighbour ("quantum computer") has little chance to show others.
+        self.in_a_term[pairs[(shares >= 0.25) & ~listed[pairs % size]] // size] = True
+        self.in_a_formula[pairs[shares >= 0.7] // size] = True
 
 
 class Usage:

@@ -106,7 +106,7 @@ def choose_terms(
     optional = ranked[(alive & ~kept & ~old)[ranked]]
     if settings.max_words is None:
         optional = optional[~tally.given[optional]]
-    room = (settings.max_words or DEFAULT_MAX_WORDS) - np.count_nonzero((alive & kept) | old)
+    room = (settings.max_words or DEFAULT_MAX_WORDS) - int(np.count_nonzero((alive & kept) | old))
     if settings.max_words is None and old.any():
         room = max(room, DEFAULT_MAX_WORDS // 20)  # a full vocabulary must not shut out a new theme
     remove("max_words", among(optional[max(room, 0) :].tolist()))
