@@ -8,6 +8,7 @@ which a topic moves adds to its uncertainty.
 Arrays are (cells, K) unless marked. Spreads, such as `sampling`, are as `noise` defines them.
 """
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
@@ -36,7 +37,7 @@ _LATITUDE = 1.5
 _BENEFIT_OF_DOUBT = 0.25
 # Measured detail is shrunk and blurred, so the truth has more; a scale repeats much of the coarser ones.
 _DETAIL_GAIN = 2.0
-_NEW_VARIANCE = 0.44
+_NEW_VARIANCE = 0.43
 _UNSEEN_GAIN = 3.0
 
 
@@ -71,7 +72,7 @@ def calibrate(timeline: Timeline, noise: Noise, pilot: Floats) -> tuple[Floats, 
         belief = _belief(detail, contrast @ seen, _variance(expected), chance, sampling)
         if (belief < 1).any():
             without, within = (scale.blur @ (scale.average @ pilot) for scale in (coarse, fine))
-            curve = normalised(curve * np.exp((1 - belief) * np.log(without / within)))
+            curve = normalised(curve * np.exp((fine.blur @ (1 - belief)) * np.log(without / within)))
             expected = fine.average @ curve
 
         observed = fine.average @ seen
@@ -125,7 +126,7 @@ def _variance(share: Floats) -> Floats:
 
 
 def _belief(detail: Floats, seen: Floats, variance: Floats, chance: Floats, sampling: Floats) -> Floats:
-    """(K,) how much of the sampler's detail to keep, given the same detail as `seen` in the words.
+    """How much of the sampler's detail to keep, given the same detail as `seen` in the words.
 
     Less than all where these documents contradict it, as one outlet's may, or where it is only their
     noise: a curve wavers where a theme is flat, and takes the paragraphs of a speech for many documents.
@@ -142,7 +143,9 @@ def _belief(detail: Floats, seen: Floats, variance: Floats, chance: Floats, samp
     doubt, latitude = _BENEFIT_OF_DOUBT * np.linalg.norm(error), _LATITUDE * error
     pooled = np.clip((signal.sum() + doubt) / (agreement.sum() + doubt), 0, 1)
     real = (signal + latitude * pooled) / (agreement + latitude)
-    belief: Floats = np.clip(np.minimum(uncontradicted, real), 0, 1)
+    # A burst is real in a few cells, however flat the rest.
+    standing_out = _nearby(seen**2 / np.maximum(noise, 1e-20)) / _chance_energy(seen.size)
+    belief: Floats = np.clip(np.minimum(uncontradicted, np.maximum(real, 2 * standing_out - 1.5)), 0, 1)
     return belief
 
 
@@ -156,8 +159,8 @@ def _gains(observed: Floats, expected: Floats, detail: Floats, sampling: Floats)
     usual = np.mean(np.average(shown, axis=0, weights=variance / sampling) + proven)
     thinness = np.maximum(1 - 2 * len(sampling) / (1 / sampling).sum(axis=0) / sampling, 0)
     unseen = _UNSEEN_GAIN * usual * thinness
-    # A burst is a misfit of a few cells. The more cells there are, the larger one that chance makes.
-    local = (_nearby(scores**2) - np.log(scores.size) - 0.5) * sampling
+    # A burst is a misfit of a few cells.
+    local = (_nearby(scores**2) - _chance_energy(scores.size)) * sampling
 
     misfit = np.maximum(proven + unseen, local)
     signal = np.maximum(_DETAIL_GAIN * possible + unseen, local) + _DETAIL_GAIN * _nearby(shown)
@@ -181,6 +184,11 @@ def _error_of_squares(variance: Floats, sampling: Floats, part: Floats | float =
     """(K,) the standard error of the sum of noise**2 / sampling, for noise with this part of that spread."""
     errors: Floats = np.sqrt(_SQUARE_VARIANCE * (part**2 * variance * (variance + sampling)).sum(axis=0))
     return errors + 1e-30
+
+
+def _chance_energy(n_cells: int) -> float:
+    """About the largest `_nearby` squared z score that chance makes among so many cells."""
+    return math.log(n_cells) + 0.5
 
 
 def _nearby(energy: Floats) -> Floats:

@@ -1,6 +1,7 @@
 """Shared time components, and the bursts of share that they make."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import chain, pairwise
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -24,6 +25,7 @@ _EVENT_COLUMNS = (
 )
 # The chance of any false event in a corpus whose dates mean nothing.
 _FALSE_ALARM = 0.05
+_FALSE_COMPANION = 0.005
 _WINDOWS_A_KNOT = 4
 _FEWEST_WINDOWS = 10_000
 _FLANK_SCORE = 0.6
@@ -130,6 +132,7 @@ def find_events(shares: Shares, peaks: Peaks, components: TimeComponents) -> lis
         else:
             leads[len(groups)] = burst.low, burst.high, burst.peak, burst.component
             groups.append([burst])
+    _add_companions(shares, groups, components)
     return sorted((_event(shares, group) for group in groups), key=lambda event: (event.start, event.end))
 
 
@@ -143,6 +146,25 @@ def _likeness(burst: Burst, low: Integers, high: Integers, peak: Integers, compo
     return np.where(
         likeness >= np.where(one_peak | one_component, _RELATED_OVERLAP, _LEAST_OVERLAP), likeness, 0
     )
+
+
+def _add_companions(shares: Shares, groups: list[list[Burst]], components: TimeComponents) -> None:
+    """Once an event's window is known, a topic needs less evidence to have risen in it."""
+    n_topics = shares.curve.shape[1]
+    if not groups:
+        return
+    threshold = -special.ndtri(_FALSE_COMPANION / n_topics)
+    edges = _with_flanks(shares, *np.array([(group[0].low, group[0].high) for group in groups]).T)
+    scores = _rise(shares, np.tile(np.arange(n_topics), (len(groups), 1)), edges, threshold)
+    taken = np.zeros(shares.curve.T.shape, dtype=bool)
+    for burst in chain.from_iterable(groups):
+        taken[burst.row, burst.low : burst.high] = True
+    for group, own in zip(groups, scores, strict=True):
+        lead = group[0]
+        rising = (own >= threshold) & ~taken[:, lead.low : lead.high].any(axis=1)
+        for row in sorted(np.flatnonzero(rising).tolist(), key=own.__getitem__, reverse=True):
+            component = _component_at(components, row, shares.timeline.knot_moments[lead.peak])
+            group.append(replace(lead, row=row, score=float(own[row]), component=component))
 
 
 def _event(shares: Shares, bursts: list[Burst]) -> Event:
@@ -179,7 +201,7 @@ def _bursts(shares: Shares, peaks: Peaks, components: TimeComponents) -> list[Bu
     if not len(peaks.rows):
         return []
     threshold = -special.ndtri(_FALSE_ALARM / max(_WINDOWS_A_KNOT * shares.curve.size, _FEWEST_WINDOWS))
-    rows = np.repeat(peaks.rows, peaks.lows.shape[1])
+    rows = np.repeat(peaks.rows, peaks.lows.shape[1])[:, None]
     edges = _with_flanks(shares, peaks.lows.ravel(), peaks.highs.ravel())
     scores = _rise(shares, rows, edges, threshold).reshape(peaks.lows.shape)
     first, last = timeline.core
@@ -201,14 +223,12 @@ def _bursts(shares: Shares, peaks: Peaks, components: TimeComponents) -> list[Bu
 
 
 def _rise(shares: Shares, rows: Integers, edges: Integers, threshold: float) -> Floats:
-    """The z score of each window against both its flanks; 0 if it is small, or a step up from one only."""
-    timeline, correlations = shares.timeline, shares.noise.correlations[:, rows].T
-    tokens = np.diff(timeline.counts_before[edges, rows], axis=0)
-    sizes = [
-        timeline.sizes(timeline.bounds[edges[part]], timeline.bounds[edges[part + 1]]) for part in range(3)
-    ]
-    words = np.stack([size.words for size in sizes])
-    spread = np.stack([(size.parts() * correlations).sum(axis=1) for size in sizes])
+    """(n, m) z scores of m topics in each window against its flanks; 0 for a small rise, or a mere step."""
+    timeline, correlations = shares.timeline, shares.noise.correlations[:, rows]
+    tokens = np.diff(timeline.counts_before[edges[:, :, None], rows], axis=0)
+    sizes = [timeline.sizes(low, high) for low, high in pairwise(timeline.bounds[edges])]
+    words = np.stack([size.words for size in sizes])[:, :, None]
+    spread = np.stack([np.einsum("np,pnm->nm", size.parts(), correlations) for size in sizes])
     share, flanks = np.clip(tokens / np.maximum(words, 1), 0, 1), [0, 2]
 
     weights = words[flanks] / np.maximum(words[flanks].sum(axis=0), 1)
@@ -227,7 +247,7 @@ def _rise(shares: Shares, rows: Integers, edges: Integers, threshold: float) -> 
 
 
 def _g_score(share: Floats, spread: Floats) -> Floats:
-    """The root of the likelihood-ratio statistic for two shares being one; arrays are (2, n)."""
+    """The root of the likelihood-ratio statistic for two shares being one; arrays are (2, ...)."""
     worth = 1 / np.maximum(spread, 1e-12)
     pooled = np.clip(np.average(share, axis=0, weights=worth), 1e-12, 1 - 1e-12)
     deviance = worth * (

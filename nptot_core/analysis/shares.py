@@ -27,6 +27,8 @@ _NEIGHBOURS = 5
 # A period with few documents cannot confirm that the curve holds there, so its spread is larger.
 _THIN_SPREAD = 0.5
 _THIN_DOCUMENTS = 10
+# A period moves towards its own words once the curve's spread is this part of theirs.
+_OWN_WORDS = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,6 +116,7 @@ class Shares:
             observed[filled] = seen = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1e-30)
             own = sampling[filled]
             pull = outlier_pull(surprise(seen, share[filled], own))
+            pull = np.maximum(pull, 1 - _OWN_WORDS * own / spread[filled])
             share[filled] += pull * (seen - share[filled])
             # A period longer than the curve's detail is known as well as its own words tell, and no better.
             spread[filled] = np.clip(spread[filled], pull * own, own)
