@@ -94,10 +94,11 @@ def write_corpus(planted: Planted, path: Path) -> Path:
 class Questions:
     """Addresses that are never asked twice, so that the service's cache of answers cannot flatter it."""
 
+    _numbers = itertools.count()
+
     def __init__(self, client: Client, model: Any) -> None:
         self.base = f"/v1/models/{model['id']}"
         self._topic_ids = [topic["topic_id"] for topic in client.call(f"{self.base}/topics")["items"]]
-        self._numbers = itertools.count()
 
     def popularity(self) -> str:
         day = np.datetime64(f"{FIRST_YEAR}-01-01") + next(self._numbers) * 37 % (YEARS * 365)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from fastapi import Request, Response
 from fastapi.responses import StreamingResponse
 from isal import igzip
+from starlette.concurrency import run_in_threadpool
 
 from app.api.encoding import CSV, JSON, csv_pieces, json_pieces, to_json
 from app.api.service import service_of
@@ -38,8 +39,22 @@ def model_headers(stored: models.StoredModel) -> dict[str, str]:
 
 def answer(request: Request, reference: str, question: Question, format: str = "json") -> Response:
     """The question must depend on the model and on the request's address alone."""
+    return _answer(request, _finished_row(request, reference), question, format)
+
+
+async def answer_quickly(request: Request, reference: str, question: Question, format: str) -> Response:
+    """As `answer`, for a question that a warm model answers in about a millisecond.
+
+    That is done on the event loop, where it costs less than threads lose in passing the GIL around.
+    """
+    stored = await run_in_threadpool(_finished_row, request, reference)
+    if service_of(request).models.is_warm(stored):
+        return _answer(request, stored, question, format)
+    return await run_in_threadpool(_answer, request, stored, question, format)
+
+
+def _answer(request: Request, stored: models.StoredModel, question: Question, format: str) -> Response:
     service = service_of(request)
-    stored = _finished_row(request, reference)
     asked = (__version__, stored.id, stored.revision, request.scope["path"], request.scope["query_string"])
     tag = f'"{hashlib.blake2b(ascii(asked).encode(), digest_size=16).hexdigest()}"'
     # Weak, since it stands for the compressed body too. no-cache makes a browser ask whether it still holds.

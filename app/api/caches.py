@@ -33,6 +33,7 @@ log = logging.getLogger("nptot.api")
 class _Loaded:
     model: "Model"
     revision: int
+    warm: bool = False
     size: int = 0
 
 
@@ -56,6 +57,11 @@ class ModelCache:
         elif time.monotonic() - self._weighed_at > _WEIGHING_SECONDS:
             self._trim()
         return entry.model
+
+    def is_warm(self, stored: models.StoredModel) -> bool:
+        """Whether `get` has nothing to read, and the model nothing slow to work out first."""
+        entry = self._entries.get(stored.id)
+        return entry is not None and entry.warm and entry.revision >= stored.revision
 
     def forget(self, model_id: str) -> None:
         with self._lock:
@@ -82,7 +88,7 @@ class ModelCache:
             if held is None:
                 entry = _Loaded(models.load_model(self._db, stored), stored.revision)
             elif held.revision < stored.revision:
-                entry = _Loaded(models.relabel(self._db, stored.id, held.model), stored.revision)
+                entry = _Loaded(models.relabel(self._db, stored.id, held.model), stored.revision, held.warm)
             else:
                 return held
             with self._lock:
@@ -114,6 +120,7 @@ class ModelCache:
                 return
             try:
                 entry.model.warm()
+                entry.warm = True
                 entry.model.infer([" ".join(entry.model.vocabulary[:5])])
             except Exception:
                 log.exception("cannot prepare a model", extra={"model_id": model_id})

@@ -6,7 +6,9 @@ import pytest
 
 from app.api import answering, encoding
 from app.api.routes import evidence
+from app.store.models import get_model
 from tests.api.support import body, metric, problem
+from tests.support.processes import wait_until
 from tests.support.samples import undisturbed
 
 
@@ -32,6 +34,17 @@ def test_a_rename_and_a_delete_show_in_the_other_process(open_api, settings, mod
 
     assert one.delete("/v1/models/m").status_code == 204
     assert "'m'" in problem(other.get("/v1/models/m/curves"), 404)
+
+
+def test_a_warm_model_gives_the_same_popularity_and_sees_renames(open_api, model_file):
+    one, other = open_api(), open_api()
+    body(one.post("/v1/models/import?name=m", content=model_file), 201)
+    cold = body(other.get("/v1/models/m/popularity?at=2005"))
+    service = other.app.state.service
+    wait_until(lambda: service.models.is_warm(get_model(service.db, "m")))
+    assert body(other.get("/v1/models/m/popularity?at=2005&_=1")) == cold
+    body(one.patch(f"/v1/models/m/topics/{cold['items'][0]['topic_id']}", json={"label": "Renamed"}))
+    assert body(other.get("/v1/models/m/popularity?at=2005"))["items"][0]["label"] == "Renamed"
 
 
 def test_cached_models_stay_within_their_bound(open_api, model_file):

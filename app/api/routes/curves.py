@@ -1,31 +1,37 @@
 """How a model's topics rose and fell."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from fastapi import Query, Request, Response
+from starlette.concurrency import run_in_threadpool
 
-from app.api.answering import answer
+from app.api.answering import answer, answer_quickly
 from app.api.routes.models import ModelReference
 from app.api.routing import new_router
 from app.api.schemas import answers, queries
+from nptot_core.table import Table
+
+if TYPE_CHECKING:
+    from nptot_core.model import Model
 
 router = new_router("/v1/models/{id}", "time")
 
 
 @router.get("/popularity", response_model=answers.Popularity)
-def get_popularity(
+async def get_popularity(
     request: Request, id: ModelReference, query: Annotated[queries.PopularityQuery, Query()]
 ) -> Response:
     """Every topic's share at a time or over a period, largest first.
 
     curl 'localhost:8000/v1/models/speeches/popularity?at=1847'
     """
-    return answer(
-        request,
-        id,
-        lambda model: model.popularity(query.at, query.level, query.timezone, query.conditions),
-        query.format,
-    )
+
+    def question(model: "Model") -> Table:
+        return model.popularity(query.at, query.level, query.timezone, query.conditions)
+
+    if query.where:  # a new selection of documents takes much longer
+        return await run_in_threadpool(answer, request, id, question, query.format)
+    return await answer_quickly(request, id, question, query.format)
 
 
 @router.get("/curves", response_model=answers.Curves)
