@@ -69,10 +69,6 @@ def fit_by_the_rule(corpus: Corpus, settings: dict[str, Any]) -> tuple[Model, bo
     while not (state.finished or fired):
         fitting.step(job, state)
         fired = bool(state.changed < _CHANGED_TO_STOP)
-    if not state.schedule.is_sampling(state.sweep):
-        # A model needs one sample, which the next step takes.
-        state.schedule.burn_in, state.schedule.end = state.sweep, state.sweep + 1
-        fitting.step(job, state)
     return fitting.finish(job, state), fired
 
 

@@ -40,5 +40,5 @@ def test_the_command_draws_every_figure_and_resumes_without_fitting(tmp_path, ca
 def test_the_papers_rule_stops_a_fit_once_few_tokens_change():
     corpus = plant(3, 150, 40, n_words=90).corpus()
     model, fired = comparison.fit_by_the_rule(corpus, {"kind": "tot", "n_topics": 3, "threads": 1})
-    changed = [entry["changed"] for entry in model.trace]
-    assert fired and changed[-2] < 0.05 <= min(changed[:-2], default=1)
+    quiet = [entry["sweep"] for entry in model.trace if entry["changed"] < 0.05]
+    assert fired and quiet[0] <= model.sweeps <= quiet[0] + 4 < 100

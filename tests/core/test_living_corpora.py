@@ -1,6 +1,8 @@
 """Appending, updating and refitting: old topics stay themselves, and a new theme is marked new."""
 
 import io
+import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -117,3 +119,10 @@ def test_a_refit_keeps_ids_and_never_reuses_one(corpus, grown, updated):
 def test_another_corpus_is_no_update(first):
     with pytest.raises(InputError, match="own corpus"):
         update(first, Corpus.from_texts(TEXTS[::-1], TIMES[::-1]))
+
+
+def test_the_examples_of_the_page_run():
+    page = (Path(__file__).parents[2] / "docs" / "evaluation.md").read_text(encoding="utf-8")
+    names = {}
+    exec("".join(re.findall(r"^```python\n(.*?)^```", page, re.MULTILINE | re.DOTALL)), names)
+    assert names["answer"]["estimated_time"] and names["refit"].n_documents == 1200
