@@ -60,9 +60,10 @@ def _measure(
         ingest_seconds = time.perf_counter() - started
         model = client.fit(corpus, **settings)
         job = client.call(f"/v1/jobs/{model['job_id']}")
-        fit_seconds = (
-            datetime.fromisoformat(job["finished_at"]) - datetime.fromisoformat(job["started_at"])
-        ).total_seconds()
+        if job["attempts"] > 1:
+            raise RuntimeError(f"a worker died, so its peak memory is lost:\n{server.log[-2000:]}")
+        began, ended = (datetime.fromisoformat(job[name]) for name in ("started_at", "finished_at"))
+        fit_seconds = (ended - began).total_seconds()
         per_token = 1e9 * fit_seconds / (tokens * model["sweeps"])
         n_kept = client.call(f"/v1/models/{model['id']}/vocabulary?limit=1")["n_kept"]
 
