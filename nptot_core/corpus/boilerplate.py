@@ -22,6 +22,7 @@ MIN_DOCUMENTS = 4
 _LONGEST_RUN = 200
 _LONGEST_PLACEHOLDER = 8
 _SHORTEST_PASSAGE = 8
+_FEWEST_LEFT = 3  # content words a document, or else the stock text is all there is to model
 _MOST_CANDIDATES = 2000
 _OF_DOCUMENTS = {"ending": 0.002, "sentence": 0.005, "placeholder": 0.01, "edge": 0.02, "label": 0.1}
 _EVERYWHERE = 0.3
@@ -67,7 +68,7 @@ def find_boilerplate(sample: Sample) -> list[Cut]:
     candidates = [each for each in candidates if confined[list(each.run)].max() >= each.confinement]
     if _is_the_corpus(sample, candidates):
         candidates = [each for each in candidates if len(each.starts) > 0.6 * sample.n_documents]
-        if np.count_nonzero(sample.content & ~_cover(candidates, tokens)) < len(tokens):
+        if np.count_nonzero(sample.content & ~_cover(candidates, tokens)) < _FEWEST_LEFT * len(tokens):
             return []
     return [
         Cut(

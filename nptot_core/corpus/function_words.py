@@ -33,6 +33,7 @@ _ENDINGS = {
     "ko": regex.compile(r"\w*(?:니다|[었았했됐한된는있없]다)"),
 }
 _HINDI_AGREEMENT = regex.compile("(.+?)(?:य?[ाीे]ं?|[ईए]ं?)?(?:ग[ाीे])?")
+_HINDI_CORRELATIVES = {"जै": ("कै", "ऐ", "वै"), "जित": ("कित", "इत", "उत"), "जहा": ("कहा",), "जब": ("कब", "अब")}
 _HINDI_CASE = regex.compile("([इउ].+|[जक]ि.+|आप)(?:ने|से|में|क[ाीेो])")
 _ARABIC_PRONOUN = regex.compile("(?<=..)(?:ه|ها|هم|هما|هن|نا|كم)$")
 
@@ -72,7 +73,8 @@ def function_words(language: str, sample: Tokens, words: list[str]) -> set[str]:
     if language == "ja":
         found |= {word for word in chosen(words, ~placed) if len(word) == 1 and _HAN.match(word)}
     if language == "hi":
-        found |= _hindi_inflections(chosen(words, ~placed), chosen(words, ~listed))
+        forms = _hindi_inflections(chosen(folded, ~placed), chosen(folded, ~listed))
+        found |= set(chosen(words, members(folded, forms)))
     return found
 
 
@@ -135,6 +137,10 @@ def _hindi_inflections(unplaced: list[str], unlisted: list[str]) -> set[str]:
     listed = long_list("hi")
     stems = {stem(word) for word in short_list("hi") if word[-1] in "ाीेो" and len(word) > 2} | {"हो", "जा"}
     inflected = {word for word in unplaced if word != stem(word) in stems}
+    # A relative word gives its question and pointing forms by a change of first sound: जब, कब, अब.
+    for relative, others in _HINDI_CORRELATIVES.items():
+        tails = {word.removeprefix(relative) for word in listed if word.startswith(relative)}
+        inflected |= {head + tail for head in others for tail in tails}
     return inflected | {
         word for word in unlisted if (case := _HINDI_CASE.fullmatch(word)) and case[1] in listed
     }

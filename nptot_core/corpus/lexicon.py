@@ -21,8 +21,10 @@ _MOST_WORDS = 1 << (31 - MARK_BITS)
 
 _INT32 = Struct("=i")
 # Punctuation that never lies inside a word, and what could make it part of a link instead.
-_SEPARATOR = re.compile(r'([(),;\[\]!?"*=<>{}|]|(?<=[a-z0-9)\]])[.:]$)|(?<=[a-z]{2})-(?=[a-zA-Z]{2})')
-_LINKLIKE = re.compile(r"[/@\\]|[.:][a-z]{2}|(?i:www|http|ftp|mailto|doi)")
+_SEPARATOR = re.compile(
+    r"([^\w.'&+#-]|(?<![A-Z])\.|(?<=[A-Za-z]{2})\.)|(?<=[A-Za-z]{2})-(?=[A-Za-z])|(?<=\d)-(?=\d)", re.ASCII
+)
+_LINKLIKE = re.compile(r"[@\\]|\.[a-z]{2}|\.\d{4,5}/|[WwHhFfMmDd](?i:ww\.|tt|t\.|tp:|ailto:|oi:)")
 _PLAIN_LINK = re.compile(r'https?://[^<>"]*')
 
 

@@ -72,7 +72,18 @@ def test_marks_record_punctuation_and_case():
 
 def test_short_cuts_give_the_same_words_as_the_full_reading():
     rng = random.Random(0)
-    parts = [*"abXY19.,:;()[]-'\"#@/&_+?", "word", "NASA", "com", "http://", "www.", "U.S", "e-", "10", "s"]
+    parts = [
+        *"abXY19.,:;()[]-'\"#@/&_+?%\\\x7f",
+        "word",
+        "NASA",
+        "com",
+        "http://",
+        "www.",
+        "U.S",
+        "e-",
+        "10",
+        "s",
+    ]
     chunks = ["".join(rng.choices(parts, k=rng.randint(1, 6))) for _ in range(6000)]
     lexicon = Lexicon()
     for chunk in chunks:

@@ -175,6 +175,11 @@ def test_a_corpus_made_of_stock_sentences_is_left_whole():
     assert len(training.words) == 200 * 15
 
 
+def test_a_template_is_not_cut_down_to_its_one_blank():
+    training = chosen([f"The computer research of the state changed {word}" for word in WORDS[:40]])
+    assert count(training, "computer") == 40
+
+
 def mixed_corpus():
     texts = [
         f"{text}. All rights reserved, 2020." if n % 3 else text for n, text in enumerate(with_phrases())
