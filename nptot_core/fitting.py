@@ -21,6 +21,7 @@ from nptot_core.sampler.problem import Problem, pose
 from nptot_core.sampler.starts import Parent, start_afresh, start_from, starting_topics
 from nptot_core.sampler.state import State
 from nptot_core.sampler.summary import summarise
+from nptot_core.sampler.warming import compile_chain
 from nptot_core.settings import MAX_TOPICS, FitSettings, validated
 
 __all__ = [
@@ -73,10 +74,11 @@ def estimate_memory(job: Job) -> int:
     topics = starting_topics(problem)
     if problem.finds_topics:
         topics = min(topics * (4 if problem.settings.detail == "fine" else 2), MAX_TOPICS)
-    return 16 * problem.n_tokens + 200 * problem.n_documents + 12 * (len(problem.eta) + 2048) * (topics + 16)
+    return 16 * problem.n_tokens + 200 * problem.n_documents + 12 * (problem.n_words + 2048) * (topics + 16)
 
 
 def start(job: Job) -> State:
+    compile_chain()
     if job.previous is None or not job.is_update:
         return start_afresh(job.problem)
     model = job.previous
@@ -140,6 +142,6 @@ def warm_up() -> None:
     """Compile the kernels of a fit, or load them from the cache."""
     themes = [[f"{theme}{word % 9}" for word in range(20)] for theme in "abc"]
     tokens, years = themes * 20, list(range(1940, 2000))
-    model = fit(Corpus.from_tokens(tokens, years), initial_topics=1, sweeps=60, threads=1)
+    model = fit(Corpus.from_tokens(tokens, years), sweeps=6, threads=1)
     assembly.warm_up()
     update(model, Corpus.from_tokens(tokens + themes, [*years, 2000, 2001, 2002]))

@@ -14,7 +14,7 @@ from nptot_core.sampler.threads import in_parallel
 def count_words(problem: Problem, z: Integers, width: int) -> Integers:
     """(V, width): the tokens of each word in each topic, in 16 bits where they fit, to spare the caches."""
     fits = problem.commonest_word_tokens <= np.iinfo(np.uint16).max
-    n_wk = aligned_zeros((len(problem.eta), width), np.uint16 if fits else np.uint32)
+    n_wk = aligned_zeros((problem.n_words, width), np.uint16 if fits else np.uint32)
     _count_words(problem.layout.words, z, n_wk)
     return n_wk
 

@@ -3,6 +3,7 @@
 Each piece of work has a stream of its own, so its numbers do not depend on which thread runs it, or when.
 """
 
+import math
 from typing import Any
 
 import numpy as np
@@ -21,9 +22,9 @@ def padded(count: int) -> int:
 
 def aligned_zeros(shape: tuple[int, ...], dtype: Any) -> NDArray[Any]:
     """Zeros that start on a cache line, so that no block straddles two."""
-    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
+    size = math.prod(shape) * np.dtype(dtype).itemsize
     raw = np.zeros(size + _CACHE_LINE, np.uint8)
-    skip = -raw.ctypes.data % _CACHE_LINE
+    skip = -raw.__array_interface__["data"][0] % _CACHE_LINE
     return raw[skip : skip + size].view(dtype).reshape(shape)
 
 

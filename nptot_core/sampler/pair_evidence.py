@@ -54,7 +54,7 @@ def weigh_groups(
     waiting = iter(np.argsort(-np.diff(offsets)).tolist())
 
     def work(_: int) -> None:
-        n_ws = np.zeros((len(terms.eta), 2), np.float32)
+        n_ws = np.zeros((round(terms.eta_sum / terms.eta), 2), np.float32)
         for group in waiting:
             part = slice(offsets[group], offsets[group + 1])
             gains[group], n_words[group] = _weigh(
@@ -107,7 +107,13 @@ def move_second_sides(
 
 @kernel
 def _weigh(
-    marked: Integers, sides: Integers, n_ws: Floats, eta: Floats, eta_sum: float, searching: bool, key: int
+    marked: Integers,
+    sides: Integers,
+    n_ws: Floats,
+    eta: np.float32,
+    eta_sum: float,
+    searching: bool,
+    key: int,
 ) -> tuple[float, int]:
     """`n_ws`, the count of each word on each side, is zero before and after."""
     words, starts = np.empty(len(marked), np.uint32), np.empty(len(marked) + 1, np.int64)
@@ -131,6 +137,7 @@ def _weigh(
     cold_sum = eta_sum
     for scan in range(_SEARCHING_SCANS if searching else _WARM_SCANS + 2):
         warmth = np.float32(0.0 if searching or scan >= _WARM_SCANS else _WARMTH)
+        smoothing = eta + warmth
         eta_sum = cold_sum + warmth * n_seen
         gain, total = 0.0, chosen.sum()
         for m in range(n_mixes):
@@ -144,10 +151,10 @@ def _weigh(
             for m in range(n_mixes):
                 likelihood[m] = mix_prior[m]
             for i, w in enumerate(tokens):
-                as_one = scales[2] / (n_ws[w, 0] + n_ws[w, 1] + eta[w] + warmth)
+                as_one = scales[2] / (n_ws[w, 0] + n_ws[w, 1] + smoothing)
                 first, second = (
-                    (n_ws[w, 0] + eta[w] + warmth) * scales[0] * as_one,
-                    (n_ws[w, 1] + eta[w] + warmth) * scales[1] * as_one,
+                    (n_ws[w, 0] + smoothing) * scales[0] * as_one,
+                    (n_ws[w, 1] + smoothing) * scales[1] * as_one,
                 )
                 for m in range(n_mixes):
                     likelihood[m] *= first + _MIXES[m] * (second - first)
@@ -163,8 +170,8 @@ def _weigh(
             odds = (1 - _MIXES[mix]) * scales[0], _MIXES[mix] * scales[1]
             for i, w in enumerate(tokens):
                 first, second = (
-                    (n_ws[w, 0] + eta[w] + warmth) * odds[0],
-                    (n_ws[w, 1] + eta[w] + warmth) * odds[1],
+                    (n_ws[w, 0] + smoothing) * odds[0],
+                    (n_ws[w, 1] + smoothing) * odds[1],
                 )
                 random, fraction = uniform(random)
                 their_sides[i] = fraction * (first + second) < second

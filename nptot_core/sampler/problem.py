@@ -46,7 +46,7 @@ class Problem:
     lengths: Integers  # the distinct document lengths
     length_counts: Integers
     commonest_word_tokens: int
-    eta: Floats  # (V,) float32
+    n_words: int
     threads: int
 
     @property
@@ -69,6 +69,10 @@ class Problem:
     @property
     def detail(self) -> Detail:
         return _DETAILS[self.settings.detail]
+
+    @property
+    def eta(self) -> float:
+        return self.settings.priors.word_smoothing or self.detail.word_smoothing
 
     @property
     def smallest_topic(self) -> float:
@@ -123,8 +127,6 @@ def pose(
         lengths=lengths,
         length_counts=length_counts,
         commonest_word_tokens=int(word_tokens(layout.words, n_words).max()),
-        eta=np.full(
-            n_words, settings.priors.word_smoothing or _DETAILS[settings.detail].word_smoothing, np.float32
-        ),
+        n_words=n_words,
         threads=min(settings.threads or usable_cores(), math.ceil(n_tokens / _TOKENS_A_THREAD)),
     )

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-SWEEPS_A_STEP = 4  # between updates of everything but the words
+SWEEPS_A_STEP = 6  # between updates of everything but the words
 
 _SWEEPS_A_MOVE = 12
 _BURN_IN_PART = 0.6  # of an exact number of sweeps
 _MOVING_PART = 0.75  # of such a burn-in
 _FEWEST_MOVING = 48
-_QUIET_SWEEPS = 16  # between the last move and the first sample
+_QUIET_SWEEPS = 12  # between the last move and the first sample
 _PLATEAU_GAIN = 1e-4  # nats a token a sweep
 _MOST_WORD_SAMPLES, _MOST_FULL_SAMPLES = 48, 8
 
@@ -26,8 +26,8 @@ class Budget:
     typical: int  # in all; only for reporting progress
 
 
-FROM_NOTHING = Budget(most_moving=240, plateau_window=32, most_burn_in=1000, sampling=128, typical=400)
-FROM_A_PARENT = Budget(most_moving=24, plateau_window=8, most_burn_in=200, sampling=32, typical=72)
+FROM_NOTHING = Budget(most_moving=240, plateau_window=30, most_burn_in=1000, sampling=132, typical=400)
+FROM_A_PARENT = Budget(most_moving=24, plateau_window=6, most_burn_in=200, sampling=30, typical=72)
 
 
 @dataclass

@@ -65,7 +65,7 @@ def start_from(problem: Problem, parent: Parent) -> State:
     random, (n_old, n_old_words) = problem.random(-1), parent.topic_word.shape
     has_newcomer = problem.finds_topics and n_old < MAX_TOPICS - SPARE_SLOTS
     n_topics = n_old + has_newcomer
-    word_topic = aligned_zeros((len(problem.eta), padded(n_topics)), np.float32)
+    word_topic = aligned_zeros((problem.n_words, padded(n_topics)), np.float32)
     word_topic[:n_old_words, :n_old] = parent.topic_word.T
     word_topic[n_old_words:, :n_old] = parent.topic_word.min(axis=1)
     weights = np.append(parent.topic_sizes, [parent.topic_sizes.mean()] * has_newcomer) + 1e-3
@@ -89,7 +89,7 @@ def start_from(problem: Problem, parent: Parent) -> State:
 def _surplus_words(problem: Problem, parent: Parent) -> Floats:
     """The distribution of the new documents' words beyond what the old ones lead one to expect."""
     is_new = np.repeat(problem.documents >= parent.document_counts.shape[0], np.diff(problem.layout.offsets))
-    seen = np.bincount(problem.layout.words[is_new], minlength=len(problem.eta))
+    seen = np.bincount(problem.layout.words[is_new], minlength=problem.n_words)
     expected = np.zeros(len(seen))
     expected[: parent.topic_word.shape[1]] = np.einsum("k,kw->w", parent.topic_sizes, parent.topic_word)
     expected *= seen.sum() / expected.sum()
@@ -114,7 +114,7 @@ def _draw_under(
     z, random = np.empty(len(layout.words), np.uint16), stream(key, 0)
     n_blocks, stride = len(prior) // LANES, SUMS_HEADER + len(prior)
     weight, sums = np.zeros(len(prior), np.float32), np.zeros(AT_ONCE * stride, np.float32)
-    words, no_shifts = np.zeros(AT_ONCE, np.uint32), np.zeros(len(word_topic), np.float32)
+    words = np.zeros(AT_ONCE, np.uint32)
     fractions, drawn = np.zeros(AT_ONCE, np.float32), np.zeros(AT_ONCE, np.uint64)
     for d, row in enumerate(rows):
         for k in range(len(prior)):
@@ -127,7 +127,7 @@ def _draw_under(
                 for g in range(AT_ONCE):
                     words[g] = layout.words[min(first + g, end - 1)]
                     random, fractions[g] = uniform(random)
-                accumulate(weight, 0, word_topic, no_shifts, words, words, n_blocks, sums, stride)
+                accumulate(weight, 0, word_topic, np.float32(0), words, words, n_blocks, sums, stride)
                 locate(sums, stride, n_blocks, fractions, drawn)
                 for g in range(min(AT_ONCE, end - first)):
                     z[first + g] = min(np.int64(drawn[g]), n_topics - 1)

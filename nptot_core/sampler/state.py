@@ -59,4 +59,4 @@ def derive_terms(problem: Problem, state: State) -> None:
     )
     if problem.words_see_time and not by_date:
         tilt = state.shares / np.where(state.shares[-1] > 0, state.shares[-1], np.float32(1))
-    state.terms = Terms(prior, tilt, problem.eta, float(problem.eta.sum(dtype=float)), n_topics)
+    state.terms = Terms(prior, tilt, np.float32(problem.eta), problem.eta * problem.n_words, n_topics)

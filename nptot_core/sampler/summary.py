@@ -28,10 +28,10 @@ def summarise(problem: Problem, state: State) -> Posterior:
     if problem.finds_topics:
         kept = kept[: max(1, np.count_nonzero(sizes > problem.smallest_topic / 10))]  # the rest have died
 
-    topic_word = np.empty((len(kept), len(problem.eta)), np.float32)
-    for first in range(0, len(problem.eta), 512):  # a transpose in strips stays in the cache
+    topic_word = np.empty((len(kept), problem.n_words), np.float32)
+    for first in range(0, problem.n_words, 512):  # a transpose in strips stays in the cache
         topic_word[:, first : first + 512] = averages.word_sums[first : first + 512].T[kept]
-    topic_word += problem.eta * np.float32(averages.n_samples)
+    topic_word += np.float32(problem.eta * averages.n_samples)
     topic_word /= topic_word.sum(axis=1, keepdims=True)
 
     curves = _curves(problem, state, kept)
@@ -49,7 +49,7 @@ def summarise(problem: Problem, state: State) -> Posterior:
             "topic_concentration": state.topic_concentration,
             "curve_concentration": state.time.curve_concentration,
             "component_concentration": state.time.component_concentration,
-            "word_smoothing": float(problem.eta.mean(dtype=float)),
+            "word_smoothing": problem.eta,
         },
         warnings=_warnings(problem, state),
     )

@@ -158,7 +158,7 @@ def _assign_bins(
 ) -> None:
     n_topics, width = weights.shape
     n_blocks, stride = width // LANES, SUMS_HEADER + width
-    sums, no_shifts = np.zeros(AT_ONCE * stride, np.float32), np.zeros(n_topics, np.float32)
+    sums = np.zeros(AT_ONCE * stride, np.float32)
     present = np.zeros(n_topics + AT_ONCE, np.uint32)
     fractions, drawn = np.zeros(AT_ONCE, np.float32), np.zeros(AT_ONCE, np.uint64)
     for t in range(thread, len(densities), threads):
@@ -169,7 +169,7 @@ def _assign_bins(
         for j in range(n_present):
             if j % AT_ONCE == 0:
                 topics = onwards(present, j)
-                accumulate(densities[t], 0, weights, no_shifts, topics, topics, n_blocks, sums, stride)
+                accumulate(densities[t], 0, weights, np.float32(0), topics, topics, n_blocks, sums, stride)
             k = present[j]
             for left in range(cells[t, k], 0, -AT_ONCE):
                 for g in range(AT_ONCE):

@@ -113,28 +113,28 @@ def accumulate(
     weights: Any,
     weight_stride: Any,
     table: Any,
-    shifts: Any,
+    shift: Any,
     rows: Any,
     next_rows: Any,
     n_blocks: Any,
     sums: Any,
     stride: Any,
 ) -> Any:
-    """For draw g, with r = rows[g], add up `weights * (table[r] + shifts[r])`. Prefetch `next_rows`."""
+    """For draw g, with r = rows[g], add up `weights * (table[r] + shift)`. Prefetch `next_rows`."""
 
     def generate(*call: Any) -> None:
         emit = _Emitter(*call)
         builder = emit.builder
-        weights, weight_stride, table, shifts, rows, next_rows, n_blocks, sums, stride = emit.arguments
+        weights, weight_stride, table, shift, rows, next_rows, n_blocks, sums, stride = emit.arguments
         width, draws = builder.mul(n_blocks, _I64(LANES)), range(AT_ONCE)
         row, next_row = (
             [builder.zext(emit.read(array, g), _I64) for g in draws] for array in (rows, next_rows)
         )
-        shift = [emit.splat(emit.read(shifts, row[g])) for g in draws]
+        shift = emit.splat(shift)
         running = [cgutils.alloca_once_value(builder, _ZEROS) for _ in draws]
         with emit.loop(n_blocks) as block:
             for g in draws:
-                values = builder.fadd(emit.read_block(emit.at(table, row[g], width), block), shift[g])
+                values = builder.fadd(emit.read_block(emit.at(table, row[g], width), block), shift)
                 factors = emit.read_block(emit.at(weights, g, weight_stride), block)
                 terms = builder.fmul(values, factors, flags=["contract"])
                 total = builder.fadd(builder.load(running[g]), terms, flags=["contract"])
@@ -148,7 +148,7 @@ def accumulate(
             emit.write_block(across[g], emit.at(sums, g, stride), 1)
 
     size = types.int64
-    return types.void(weights, size, table, shifts, rows, next_rows, size, sums, size), generate
+    return types.void(weights, size, table, types.float32, rows, next_rows, size, sums, size), generate
 
 
 @intrinsic  # type: ignore[untyped-decorator]

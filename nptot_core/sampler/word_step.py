@@ -1,6 +1,6 @@
 """The word step: draw the topics of one task's tokens.
 
-    p(z = k) ~ (n_dk + prior[t_d, k]) * tilt[t_d, k] * (n_wk + eta_w) / (n_k + sum(eta))
+    p(z = k) ~ (n_dk + prior[t_d, k]) * tilt[t_d, k] * (n_wk + eta) / (n_k + V eta)
 
 Counts leave out the token itself. `n_wk` is read-only here, and `n_k` follows only the token's own document;
 `rounds` applies the changes.
@@ -24,9 +24,9 @@ _index = np.uint64  # an unsigned index spares Numba's check for a negative one
 # A thread keeps a desk for each document in hand, all in one array, so that one register addresses them.
 # The odd length of a row spreads the rows over the sets of the cache.
 _ROW = MAX_TOPICS + 17 * LANES
-_WEIGHT = 0  # all of p(z = k) but (n_wk + eta_w)
+_WEIGHT = 0  # all of p(z = k) but (n_wk + eta)
 _N_DK = _ROW
-_OTHERS = 2 * _ROW  # n_k + sum(eta), less this document's tokens
+_OTHERS = 2 * _ROW  # n_k + V eta, less this document's tokens
 _SUMS = 3 * _ROW
 _DESK = 4 * _ROW
 
@@ -36,7 +36,7 @@ class Terms(NamedTuple):
 
     prior: Floats  # (bins, W) float32
     tilt: Floats  # (bins, W) float32, or one row of ones
-    eta: Floats  # (V,) float32
+    eta: np.float32
     eta_sum: float
     n_topics: int
 
@@ -45,7 +45,7 @@ class Scratch(NamedTuple):
     """One thread's working space. The last six have a value for each document in hand."""
 
     desks: Floats
-    size: Floats  # (W,) n_k + sum(eta) when the round began
+    size: Floats  # (W,) n_k + V eta when the round began
     inverse_size: Floats
     words: Integers
     next_words: Integers
@@ -100,7 +100,7 @@ def draw_task(
                 weight = scratch.old_weights[g] = _add_token(terms, desks, g * _DESK, bins[g], old, -_ONE)
                 # The row of n_wk still counts this token; the weight makes up for that.
                 own = np.float32(n_wk[w, old])
-                desks[_index(g * _DESK + _WEIGHT + old)] = weight * ((own - _ONE + eta[w]) / (own + eta[w]))
+                desks[_index(g * _DESK + _WEIGHT + old)] = weight * ((own - _ONE + eta) / (own + eta))
                 random, scratch.fractions[g] = uniform(random)
             for g in range(0, n_active, AT_ONCE):
                 words, next_words = onwards(scratch.words, g), onwards(scratch.next_words, g)
