@@ -1,0 +1,56 @@
+"""Default settings on planted corpora of 1,500 words and 15,000 tokens a topic."""
+
+from functools import cache
+
+import numpy as np
+import pytest
+
+from nptot_core import fit
+from nptot_core.planted import plant
+from nptot_core.sampler import slots
+from tests.support.chains import planted_problem, run
+
+
+@cache
+def planted_corpus(n_topics, length):
+    planted = plant(n_topics, n_topics * 15_000 // length, length)
+    return planted, planted.corpus()
+
+
+@pytest.mark.parametrize("initial_topics", [1, 150])
+@pytest.mark.parametrize("length", [10, 75])
+@pytest.mark.parametrize("n_topics", [3, 12, 40])
+def test_count_words_and_curves_are_recovered(n_topics, length, initial_topics):
+    planted, corpus = planted_corpus(n_topics, length)
+    model = fit(corpus, initial_topics=initial_topics)
+
+    found = np.count_nonzero(model.topic_sizes > 0.005 * model.topic_sizes.sum())
+    assert abs(found - n_topics) <= max(1, 0.1 * n_topics)
+    rows, distances = planted.match(model.topic_word, model.vocabulary)
+    assert distances.mean() < 0.08
+    days = planted.grid[::12].astype("datetime64[s]").astype("datetime64[D]")
+    shares, truth = model.share(days)[:, rows], planted.share(planted.grid[::12])
+    assert np.mean([np.corrcoef(shares[:, k], truth[:, k])[0, 1] for k in range(n_topics)]) > 0.97
+
+
+def test_two_even_themes_are_two_flat_topics_and_not_one_an_era():
+    planted = plant(2, 3000, 40, peaks=(0, 0), years=10)
+    posterior = run(planted_problem(planted))
+    assert len(posterior.topic_sizes) == 2
+    assert posterior.curves.share(planted.grid, planted.grid + 86400).std(axis=0).max() < 0.03
+
+
+def test_reaching_the_limit_of_topics_is_reported(monkeypatch):
+    monkeypatch.setattr(slots, "MAX_TOPICS", 16)
+    posterior = run(planted_problem(plant(20, 2000, 40), initial_topics=4))
+    assert len(posterior.topic_sizes) <= 16
+    assert [warning.code for warning in posterior.warnings] == ["topic_limit"]
+
+
+def test_detail_orders_the_word_prior_and_the_start():
+    planted = plant(3, 100, 20)
+    coarse, normal, fine = (
+        planted_problem(planted, detail=detail) for detail in ("coarse", "normal", "fine")
+    )
+    assert coarse.eta > normal.eta > fine.eta
+    assert coarse.detail.start_factor < normal.detail.start_factor < fine.detail.start_factor
