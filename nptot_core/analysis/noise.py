@@ -87,15 +87,26 @@ def measure_noise(documents: FittedDocuments, order: Integers, clustered: bool) 
         large = np.flatnonzero(np.diff(offsets) > 1)
         units = large[_evenly(len(large), _MAX_CLUSTER_PAIRS)]
         sides = [units, _neighbours(random, moments, units)]
-        grouped = [_gather(members, offsets[side], offsets[side + 1]) for side in sides]
+        grouped = [gather(members, offsets[side], offsets[side + 1]) for side in sides]
         found = _correlation(documents, grouped, correlations[:2], correlations[1].mean(), len(units))
         correlations[2] = np.maximum(found, _LEAST_DEPENDENCE * correlations[1])
     return Noise(correlations)
 
 
+def ranges(low: Integers, high: Integers) -> tuple[Integers, Integers]:
+    """Every `range(low[i], high[i])` laid end to end, and the offsets where they begin."""
+    offsets = np.concatenate([[0], np.cumsum(high - low)])
+    return np.arange(offsets[-1]) + np.repeat(low - offsets[:-1], high - low), offsets
+
+
+def gather(order: Integers, low: Integers, high: Integers) -> tuple[Integers, Integers]:
+    places, offsets = ranges(low, high)
+    return order[places], offsets
+
+
 def selection(order: Integers, low: Integers, high: Integers, n_documents: int) -> sparse.csr_array:
     """(n, D) ones: row i picks the documents `order[low[i]:high[i]]`."""
-    return _picker(*_gather(order, low, high), n_documents)
+    return _picker(*gather(order, low, high), n_documents)
 
 
 def interval(share: Floats, spread: Floats, level: float) -> tuple[Floats, Floats]:
@@ -105,14 +116,19 @@ def interval(share: Floats, spread: Floats, level: float) -> tuple[Floats, Float
     pull = special.ndtri(min((1 + level) / 2, 1 - 1e-15)) ** 2 * spread
     centre = share + pull / 2
     half = np.sqrt(pull * (np.maximum(share * (1 - share), 0) + pull / 4))
-    return np.clip((centre - half) / (1 + pull), 0, share), np.clip((centre + half) / (1 + pull), share, 1)
+    return _within((centre - half) / (1 + pull), 0, share), _within((centre + half) / (1 + pull), share, 1)
 
 
 def surprise(share: Floats, expected: Floats, spread: Floats) -> Floats:
     """A z score on the arcsine scale, where a few long documents on a rare topic do not look like many."""
-    angles = [np.arcsin(np.sqrt(np.clip(values, 0, 1))) for values in (share, expected)]
+    angles = [np.arcsin(np.sqrt(_within(values, 0, 1))) for values in (share, expected)]
     scores: Floats = 2 * (angles[0] - angles[1]) / np.sqrt(spread)
     return scores
+
+
+def _within(values: Floats, low: Floats | float, high: Floats | float) -> Floats:
+    """As `np.clip`, which takes several times as long on the small arrays of one period."""
+    return np.minimum(np.maximum(values, low), high)
 
 
 def _evenly(n: int, most: int) -> Integers:
@@ -124,11 +140,6 @@ def _neighbours(random: np.random.Generator, moments: Floats, units: Integers) -
     low, high = (np.searchsorted(moments, moments[units], side) for side in ("left", "right"))
     tied = low + (units - low + random.integers(1, np.maximum(high - low, 2))) % (high - low)
     return np.where(high - low > 1, tied, np.where(units + 1 < len(moments), units + 1, units - 1))
-
-
-def _gather(order: Integers, low: Integers, high: Integers) -> tuple[Integers, Integers]:
-    offsets = np.concatenate([[0], np.cumsum(high - low)])
-    return order[np.arange(offsets[-1]) + np.repeat(low - offsets[:-1], high - low)], offsets
 
 
 def _picker(positions: Integers, offsets: Integers, n_documents: int) -> sparse.csr_array:

@@ -28,7 +28,7 @@ _NEIGHBOURS = 5
 _THIN_SPREAD = 0.5
 _THIN_DOCUMENTS = 10
 # A period moves towards its own words once the curve's spread is this part of theirs.
-_OWN_WORDS = 0.5
+_OWN_WORDS = 0.6
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,10 +116,12 @@ class Shares:
             observed[filled] = seen = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1e-30)
             own = sampling[filled]
             pull = outlier_pull(surprise(seen, share[filled], own))
-            pull = np.maximum(pull, 1 - _OWN_WORDS * own / spread[filled])
+            # A single date has had its say as a knot; pulling it further would make a comb of yearly dates.
+            several = timeline.moments[high[filled] - 1] > timeline.moments[low[filled]]
+            pull = np.maximum(pull, several[:, None] * (1 - _OWN_WORDS * own / spread[filled]))
             share[filled] += pull * (seen - share[filled])
             # A period longer than the curve's detail is known as well as its own words tell, and no better.
-            spread[filled] = np.clip(spread[filled], pull * own, own)
+            spread[filled] = np.minimum(np.maximum(spread[filled], pull * own), own)
         if not filled.all():
             empty = ~filled
             fade, place = self._emptiness(start[empty], end[empty], low[empty])

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from nptot_core.analysis.documents import FittedDocuments
-from nptot_core.analysis.noise import Sizes, selection
+from nptot_core.analysis.noise import Sizes, gather, ranges, selection
 from nptot_core.arrays import Floats, Integers
 
 _LEAST_KNOT_DOCUMENTS = 4
@@ -73,7 +73,7 @@ class Timeline:
         return high - low
 
     def knot_of(self, ranks: Integers) -> Integers:
-        return np.clip(np.searchsorted(self.bounds, ranks, "right") - 1, 0, len(self.bounds) - 2)
+        return np.searchsorted(self.bounds[1:-1], ranks, "right")
 
     def counts(self, low: Integers, high: Integers) -> Floats:
         """(n, K) tokens between ranks: whole blocks from the running sums, the rest from the documents."""
@@ -83,9 +83,8 @@ class Timeline:
         head_end, tail_start = np.minimum(self._cuts[first], high), np.minimum(self._cuts[last], high)
         lows, highs = np.concatenate([low, tail_start]), np.concatenate([head_end, high])
         if (highs > lows).any():
-            rest = (selection(self.order, lows, highs, len(self.documents)) @ self.documents.counts).toarray()
-            counts += rest[: len(low)]
-            counts += rest[len(low) :]
+            rest = self._sum_runs(lows, highs)
+            counts += rest[: len(low)] + rest[len(low) :]
         return counts
 
     def sizes(self, low: Integers, high: Integers) -> Sizes:
@@ -150,6 +149,18 @@ class Timeline:
         full = dates[np.searchsorted(dates, np.linspace(0, n, most // 2 + 1), "right") - 1]
         heavy = np.flatnonzero(np.diff(dates) > 2 * n / most)
         return np.unique(np.concatenate([[0, low, high, n], even, full, dates[heavy], dates[heavy + 1]]))
+
+    def _sum_runs(self, low: Integers, high: Integers) -> Floats:
+        """(n, K) tokens of short runs of ranks. Plain NumPy, since making a sparse matrix takes longer."""
+        counts, n_topics = self.documents.counts, self.documents.counts.shape[1]
+        positions, runs = gather(self.order, low, high)
+        entries, offsets = ranges(counts.indptr[positions], counts.indptr[positions + 1])
+        cells = np.repeat(np.arange(len(low)) * n_topics, np.diff(offsets[runs])) + counts.indices[entries]
+        return (
+            np.bincount(cells, counts.data[entries], len(low) * n_topics)
+            .reshape(len(low), n_topics)
+            .astype(float, copy=False)
+        )
 
     def _sum_blocks(self) -> Floats:
         """(blocks, K) tokens. Documents are read in the order they are stored, which is far quicker."""

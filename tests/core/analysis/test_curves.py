@@ -86,7 +86,7 @@ def test_shares_count_words_where_the_prior_counts_documents():
     model = true_model(type(planted)(**vars(planted) | {"document_counts": wordy, "offsets": offsets}))
     words = wordy.sum(axis=0) / wordy.sum()
     assert model.prior([2010])[0, 0] < 0.45 < 0.65 < words[0]
-    assert np.abs(grid(model.curves(interval="year"), "share") - words).max() < 0.05
+    assert np.abs(grid(model.curves(interval="year"), "share") - words).mean() < 0.025
 
 
 def test_dense_data_is_followed_where_the_samplers_curve_is_too_smooth():
