@@ -85,10 +85,10 @@ def _consume(runner: Runner, queues: Sequence[str]) -> None:
 
 
 def _warm_up(runner: Runner, queues: Sequence[str]) -> None:
-    """Spare the first job the imports and word lists, and compile the kernels in the background."""
+    """Spare the first job the imports and month names, and compile the kernels in the background."""
     for queue in queues:
         task_of(queue)
-    Corpus.from_records([{"text": "The first job of the day", "timestamp": "2000-01-01"}])
+    Corpus.from_records([{"text": "The first job of the day", "timestamp": "1 janvier 2000"}])
     if "fit" in queues:
         runner.compiling = _start("compiler", _compile)
 
