@@ -25,6 +25,17 @@ def _count_words(words: Integers, z: Integers, n_wk: Integers) -> None:
         n_wk[words[i], z[i]] += 1
 
 
+@kernel
+def topic_sizes(n_wk: Integers) -> Integers:
+    """The column sums, several times sooner than NumPy widens and adds them."""
+    sizes = np.zeros(n_wk.shape[1], np.uint32)
+    for w in range(len(n_wk)):
+        counts = n_wk[w]
+        for k in range(len(sizes)):
+            sizes[k] += counts[k]
+    return sizes
+
+
 def count_documents(layout: Layout, z: Integers, width: int) -> sparse.csr_array:
     """(D, width) float32: the tokens of each document in each topic."""
     return sparse.csr_array(_count_documents(layout.offsets, z, width), shape=(len(layout.bins), width))

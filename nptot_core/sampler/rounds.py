@@ -11,11 +11,14 @@ import numpy as np
 from nptot_core.arrays import Floats, Integers
 from nptot_core.jit import bare_kernel, inner_kernel
 from nptot_core.sampler.atomics import atomic_increment, atomic_read, yield_core
+from nptot_core.sampler.counts import topic_sizes
 from nptot_core.sampler.draws import aligned_zeros, stream
 from nptot_core.sampler.layout import Layout
+from nptot_core.sampler.sparse_step import GROUP, Envelope, Hand, draw_task_sparsely, new_envelope, new_hand
 from nptot_core.sampler.threads import in_parallel
 from nptot_core.sampler.word_step import Scratch, Terms, draw_task, new_scratch
 
+MOST_DENSE_TOPICS = int(os.environ.get("MD", 320))  # beyond this the sparse step is the faster
 _MOST_SHARDS = 8
 _SPINS_BEFORE_YIELDING = 2000
 _index = np.uint64
@@ -55,11 +58,23 @@ def sweep_words(
         log_likelihood=np.zeros(len(task_starts) - 1),
         n_changed=np.zeros(len(task_starts) - 1, np.int64),
     )
-    shared.n_k[0] = n_wk.sum(axis=0, dtype=np.uint32)
+    shared.n_k[0] = topic_sizes(n_wk)
+    envelope = new_envelope(n_wk, shared.n_k[0], terms, width > MOST_DENSE_TOPICS)
 
     def work(thread: int) -> None:
         task_changes = np.empty(np.diff(task_starts).max(), np.uint64)
-        _take_tickets(layout, terms, shared, new_scratch(width), task_changes, key, sweeps, thread)
+        _take_tickets(
+            layout,
+            terms,
+            shared,
+            envelope,
+            new_scratch(width),
+            new_hand(width),
+            task_changes,
+            key,
+            sweeps,
+            thread,
+        )
 
     in_parallel(threads, work)
     return float(shared.log_likelihood.sum()), int(shared.n_changed.sum())
@@ -70,7 +85,9 @@ def _take_tickets(
     layout: Layout,
     terms: Terms,
     shared: _Shared,
+    envelope: Envelope,
     scratch: Scratch,
+    hand: Hand,
     task_changes: Integers,
     key: int,
     sweeps: int,
@@ -92,24 +109,23 @@ def _take_tickets(
                 _read_sizes(shared.n_k, terms.eta_sum, scratch)
             while ticket < phase_start + n_tasks:
                 task = first_task + ticket - phase_start
-                n_changed, shared.log_likelihood[task] = draw_task(
-                    layout,
-                    terms,
-                    shared.z,
-                    shared.n_wk,
-                    scratch,
-                    task,
-                    stream(key + sweep, task),
-                    task_changes,
-                )
-                shared.n_changed[task] = n_changed
+                z, n_wk, random = shared.z, shared.n_wk, stream(key + sweep, task)
+                if len(envelope.group_counts):
+                    n_changed, log_likelihood = draw_task_sparsely(
+                        layout, terms, z, n_wk, envelope, scratch, hand, task, random, task_changes
+                    )
+                else:
+                    n_changed, log_likelihood = draw_task(
+                        layout, terms, z, n_wk, scratch, task, random, task_changes
+                    )
+                shared.n_changed[task], shared.log_likelihood[task] = n_changed, log_likelihood
                 _file_changes(task_changes[:n_changed], shared.changes[thread], shared.n_changes[thread])
                 ticket = _hand_in(shared)
             phase_start += n_tasks
 
             while ticket < phase_start + len(shared.n_k):
                 _wait_for(shared.tickets_done, phase_start)
-                _apply_changes(shared, ticket - phase_start)
+                _apply_changes(shared, envelope.group_counts, ticket - phase_start)
                 ticket = _hand_in(shared)
             phase_start += len(shared.n_k)
 
@@ -149,7 +165,7 @@ def _file_changes(task_changes: Integers, changes: Integers, n_changes: Integers
 
 
 @inner_kernel
-def _apply_changes(shared: _Shared, shard: int) -> None:
+def _apply_changes(shared: _Shared, group_counts: Integers, shard: int) -> None:
     n_wk, n_k = shared.n_wk, shared.n_k[shard]
     for thread in range(len(shared.changes)):
         for change in shared.changes[thread, shard, : np.int64(shared.n_changes[thread, shard])]:
@@ -158,4 +174,7 @@ def _apply_changes(shared: _Shared, shard: int) -> None:
             n_wk[w, new] += 1
             n_k[old] -= 1
             n_k[new] += 1
+            if len(group_counts):
+                group_counts[w, _index(old // GROUP)] -= 1
+                group_counts[w, _index(new // GROUP)] += 1
         shared.n_changes[thread, shard] = 0

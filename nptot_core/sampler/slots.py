@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from nptot_core.arrays import Integers
-from nptot_core.sampler.counts import count_words, relabel
+from nptot_core.sampler.counts import count_words, relabel, topic_sizes
 from nptot_core.sampler.draws import new_key, padded
 from nptot_core.sampler.moves import find_merges, split_topics
 from nptot_core.sampler.problem import Problem
@@ -33,7 +33,7 @@ def merge_and_split(problem: Problem, state: State, random: np.random.Generator)
 
 def keep_spares(problem: Problem, state: State) -> None:
     """Grow when empty slots run short, and shrink when a block of them is idle."""
-    live = np.flatnonzero(state.n_wk.any(axis=0))
+    live = np.flatnonzero(topic_sizes(state.n_wk))
     needed = padded(len(live) + SPARE_SLOTS)
     state.reached_topic_limit |= needed > MAX_TOPICS
     if not min(needed, MAX_TOPICS) <= len(state.weights) <= padded(len(live) + 2 * SPARE_SLOTS):
@@ -46,7 +46,7 @@ def close_topics(problem: Problem, state: State) -> None:
     A chain always carries a few newborn topics of a handful of tokens. They are no theme: their tokens go
     to the largest topic, from where the next sweep finds them a home.
     """
-    sizes = state.n_wk.sum(axis=0)
+    sizes = topic_sizes(state.n_wk)
     is_kept = (sizes >= problem.smallest_topic) | ((state.origins >= 0) & (sizes > 0))
     is_kept[sizes.argmax()] = True
     largest_first = np.argsort(-sizes.astype(np.int64), kind="stable")
@@ -61,7 +61,7 @@ def _merge(problem: Problem, state: State, key: int) -> int:
         return 0
     pairs = np.where((state.origins[pairs[:, 1]] >= 0)[:, None], pairs[:, ::-1], pairs)
     kept, absorbed = pairs.T
-    n_large = np.count_nonzero(state.n_wk.sum(axis=0)[pairs].min(axis=1) > _NOTABLE_PART * problem.n_tokens)
+    n_large = np.count_nonzero(topic_sizes(state.n_wk)[pairs].min(axis=1) > _NOTABLE_PART * problem.n_tokens)
     weights, mixtures = state.weights, state.time.mixtures
     part = (weights[absorbed] / weights[pairs].sum(axis=1))[:, None]
     mixtures[kept] += part * (mixtures[absorbed] - mixtures[kept])
@@ -69,12 +69,12 @@ def _merge(problem: Problem, state: State, key: int) -> int:
     labels = np.arange(len(weights))
     labels[absorbed] = kept
     relabel(state.z, labels)
-    _rearrange(problem, state, np.setdiff1d(np.flatnonzero(state.n_wk.any(axis=0)), absorbed))
+    _rearrange(problem, state, np.setdiff1d(np.flatnonzero(topic_sizes(state.n_wk)), absorbed))
     return int(n_large)
 
 
 def _split(problem: Problem, state: State, key: int) -> int:
-    sizes = state.n_wk.sum(axis=0)
+    sizes = topic_sizes(state.n_wk)
     live, candidates = np.flatnonzero(sizes), np.flatnonzero(sizes > state.settled_sizes)
     room = max(MAX_TOPICS - SPARE_SLOTS - len(live), 0)
     split = split_topics(

@@ -63,11 +63,12 @@ class _Emitter:
     def write_block(self, values: Any, address: Any, block: Any) -> None:
         self.builder.store(values, self._block(address, block), align=4)
 
-    def prefetch_block(self, address: Any, block: Any) -> None:
+    def prefetch(self, address: Any) -> None:
         kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _I32, _I32, _I32])
-        prefetch = cgutils.get_or_insert_function(self.builder.module, kind, "llvm.prefetch.p0")
-        line = self.builder.bitcast(self._block(address, block), cgutils.voidptr_t)
-        self.builder.call(prefetch, [line, _I32(0), _I32(3), _I32(1)])
+        function = cgutils.get_or_insert_function(self.builder.module, kind, "llvm.prefetch.p0")
+        self.builder.call(
+            function, [self.builder.bitcast(address, cgutils.voidptr_t), _I32(0), _I32(3), _I32(1)]
+        )
 
     def shuffle(self, values: Any, sources: list[int]) -> Any:
         """A source of LANES gives zero."""
@@ -140,7 +141,7 @@ def accumulate(
                 total = builder.fadd(builder.load(running[g]), terms, flags=["contract"])
                 builder.store(total, running[g])
                 emit.write_block(total, emit.at(emit.at(sums, g, stride), SUMS_HEADER), block)
-                emit.prefetch_block(emit.at(table, next_row[g], width), block)
+                emit.prefetch(emit.at(emit.at(table, next_row[g], width), block, LANES))
         across = [builder.load(running[g]) for g in draws]
         for sources in _RUNNING_SUM_STEPS:
             across = [builder.fadd(lanes, emit.shuffle(lanes, sources)) for lanes in across]
@@ -207,3 +208,14 @@ def onwards(_: Any, array: Any, start: Any) -> Any:
         return view._getvalue()
 
     return array(array, types.int64), generate
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def prefetch(_: Any, array: Any, at: Any) -> Any:
+    """Start bringing `array.flat[at]` into the cache."""
+
+    def generate(*call: Any) -> None:
+        emit = _Emitter(*call)
+        emit.prefetch(emit.at(*emit.arguments))
+
+    return types.void(array, types.int64), generate

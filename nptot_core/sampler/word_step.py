@@ -64,6 +64,11 @@ def new_scratch(width: int) -> Scratch:
 
 
 @inner_kernel
+def packed_change(word: int, old: int, new: int) -> np.uint64:
+    return _index(word) << _index(32) | _index(old) << _index(16) | _index(new)
+
+
+@inner_kernel
 def draw_task(
     layout: Layout,
     terms: Terms,
@@ -74,7 +79,7 @@ def draw_task(
     random: np.uint64,
     changes: Integers,
 ) -> tuple[int, float]:
-    """Update `z`, and list each change as word << 32 | old << 16 | new.
+    """Update `z`, and list each change with `packed_change`.
 
     Returns the number of changes and the sum of the draws' log normalisers. Each stage runs over all the
     documents in hand, so that none waits for its own result from the stage before.
@@ -117,7 +122,7 @@ def draw_task(
                 desks[_index(g * _DESK + _WEIGHT) + new] = _add_token(
                     terms, desks, g * _DESK, bins[g], new, _ONE
                 )
-                changes[n_changes] = _index(scratch.words[g]) << _index(32) | old << _index(16) | new
+                changes[n_changes] = packed_change(scratch.words[g], old, new)
                 n_changes += _index(new != old)
                 likelihood *= desks[_index(g * _DESK + _SUMS + SUMS_TOTAL)]
 
