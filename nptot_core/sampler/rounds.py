@@ -18,7 +18,7 @@ from nptot_core.sampler.sparse_step import GROUP, Envelope, Hand, draw_task_spar
 from nptot_core.sampler.threads import in_parallel
 from nptot_core.sampler.word_step import Scratch, Terms, draw_task, new_scratch
 
-MOST_DENSE_TOPICS = int(os.environ.get("MD", 320))  # beyond this the sparse step is the faster
+MOST_DENSE_TOPICS = 320  # beyond this the sparse step is the faster
 _MOST_SHARDS = 8
 _SPINS_BEFORE_YIELDING = 2000
 _index = np.uint64

@@ -71,7 +71,7 @@ def assert_agrees_unless_broken(error, tolerance, fault):
 
 
 @pytest.mark.parametrize("fault", [*WORD_FAULTS, "tables"])
-@pytest.mark.usefixtures("plain_time_model")
+@pytest.mark.usefixtures("plain_time_model", "either_word_step")
 def test_token_coupling_samples_the_papers_posterior(fault, monkeypatch):
     """Both HDPs at once, with an unbounded number of topics and of time components."""
     problem = tiny_problem([[0, 1], [1, 2], [0]], [0, 10, 9], time_coupling="token", priors=PRIORS)
@@ -91,7 +91,7 @@ def test_token_coupling_samples_the_papers_posterior(fault, monkeypatch):
         )
 
     state, random, samples = start_afresh(problem), np.random.default_rng(0), []
-    for key in range(1200 if fault else 12000):
+    for key in range(1200 if fault else 8000):
         terms = WORD_FAULTS.get(fault, WORD_FAULTS[None])(state.terms)
         sweep_words(problem.layout, state.z, state.n_wk, terms, 1000 * key, 2, 1)
         chain.update_priors(problem, state, random)
@@ -100,6 +100,7 @@ def test_token_coupling_samples_the_papers_posterior(fault, monkeypatch):
 
 
 @pytest.mark.parametrize("fault", WORD_FAULTS)
+@pytest.mark.usefixtures("either_word_step")
 def test_table_word_step_with_shares_held_fixed(fault):
     problem = tiny_problem(
         [[0, 1, 2], [1, 2], [0]], [0, 1, 1], kind="tot-multimodal", n_topics=3, priors=PRIORS

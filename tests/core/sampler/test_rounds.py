@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 
 from nptot_core.planted import plant
+from nptot_core.sampler import rounds
+from nptot_core.sampler.chain import advance
 from nptot_core.sampler.counts import count_documents, count_words
 from nptot_core.sampler.rounds import sweep_words
 from nptot_core.sampler.starts import start_afresh
@@ -63,6 +65,7 @@ def reference(problem):
 
 
 @pytest.mark.parametrize("fault", [None, "word counts", "word prior"])
+@pytest.mark.usefixtures("either_word_step")
 def test_rounds_settle_where_a_sequential_sampler_does(problem, reference, fault):
     state = start_afresh(problem)
     terms = state.terms._replace(eta=np.float32(0.25)) if fault == "word prior" else state.terms
@@ -76,6 +79,7 @@ def test_rounds_settle_where_a_sequential_sampler_does(problem, reference, fault
 
 
 @pytest.mark.parametrize(("threads", "commonest"), [(2, 1), (3, 1), (9, 1), (2, 100_000)])
+@pytest.mark.usefixtures("either_word_step")
 def test_neither_threads_nor_wide_counts_change_a_draw(threads, commonest):
     problem = planted_problem(plant(6, 900, 40, length_spread=0.8), kind="tot-multimodal", n_topics=21)
     one, many = start_afresh(problem), start_afresh(replace(problem, commonest_word_tokens=commonest))
@@ -83,3 +87,19 @@ def test_neither_threads_nor_wide_counts_change_a_draw(threads, commonest):
     assert sweep_words(problem.layout, many.z, many.n_wk, many.terms, 7, 5, threads) == expected
     assert np.array_equal(many.z, one.z)
     assert np.array_equal(many.n_wk, count_words(problem, many.z, 32))
+
+
+def test_both_word_steps_agree_on_a_sweep_with_many_topics(monkeypatch):
+    problem = planted_problem(plant(20, 3000, 30), kind="tot-multimodal", n_topics=70, time_coupling="token")
+    settled = start_afresh(problem)
+    for _ in range(3):
+        advance(problem, settled)
+
+    def one_sweep():
+        z, n_wk = settled.z.copy(), settled.n_wk.copy()
+        log_normalisers, n_changed = sweep_words(problem.layout, z, n_wk, settled.terms, 1, 1, 1)
+        return np.array([log_normalisers, n_changed, *n_wk.sum(axis=0)]) / problem.n_tokens
+
+    dense = one_sweep()
+    monkeypatch.setattr(rounds, "MOST_DENSE_TOPICS", 0)
+    assert one_sweep() == pytest.approx(dense, abs=0.01)
