@@ -11,6 +11,7 @@ from nptot_core.errors import LimitError
 from nptot_core.reading.documents import Skipped
 from nptot_core.reading.header import (
     HEAD_ROWS,
+    Cells,
     GridRow,
     describe_header,
     find_header,
@@ -53,6 +54,13 @@ class Splitter:
             yield number, self._quoted(line, number) if '"' in line else line.rstrip("\r\n").split(delimiter)
 
     def _quoted(self, line: str, number: int) -> list[str]:
+        if not line.count('"') % 2 and self._spaced_quote not in line:
+            # Most quoted rows end with their line, and need no look at the next.
+            try:
+                if len(whole := next(csv.reader((line,), self._dialect))) == self._width:
+                    return whole
+            except csv.Error:
+                pass
         cells = self._parse(line, number, None)
         if cells is None and '\\"' in line:
             cells = self._parse(line, number, "\\")
@@ -150,7 +158,7 @@ def _find_delimiter(text: Text) -> str:
     return max(scores, key=scores.__getitem__)
 
 
-def _score(rows: list[list[str]]) -> float:
+def _score(rows: list[Cells]) -> float:
     """Rows of one width, under familiar headings, with a column of numbers or dates."""
     familiar = [min(2, sum(map(is_familiar, cells))) if len(cells) > 1 else 0 for cells in rows[:100]]
     top = familiar.index(2) if 2 in familiar else len(rows) // 3

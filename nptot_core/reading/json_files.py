@@ -85,6 +85,17 @@ def _has_own_text(value: dict[str, Any], names: frozenset[str]) -> bool:
     return any(isinstance(item, str) and parse_name(key[:100]).is_only(names) for key, item in value.items())
 
 
+def _decode_line(line: str) -> tuple[Any, int]:
+    try:
+        return decode_at(line)
+    except json.JSONDecodeError:
+        # A comma before the last brace can mean nothing else.
+        body = line.rstrip().removesuffix("}").rstrip()
+        if not (line.rstrip().endswith("}") and body.endswith(",")):
+            raise
+        return json.loads(body[:-1] + "}", strict=False), len(line)
+
+
 class JsonLinesSource(Source):
     def __init__(self, text: Text) -> None:
         super().__init__(format="jsonl", encoding=text.encoding)
@@ -98,7 +109,7 @@ class JsonLinesSource(Source):
             # Files joined end to end can put two records on one line.
             while line:
                 try:
-                    value, end = decode_at(line)
+                    value, end = _decode_line(line)
                 except RecursionError:
                     raise too_deep(limits, number) from None
                 except ValueError as error:

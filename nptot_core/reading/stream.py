@@ -29,6 +29,7 @@ from nptot_core.times.axis import DAY, TimeAxis, format_time
 from nptot_core.times.column import Survey
 from nptot_core.times.spelling import UnreadableError
 from nptot_core.times.values import (
+    PLACEHOLDER,
     OrderError,
     Period,
     TimeReader,
@@ -55,6 +56,7 @@ class Reading:
         self._given_axis = _given_axis(options, earlier)
         self._skips: Counter[str] = Counter()
         self._first_skips: dict[str, Skipped] = {}
+        self._n_placeholders = 0
         sample = take_sample(source.rows(), source.facts.get("columns", []), limits)
         if not sample.records:
             if skipped := sample.first_skipped:
@@ -98,6 +100,9 @@ class Reading:
             notices.append(
                 Notice("two_digit_years", "Years of two digits were read as the latest past year.")
             )
+        if self._n_placeholders:
+            detail = f"{self._n_placeholders:,} document(s) with a date such as 9999 or 0 are undated."
+            notices.append(Notice("placeholder_dates", detail))
         for code, first in self._first_skips.items():
             detail = f"{self._skips[code]:,} row(s) {_SKIP_NOTICES[code]} and were skipped."
             notices.append(Notice(code, f"{detail} Row {first.row}: {first.reason}."))
@@ -134,6 +139,7 @@ class Reading:
 
     def __iter__(self) -> Iterator[Document | Skipped]:
         self._skips.clear()
+        self._n_placeholders = 0
         items = self._documents()
         if self.layout.pool_by:
             items = pool_documents(items, self.layout.pool_by, self.layout.axis, self._limits)
@@ -241,9 +247,10 @@ class Reading:
             raise too_long(self._limits, f"row {number}")
         value = self._time_of(record)
         try:
-            start, end = self._period(value)
+            period = self._period(value)
         except UnreadableError as error:
             return Skipped(number, describe_unreadable(value, error), "unreadable_date", identifier or None)
+        self._n_placeholders += period is PLACEHOLDER
         metadata = {}
         for name, cell in record.items():
             if name not in used:
@@ -253,7 +260,7 @@ class Reading:
                     cell = clean_text(cell).replace("\u00a0", " ")
                 if cell is not None and cell != "":
                     metadata[name if name.isprintable() else clean_text(name)] = cell
-        return Document(identifier, start, end, text, tokens, metadata, None, number)
+        return Document(identifier, period[0], period[1], text, tokens, metadata, None, number)
 
     def _period(self, value: Any) -> Period:
         try:

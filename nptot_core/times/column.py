@@ -13,6 +13,8 @@ from nptot_core.arrays import Floats
 from nptot_core.errors import InputError
 from nptot_core.times.axis import DAY, DateOrder, TimeAxis, Times, find_zone
 from nptot_core.times.numbers import (
+    FIRST_SECOND,
+    LAST_SECOND,
     TICKS_A_SECOND,
     are_years,
     find_number_format,
@@ -29,6 +31,8 @@ from nptot_core.times.spelling import (
 )
 from nptot_core.times.values import (
     ORDER_NAMES,
+    PLACEHOLDER,
+    PLACEHOLDER_TEXT,
     TIMESTAMP,
     Period,
     TimeReader,
@@ -90,7 +94,7 @@ class Survey:
         simple = simplify(value)
         if isinstance(simple, float):
             self._numbers.append(simple)
-        elif simple is not None:
+        elif simple is not None and not PLACEHOLDER_TEXT.match(simple):
             try:
                 self._add_text(simple)
                 self.n_dates += 1
@@ -272,7 +276,12 @@ def parse_period(value: Any, axis: TimeAxis, timezone: str | None = None) -> Per
             if simple % 1:
                 return TimeReader(query_axis.model_copy(update={"time_format": "year"})).read(simple)
             simple = f"{simple:04.0f}-00"
-        return TimeReader(query_axis).read(simple)
+        period = TimeReader(query_axis).read(simple)
+        if period is PLACEHOLDER:
+            # In a query, the ends of the calendar mean "from the start" and "to the end".
+            edge = float(LAST_SECOND - DAY if "9999" in str(simple) else FIRST_SECOND + DAY)
+            return edge, edge + 1
+        return period
     except UnreadableError as error:
         remedy = "a number" if axis.numeric else "1990, 1990-03, 1990-03-15T12:00:00Z or epoch milliseconds"
         raise InputError(f"{describe_unreadable(value, error)}; give {remedy}") from None

@@ -25,6 +25,7 @@ _RECENT_SECONDS = (1e8, 7.3e9)  # 1973 to 2200, where the size of a count gives 
 _SPREADSHEET_DAYS = (10_000, 73_051)  # 1927 to 2099
 _SPREADSHEET_1970 = 25_569
 _MOST = 0.9
+PLACEHOLDER_NUMBERS = (0, -1, 9999, 99991231)
 
 _NUMBER = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]{1,3})?")
 _GROUPED = re.compile(r"-?[0-9]{1,3}([,. '\u00a0\u202f])[0-9]{3}(?:\1[0-9]{3})+(?:(?!\1)[.,][0-9]+)?")
@@ -59,12 +60,12 @@ def _share(numbers: Floats, low: float, high: float) -> float:
 def are_years(numbers: Floats) -> bool:
     """Whole numbers, mostly of four digits; a few may be earlier years, or placeholders such as 0."""
     whole = numbers[numbers == np.floor(numbers)]
-    real = whole[(whole != 0) & (whole != 9999) & (whole != -1)]
+    real = whole[~np.isin(whole, PLACEHOLDER_NUMBERS)]
     if len(whole) < _MOST * len(numbers) or not len(real):
         return False
     strays = round(len(real) * (1 - _share(real, 100, _YEARS[1])))
-    # Counting from 1 passes through the years too, but leaves no gap below them.
-    counts_up = len(np.unique(real[real < 100])) > 10
+    # Counting from 0 or 1 passes through the years too, but leaves no gap below them.
+    counts_up = len(np.unique(real[real < 100])) > 10 or (0 in whole and real.min() <= _YEARS[0])
     return _share(real, *_YEARS) >= 0.5 and strays <= max(1, 0.1 * len(real)) and not counts_up
 
 
@@ -85,10 +86,10 @@ def find_number_format(numbers: Floats, dates_expected: bool) -> str:
     """`dates_expected`: the column's name or its other cells say that these are calendar dates."""
     if are_years(numbers):
         return "year"
-    given = numbers[(numbers != 0) & (numbers != -1)]
+    given = numbers[~np.isin(numbers, PLACEHOLDER_NUMBERS)]
     if not len(given):
         return "epoch" if dates_expected else "number"
-    if share_readable(given, "compact") >= _MOST:
+    if given.max() > 9999 and share_readable(given, "compact") >= _MOST:
         return "compact"
     # Beside recent times, a small number is a slip and not a moment in 1970.
     large = given[np.abs(given) >= 1e5]

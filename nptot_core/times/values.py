@@ -9,7 +9,14 @@ from typing import Any
 from nptot_core.errors import InputError
 from nptot_core.times.axis import DAY, TimeAxis, find_zone
 from nptot_core.times.names import AMBIGUOUS_ZONES, ZONE_HOURS
-from nptot_core.times.numbers import FIRST_SECOND, LAST_SECOND, as_number, read_number
+from nptot_core.times.numbers import (
+    FIRST_SECOND,
+    LAST_SECOND,
+    PLACEHOLDER_NUMBERS,
+    TICKS_A_SECOND,
+    as_number,
+    read_number,
+)
 from nptot_core.times.spelling import (
     BLANKS,
     EPOCH_ORDINAL,
@@ -25,6 +32,8 @@ from nptot_core.times.spelling import (
 
 Period = tuple[float, float]
 UNDATED: Period = (math.nan, math.nan)
+PLACEHOLDER: Period = (float("nan"), float("nan"))
+"""Undated too, told apart by identity: what databases write for no date, such as 9999-12-31."""
 ORDER_NAMES = {"dmy": "day-first", "mdy": "month-first", "ymd": "year-first"}
 
 TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[-+]\d\d:?\d\d)?", re.ASCII)
@@ -34,6 +43,7 @@ _SECONDS = re.compile(
 _DIGITS = re.compile(r"\d{9,19}(?:\.\d{1,9})?", re.ASCII)
 _YEAR_DOT_MONTH = re.compile(r"[12]\d{3}\.(?:0[1-9]|1[0-2])")
 _MONTH_DOT_YEAR = re.compile(r"(?:0?[1-9]|1[0-2])\.[12]\d{3}")
+PLACEHOLDER_TEXT = re.compile(r"9999\D|0001-01-01|\d\d?[-./]\d\d?[-./]9999|0?1[./]0?1[./]0001")
 _WRAPPED_EPOCH = re.compile(r"/Date\((-?\d{1,14})(?:[-+]\d{4})?\)/")
 _EPOCH = datetime(1970, 1, 1)
 _REMEMBERED = 1 << 16
@@ -117,7 +127,7 @@ class TimeReader:
         hour, minute, second, half = match.groups()
         frame = _frame(text[: match.start()], text[match.end() :]) if len(text) <= LONGEST_DATE else None
         hours = int(hour)
-        if frame is None or (half and hours > 12):
+        if frame is None or (half and hours > 12) or "9999" in frame[0] or "0001" in frame[0]:
             return self._read(text)
         first, after = self._days(frame[0])
         if after - first != 1:
@@ -139,7 +149,9 @@ class TimeReader:
             digits = isinstance(value, float) and value.is_integer()
             return self._read_pattern(str(int(value) if digits else value).strip(), self._pattern)
         if isinstance(simple, str):
-            return self._read_text(simple)
+            return PLACEHOLDER if PLACEHOLDER_TEXT.match(simple) else self._read_text(simple)
+        if simple in PLACEHOLDER_NUMBERS and self.axis.time_format not in TICKS_A_SECOND:
+            return PLACEHOLDER
         start, end, local = read_number(simple, self.axis.time_format)
         if self.axis.whole_days and end - start < DAY and start % DAY == 0:
             end = start + DAY
@@ -183,11 +195,11 @@ class TimeReader:
     def _place(self, start: int, end: int, zone: int | str | None) -> Period:
         """From seconds on a wall clock to seconds in UTC."""
         if not FIRST_SECOND + DAY <= start < LAST_SECOND:
-            raise UnreadableError("it is a placeholder at the end of the calendar")
+            raise UnreadableError("it is outside the years 1 to 9998")
         if isinstance(zone, str):
             zone = self._named_offset(zone, start)
-        if zone is not None:
-            return float(start - zone), float(end - zone)
+        if zone is not None or self._zone is UTC:
+            return float(start - (zone or 0)), float(end - (zone or 0))
         first = start - _offset(self._zone, start)
         # A period of under a day keeps its length when the clocks change within it.
         after = first + end - start if end - start < DAY else end - _offset(self._zone, end)

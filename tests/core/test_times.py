@@ -157,8 +157,6 @@ def test_random_dates_come_back(pattern):
         "14:05",
         "2021-03-25 25:00",
         "31/31/2021",
-        "9999-12-31",
-        "0001-01-01T00:00:00Z",
         "2021-03-25 10:00 IST",
         "2021-03-25 10:00 XYZ",
         True,
@@ -215,7 +213,7 @@ def test_epochs_before_1970():
 
 
 @pytest.mark.parametrize(
-    "column", [[0, 1, 2], [0.25, -3.5], list(range(3000)), [1990.11, 1990.5], ["1", "2.5"]]
+    "column", [[0, 1, 2], [0, 1000, 2000], [0.25, -3.5], list(range(3000)), [1990.11, 1990.5], ["1", "2.5"]]
 )
 def test_other_numbers_are_a_plain_axis(column):
     times, axis = read_times(column)
@@ -293,3 +291,23 @@ def test_formatting_and_range():
 def test_fiscal_years_are_not_months():
     assert lengths(["1998-99", "2000-01"]) == [730 * DAY, 731 * DAY]
     assert lengths(["2000-01", "2000-02"]) == [31 * DAY, 29 * DAY]
+
+
+@pytest.mark.parametrize("others", [[1990, 1991], ["2020-01-01"], [1_600_000_001], ["13/01/2020 10:00:01"]])
+def test_placeholders_are_undated(others):
+    placeholders = [
+        9999,
+        "9999",
+        0,
+        "9999-12-31",
+        "9999-12-31 23:59:59",
+        "12/31/9999",
+        "0001-01-01T00:00:00Z",
+    ]
+    for placeholder in placeholders:
+        assert starts([*others, placeholder]) == [*starts(others), None]
+
+
+def test_a_query_may_reach_the_ends_of_the_calendar():
+    assert parse_period("0001-01-01", TimeAxis())[0] < seconds(2, 1, 1)
+    assert parse_period(9999, TimeAxis())[1] > seconds(9998, 1, 1)

@@ -140,7 +140,8 @@ def test_a_bad_option_is_named(mistake):
 
 def test_placeholder_dates_are_reported(read):
     rows = [{"created": 1_600_000_000 + 999 * n, "text": "some words"} for n in range(40)]
-    assert read([*rows, {"created": 0, "text": "a b"}]).skipped == [(41, "unreadable_date")]
+    result = read([*rows, {"created": 0, "text": "a b"}])
+    assert (result.times[40:], result.warnings) == ([None], {"placeholder_dates"})
     assert read([*rows, {"created": "1900-01-01", "text": "a b"}]).warnings == {"outlying_dates"}
 
 

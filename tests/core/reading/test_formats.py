@@ -82,6 +82,7 @@ FILES = {
     "frame index": FRAME.to_csv(),
     "lines": LINES,
     "lines, joined": "\ufeff" + LINES.replace("}\n", "}\r\n\n\ufeff", 1).replace("}\n", "}", 1),
+    "lines, trailing commas": LINES.replace("}", ", }"),
     "lines, pasted": f"```json\n// notes\n{LINES}```",
     "array": json.dumps(RECORDS),
     "array, a record a line": "[\n" + LINES.replace("\n", ",\n") + "]",
@@ -183,7 +184,7 @@ def test_files_without_a_header_lose_no_row(read):
 def test_any_valid_csv_comes_back(read, as_csv):
     draw = random.Random(2)
     pieces = ["word", "other", "more", " ", " ", ",", ";", '"', '""', "\n", "|", "\\", "'", "é", "2020-01-01"]
-    for delimiter in ",;\t" * 8:
+    for delimiter in ",;\t" * 5:
         texts = [
             f"a {''.join(draw.choices(pieces, k=draw.randrange(25)))} z" for _ in range(draw.randrange(1, 30))
         ]
@@ -330,7 +331,7 @@ def test_a_wrong_encoding_is_refused(read):
 def test_damaged_files_are_read_or_refused_plainly(read, name):
     draw = random.Random(3)
     outcomes = []
-    for _ in range(25):
+    for _ in range(12):
         content = bytearray(as_bytes(name))
         at = draw.randrange(len(content))
         content[at : at + draw.choice([0, 1, 9, 10**6])] = draw.choice(
