@@ -23,6 +23,7 @@ _LONGEST_RUN = 200
 _LONGEST_PLACEHOLDER = 8
 _SHORTEST_PASSAGE = 8
 _FEWEST_LEFT = 3  # content words a document, or else the stock text is all there is to model
+_MANY_WORDINGS = 10
 _MOST_CANDIDATES = 2000
 _OF_DOCUMENTS = {"ending": 0.002, "sentence": 0.005, "placeholder": 0.01, "edge": 0.02, "label": 0.1}
 _EVERYWHERE = 0.3
@@ -66,6 +67,7 @@ def find_boilerplate(sample: Sample) -> list[Cut]:
     inside = np.bincount(tokens.ids[_cover(candidates, tokens) & sample.content], minlength=len(sample.terms))
     confined = inside / np.maximum(np.bincount(tokens.ids[sample.content], minlength=len(inside)), 1)
     candidates = [each for each in candidates if confined[list(each.run)].max() >= each.confinement]
+    candidates = _leaving_something(sample, candidates)
     if _is_the_corpus(sample, candidates):
         candidates = [each for each in candidates if len(each.starts) > 0.6 * sample.n_documents]
         if np.count_nonzero(sample.content & ~_cover(candidates, tokens)) < _FEWEST_LEFT * len(tokens):
@@ -207,6 +209,21 @@ def _cover(candidates: list[_Candidate], tokens: Tokens) -> Booleans:
     starts = np.concatenate([np.zeros(0, np.int64), *(each.starts for each in candidates)])
     lengths = np.repeat([len(each.run) for each in candidates], [len(each.starts) for each in candidates])
     return covered(starts, lengths.astype(np.int64), len(tokens.ids))
+
+
+def _leaving_something(sample: Sample, candidates: list[_Candidate]) -> list[_Candidate]:
+    """Boilerplate is added to a text. What many different documents wholly consist of is their subject."""
+    tokens = sample.tokens
+    left = np.bincount(tokens.owners[sample.content & ~_cover(candidates, tokens)], minlength=len(tokens))
+    # Numbers are gone by now, so a placeholder with a year in it is still one wording.
+    wordings = hash_spans(scramble(tokens.ids.astype(np.uint64) + 1), tokens.offsets)
+
+    def empties_its_documents(candidate: _Candidate) -> bool:
+        documents = tokens.owners[candidate.starts]
+        n_emptied = len(distinct(wordings[documents[left[documents] == 0]]))
+        return n_emptied >= max(_MANY_WORDINGS, len(distinct(wordings[documents])) / 2)
+
+    return [each for each in candidates if not empties_its_documents(each)]
 
 
 def _is_the_corpus(sample: Sample, candidates: list[_Candidate]) -> bool:

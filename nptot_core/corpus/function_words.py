@@ -95,7 +95,7 @@ def _never_nouns(
 ) -> Booleans:
     before = usage.before
     ratio = (before.observed + 0.7) / before.expected
-    shuns = (ratio < 0.15) | ((ratio < 0.35) & (usage.after.ratio < 0.5))
+    shuns: Booleans = (ratio < 0.15) | ((ratio < 0.35) & (usage.after.ratio < 0.5))
     shuns &= ~before.in_a_formula
     shuns |= seconded & (usage.ending_ratio < 0.45) & (usage.expected_endings >= 5) & (ratio < 1.5)
     if language != "en":  # which sets nouns before nouns: "computer science"

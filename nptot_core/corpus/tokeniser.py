@@ -75,8 +75,8 @@ def pieces(chunk: str) -> Iterator[tuple[str, int]]:
             japanese = bool(_HAS_KANA.search(chunk)) if japanese is None else japanese
             words = _segment(found, japanese, after_digit=chunk[match.start() - 1 : match.start()].isdigit())
             yield from ((word, 0) for word in words if len(word) <= MAX_WORD_CHARACTERS)
-            if match.end() == len(chunk):
-                yield "", STOP  # these scripts use a space or a new line only between clauses
+            if match.end() == len(chunk) and len(words) > 1:
+                yield "", STOP  # a space parts clauses here, unless the words were spaced out already
         elif kind == "tag":
             tag = lower(found.removesuffix("#"))
             yield from _word(tag[1:]) if tag[1:].isdigit() or len(tag) > MAX_WORD_CHARACTERS else [(tag, 0)]

@@ -47,7 +47,7 @@ class Tokens:
     @cached_property
     def joined(self) -> Booleans:
         """Whether each token follows the one before it with nothing between them."""
-        return np.equal(self.marks & PAUSE, 0)
+        return ~(self.marks & PAUSE).astype(bool)
 
     @cached_property
     def stops(self) -> Booleans:

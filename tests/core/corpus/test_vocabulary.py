@@ -123,6 +123,7 @@ def test_phrases_are_found_unless_turned_off():
         ("{text}. © {year} Acme Publishing Ltd. All rights reserved.", 10, "all rights reserved"),
         ("{text}\n\nNo abstract available.", 8, "no abstract available"),
         ("No abstract available", 8, "no abstract available"),
+        ("No abstract available. Copyright {year} Acme.", 7, "no abstract available"),
         ("VIDEO: {text}", 5, "video"),
         ("Acme wire bulletin {text}", 1, "acme wire bulletin"),
         ("{text} - Daily Planet", 25, "daily planet"),
@@ -178,6 +179,16 @@ def test_a_corpus_made_of_stock_sentences_is_left_whole():
 def test_a_template_is_not_cut_down_to_its_one_blank():
     training = chosen([f"The computer research of the state changed {word}" for word in WORDS[:40]])
     assert count(training, "computer") == 40
+
+
+@pytest.mark.parametrize(
+    ("words", "between"), [("学校 教师 学生 考试 图书馆", " "), ("school pupil exam library", " | ")]
+)
+def test_a_theme_of_a_few_keywords_is_not_boilerplate(words, between):
+    rng = random.Random(0)
+    keywords = [between.join(rng.choices(words.split(), k=12)) for _ in range(150)]
+    training = chosen(prose(200) + keywords)
+    assert sum(count(training, word) for word in words.split()) == 150 * 12
 
 
 def mixed_corpus():
