@@ -69,7 +69,7 @@ def prepare(
 
 
 def estimate_memory(job: Job) -> int:
-    """The most bytes that the fit will need beyond the job itself. npTOT's topic count is a generous guess."""
+    """The most bytes that the fit needs beyond the job itself, with a generous guess at npTOT's topics."""
     problem = job.problem
     topics = starting_topics(problem)
     if problem.finds_topics:
@@ -117,7 +117,7 @@ def fit(
     previous: Model | None = None,
     **settings: Any,
 ) -> Model:
-    """Fit a model with the given `FitSettings`. Topics that match those of `previous` keep their ids and labels."""
+    """Fit a model with these `FitSettings`. Topics that match those of `previous` keep ids and labels."""
     return _run(corpus, prepare(corpus, validated(FitSettings, settings), previous), on_progress)
 
 

@@ -19,7 +19,7 @@ yield_core = types.ExternalFunction("nptot_yield", types.int32())
 
 @intrinsic  # type: ignore[untyped-decorator]
 def atomic_increment(_: Any, counter: Any) -> Any:
-    """Add one to an int64 array's first value and return its former value. Earlier writes become visible too."""
+    """Add one to an int64 array's first value, and return the former value. It publishes earlier writes."""
 
     def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
         address = context.make_array(counter)(context, builder, arguments[0]).data

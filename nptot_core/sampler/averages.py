@@ -22,7 +22,7 @@ class Averages:
 
     @classmethod
     def empty(cls) -> "Averages":
-        return cls(np.zeros((0, 0), np.uint32), sparse.csr_array((0, 0), dtype=np.float32))
+        return cls(np.zeros((0, 0), np.uint32), sparse.csr_array(np.zeros((0, 0), np.float32)))
 
     def add_words(self, n_wk: Integers, concentration: float) -> None:
         if self.n_samples:

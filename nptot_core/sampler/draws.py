@@ -25,7 +25,8 @@ def aligned_zeros(shape: tuple[int, ...], dtype: Any) -> NDArray[Any]:
     size = math.prod(shape) * np.dtype(dtype).itemsize
     raw = np.zeros(size + _CACHE_LINE, np.uint8)
     skip = -raw.__array_interface__["data"][0] % _CACHE_LINE
-    return raw[skip : skip + size].view(dtype).reshape(shape)
+    zeros: NDArray[Any] = raw[skip : skip + size].view(dtype).reshape(shape)
+    return zeros
 
 
 def new_key(random: np.random.Generator) -> int:

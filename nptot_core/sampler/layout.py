@@ -33,7 +33,7 @@ def lay_out(
     random: np.random.Generator,
     rounds: int | None = None,
 ) -> tuple[Layout, Integers]:
-    """Deal the `chosen` documents, which have `bins` and words, into rounds. Also returns them in their new order.
+    """Deal the `chosen` documents, none of them empty, into rounds. Also returns them in their new order.
 
     Documents of one round do not see each other's changes, so they are dealt at random, across time.
     """

@@ -28,9 +28,10 @@ def split_topics(
     key: int,
     threads: int,
 ) -> Integers:
-    """Split up to `room` of the candidates, in `z`. Returns the topics split, in the order of their new halves.
+    """Split up to `room` of the candidates, in `z`, and return them.
 
-    Each must add `least_gain` nats a token of the whole corpus. The smaller half of each is numbered from `terms.n_topics` on.
+    Each must add `least_gain` nats a token of the whole corpus. Their smaller halves are numbered in that
+    order, from `terms.n_topics` on.
     """
     group_of = np.full(terms.n_topics, -1)
     group_of[candidates] = np.arange(len(candidates))
@@ -63,7 +64,7 @@ def find_merges(
     untried = np.triu(mergeable[:, None] | mergeable[None, :], 1)
     by_words = _likeness(sparse.csr_array(n_wk[:, :n_topics]))
     by_documents = _likeness(count_documents(layout, z, n_topics))
-    merges = [np.empty((0, 2), np.int64)]
+    merges: list[Integers] = []
     for attempt, likeness in enumerate((by_words, by_documents)):
         pairs = _pair_off(likeness * (untried & free[:, None] & free[None, :]))
         group_of, side_of = np.full(n_topics, -1), np.zeros(n_topics, np.int64)

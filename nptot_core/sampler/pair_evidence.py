@@ -117,7 +117,7 @@ def _weigh(
 ) -> tuple[float, int]:
     """`n_ws`, the count of each word on each side, is zero before and after."""
     words, starts = np.empty(len(marked), np.uint32), np.empty(len(marked) + 1, np.int64)
-    random, size, side = stream(key, 0), np.zeros(2), False
+    random, size, side = stream(key, 0), np.zeros(2), np.bool_(False)
     n_documents = n_seen = 0
     for i in range(len(marked)):
         words[i], starts[n_documents] = marked[i] >> 1, i
@@ -138,7 +138,7 @@ def _weigh(
     for scan in range(_SEARCHING_SCANS if searching else _WARM_SCANS + 2):
         warmth = np.float32(0.0 if searching or scan >= _WARM_SCANS else _WARMTH)
         smoothing = eta + warmth
-        eta_sum = cold_sum + warmth * n_seen
+        eta_sum = cold_sum + np.float64(warmth) * n_seen
         gain, total = 0.0, chosen.sum()
         for m in range(n_mixes):
             mix_prior[m], chosen[m] = chosen[m] / total, 0.01

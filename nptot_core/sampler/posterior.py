@@ -55,7 +55,7 @@ class TopicCurves:
         return self.concentration * self.share(starts, ends)
 
     def date_terms(self, starts: Floats, ends: Floats) -> tuple[Floats, Floats]:
-        """`prior` and `tilt`, each (n, K): a token's topic has weight (count + prior) * tilt * P(word | topic).
+        """`prior` and `tilt`, each (n, K): a topic has the weight (count + prior) * tilt * P(word | topic).
 
         Under `table` coupling the tilt is 1. Under `token` the prior ignores the date, and the tilt is the
         topic's time density over the corpus's.

@@ -15,7 +15,7 @@ _SMALLEST_WEIGHT = 1e-30
 
 
 def draw_tables(customers: Integers, concentrations: Floats, random: np.random.Generator) -> Integers:
-    """Each dish's tables over all restaurants, given customers (restaurants, dishes) and its concentration."""
+    """Each dish's tables in all, given its concentration and the customers (restaurants, dishes)."""
     return _draw_tables(np.ascontiguousarray(customers, np.int64), concentrations, new_key(random))
 
 
@@ -71,11 +71,11 @@ def _slice_sample(current: float, n_tables: int, sizes: Integers, repeats: Integ
     random, fraction = uniform(stream(key, 0))
     level = _log_posterior(here, n_tables, sizes, repeats) + math.log(1 - fraction)
     random, fraction = uniform(random)
-    low = here - 4 * fraction
+    low = here - 4 * np.float64(fraction)
     high = low + 4
     for _ in range(60):
         random, fraction = uniform(random)
-        proposal = low + (high - low) * fraction
+        proposal = low + (high - low) * np.float64(fraction)
         if _log_posterior(proposal, n_tables, sizes, repeats) >= level:
             return math.exp(proposal)
         low, high = (proposal, high) if proposal < here else (low, proposal)

@@ -93,7 +93,7 @@ def _take_tickets(
     sweeps: int,
     thread: int,
 ) -> None:
-    """A round has a ticket for each task, then one for each shard. A ticket waits for the phase before its own.
+    """A round has a ticket for each task, then for each shard. A ticket waits for the phase before its own.
 
     No thread is waited for unless it holds a ticket, so a late or descheduled one costs little.
     """

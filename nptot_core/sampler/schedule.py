@@ -32,7 +32,7 @@ FROM_A_PARENT = Budget(most_moving=24, plateau_window=6, most_burn_in=200, sampl
 
 @dataclass
 class Schedule:
-    """Burn-in runs to `burn_in`, with moves until `moving`; samples are then taken to `end`. 0 is undecided."""
+    """Moves run to `moving`, the burn-in to `burn_in`, and samples to `end`, which is 0 until it is known."""
 
     budget: Budget
     moving: int

@@ -1,12 +1,12 @@
 """The word step for many topics. It draws from the same distribution, at a cost that does not grow with them.
 
 The few topics that a document holds are weighed one by one. All the others have a weight below
-`bound * (n_wk + eta)`, so a topic is proposed from the word's counts, and kept with the ratio of its weight to
-that. A proposal that is not kept starts the draw again, which makes it exact.
+`bound * (n_wk + eta)`, so a topic is proposed from the word's counts, and kept with the ratio of its weight
+to that. A proposal that is not kept starts the draw again, which makes it exact.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -116,25 +116,25 @@ def draw_task_sparsely(
             total = held_mass + bound * (
                 np.float32(envelope.word_counts[w]) + eta * np.float32(terms.n_topics)
             )
-            new, n_tries = -1, 0
+            new, n_tries = np.int64(-1), 0
             while new < 0:
                 n_tries += 1
                 random, fraction = uniform(random)
                 point = fraction * total
                 if point < staying:
-                    new = old
+                    new = np.int64(old)
                 elif point < held_mass:
                     place = 0
                     for j in range(n_held - 1):
                         place += hand.running[j] <= point - staying
                     new = hand.topics[_index(place)]
                 else:
-                    random, k = _propose(
+                    random, topic = _propose(
                         n_wk[w], envelope.group_counts[w], envelope.word_counts[w], terms, random
                     )
                     random, fraction = uniform(random)
-                    is_kept = fraction * bound < prior[k] * tilt[k] * scratch.inverse_size[k]
-                    new = np.int64(k) if is_kept and hand.places[k] < 0 else -1
+                    is_kept = fraction * bound < prior[topic] * tilt[topic] * scratch.inverse_size[topic]
+                    new = np.int64(topic) if is_kept and hand.places[topic] < 0 else np.int64(-1)
 
             # The tries are geometric, and their harmonic number is unbiased for log(total / normaliser).
             for earlier in range(1, n_tries):
@@ -149,7 +149,7 @@ def draw_task_sparsely(
                     n_held = _put_down(hand, n_held, own_place)
                 n_held = _take_up(hand, n_held, _index(new), scratch.size)
                 _add_token(hand, _index(hand.places[_index(new)]), _ONE, prior, tilt)
-                z[_index(i)], changes[_index(n_changes)] = new, packed_change(w, old, new)
+                z[_index(i)], changes[_index(n_changes)] = new, packed_change(w, old, _index(new))
                 n_changes += 1
         for k in hand.topics[:n_held]:
             hand.places[k] = -1
@@ -157,7 +157,7 @@ def draw_task_sparsely(
 
 
 @inner_kernel
-def _take_up(hand: Hand, n_held: int, k: int, sizes: Floats) -> int:
+def _take_up(hand: Hand, n_held: int, k: Any, sizes: Floats) -> int:
     """Make sure that topic k is in hand. Returns the number in hand."""
     if hand.places[k] >= 0:
         return n_held

@@ -61,7 +61,7 @@ def start_afresh(problem: Problem) -> State:
 
 
 def start_from(problem: Problem, parent: Parent) -> State:
-    """Draw the tokens' topics under the parent. One more topic starts with the words that have become commoner."""
+    """Draw the tokens' topics under the parent, with one more topic for the words that became commoner."""
     random, (n_old, n_old_words) = problem.random(-1), parent.topic_word.shape
     has_newcomer = problem.finds_topics and n_old < MAX_TOPICS - SPARE_SLOTS
     n_topics = n_old + has_newcomer
@@ -95,7 +95,7 @@ def _surplus_words(problem: Problem, parent: Parent) -> Floats:
     expected *= seen.sum() / expected.sum()
     surplus: Floats = np.maximum(seen - 2 * expected - 3 * np.sqrt(expected) - 1, 0)
     # Divided by at least a typical topic's size, so that a chance surplus draws few tokens.
-    return surplus / max(surplus.sum(), parent.topic_sizes.mean())
+    return surplus / float(max(surplus.sum(), parent.topic_sizes.mean()))
 
 
 @kernel
@@ -130,7 +130,7 @@ def _draw_under(
                 accumulate(weight, 0, word_topic, np.float32(0), words, words, n_blocks, sums, stride)
                 locate(sums, stride, n_blocks, fractions, drawn)
                 for g in range(min(AT_ONCE, end - first)):
-                    z[first + g] = min(np.int64(drawn[g]), n_topics - 1)
+                    z[first + g] = min(drawn[g], np.uint64(n_topics - 1))
                     weight[z[first + g]] += row < 0
     return z
 

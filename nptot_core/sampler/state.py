@@ -52,7 +52,8 @@ def derive_terms(problem: Problem, state: State) -> None:
     n_topics, width = len(state.weights), padded(len(state.weights))
     state.densities = component_densities(state.time, problem.bins, problem.family)
     state.shares = topic_shares(state.time.mixtures, state.weights, state.densities, width)
-    prior, tilt = aligned_zeros(state.shares.shape, np.float32), np.ones((1, width), np.float32)
+    prior = aligned_zeros(state.shares.shape, np.float32)
+    tilt: Floats = np.ones((1, width), np.float32)
     by_date = problem.words_see_time and problem.settings.time_coupling == "table"
     np.multiply(
         state.shares if by_date else state.shares[-1], np.float32(state.document_concentration), out=prior

@@ -15,7 +15,7 @@ _FLOOR_OF_WIDTH = 0.3
 
 @dataclass(frozen=True)
 class TimeBins:
-    """Standard time runs from 0 to 1 over the corpus's dates, strays apart. Bins are sorted by their middles."""
+    """Standard time runs from 0 to 1 over the corpus's dates, strays apart. Bins are in order of time."""
 
     origin: float
     scale: float

@@ -113,7 +113,7 @@ def resample_time_model(
     random: np.random.Generator,
     threads: int,
 ) -> tuple[TimeModel, Floats]:
-    """One Gibbs scan of the time HDP. Also returns the expected mixtures, which `mixtures` is a draw around."""
+    """One Gibbs scan of the time HDP. Also returns the expected values of the mixtures that it drew."""
     by_topic, by_bin = _assign(model, densities, cells, new_key(random), threads)
     tables = draw_tables(by_topic, model.curve_concentration * model.base, random)
     used, n_tables = tables > 0, int(tables.sum())
@@ -200,7 +200,7 @@ def _draw_components(
 def _moments(by_bin: Integers, means: Floats, sds: Floats, starts: Floats, ends: Floats) -> Floats:
     """Each component's count, mean and sum of squared deviations.
 
-    A date is an interval. Its moment within that interval is unknown, and expected nearer the component's mean.
+    A date is an interval. The moment within it is unknown, and is expected nearer the component's mean.
     """
     moments = np.zeros((3, len(means)))
     for c in range(len(means)):

@@ -154,7 +154,7 @@ def accumulate(
 
 @intrinsic  # type: ignore[untyped-decorator]
 def locate(_: Any, sums: Any, stride: Any, n_blocks: Any, fractions: Any, drawn: Any) -> Any:
-    """`drawn[g]` (uint64) becomes the term at `fractions[g]` of the total, with the terms laid lane after lane.
+    """`drawn[g]` (uint64) becomes the term at `fractions[g]` of the total, taking lane after lane.
 
     Rounding can, very rarely, give a term of zero, such as one of the padding; callers allow for that.
     """

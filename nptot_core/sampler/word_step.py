@@ -56,7 +56,7 @@ class Scratch(NamedTuple):
 
 
 def new_scratch(width: int) -> Scratch:
-    sizes = [(ABREAST * _DESK, np.float32), (width, np.float32), (width, np.float32)]
+    sizes: list[tuple[int, type]] = [(ABREAST * _DESK, np.float32), (width, np.float32), (width, np.float32)]
     sizes += [
         (ABREAST, kind) for kind in (np.uint32, np.uint32, np.uint64, np.float32, np.float32, np.uint64)
     ]
@@ -64,7 +64,7 @@ def new_scratch(width: int) -> Scratch:
 
 
 @inner_kernel
-def packed_change(word: int, old: int, new: int) -> np.uint64:
+def packed_change(word: int, old: int, new: np.uint64) -> np.uint64:
     return _index(word) << _index(32) | _index(old) << _index(16) | _index(new)
 
 
@@ -85,7 +85,7 @@ def draw_task(
     documents in hand, so that none waits for its own result from the stage before.
     """
     desks, eta, n_blocks = scratch.desks, terms.eta, n_wk.shape[1] // LANES
-    n_changes, log_likelihood, likelihood = _index(0), 0.0, 1.0
+    n_changes, log_likelihood, likelihood = 0, 0.0, 1.0
     end = layout.task_offsets[task + 1]
     for first in range(layout.task_offsets[task], end, ABREAST):
         n_active, position = min(ABREAST, end - first), 0
@@ -122,8 +122,8 @@ def draw_task(
                 desks[_index(g * _DESK + _WEIGHT) + new] = _add_token(
                     terms, desks, g * _DESK, bins[g], new, _ONE
                 )
-                changes[n_changes] = packed_change(scratch.words[g], old, new)
-                n_changes += _index(new != old)
+                changes[_index(n_changes)] = packed_change(scratch.words[g], old, new)
+                n_changes += new != old
                 likelihood *= desks[_index(g * _DESK + _SUMS + SUMS_TOTAL)]
 
             if not 1e-100 < likelihood < 1e100:
@@ -133,7 +133,7 @@ def draw_task(
                 n_active -= 1
                 for k in z[starts[n_active] : starts[n_active + 1]]:
                     desks[_index(n_active * _DESK + _N_DK + k)] = 0
-    return np.int64(n_changes), log_likelihood + math.log(likelihood)
+    return n_changes, log_likelihood + math.log(likelihood)
 
 
 @inner_kernel

@@ -1,4 +1,4 @@
-"""The shipped Gibbs steps against exact posteriors. Each test also runs with a term broken, and must notice."""
+"""The shipped Gibbs steps against exact posteriors. Each test must also notice a broken term."""
 
 import math
 from dataclasses import replace

@@ -36,7 +36,7 @@ def agreement(n_topics, dtype, shift_used=0.25):
     drawn = vector_draws(weights, table, shift_used, rows, fractions)
     assert drawn.max() < n_topics
     expected = [plain_draws(weights[g] * (table[rows[g]] + 0.25), fractions[:, g]) for g in range(AT_ONCE)]
-    return np.mean(drawn.T == expected)
+    return np.mean(expected == drawn.T)
 
 
 @pytest.mark.parametrize("dtype", [np.uint16, np.uint32, np.float32])
