@@ -67,7 +67,6 @@ def find_boilerplate(sample: Sample) -> list[Cut]:
     inside = np.bincount(tokens.ids[_cover(candidates, tokens) & sample.content], minlength=len(sample.terms))
     confined = inside / np.maximum(np.bincount(tokens.ids[sample.content], minlength=len(inside)), 1)
     candidates = [each for each in candidates if confined[list(each.run)].max() >= each.confinement]
-    candidates = _leaving_something(sample, candidates)
     if _is_the_corpus(sample, candidates):
         candidates = [each for each in candidates if len(each.starts) > 0.6 * sample.n_documents]
         if np.count_nonzero(sample.content & ~_cover(candidates, tokens)) < _FEWEST_LEFT * len(tokens):
@@ -79,7 +78,7 @@ def find_boilerplate(sample: Sample) -> list[Cut]:
             opens=each.opens,
             closes=each.closes,
         )
-        for each in _needed(candidates, tokens)
+        for each in _needed(_leaving_something(sample, candidates), tokens)
     ]
 
 
