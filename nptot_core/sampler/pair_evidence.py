@@ -117,13 +117,13 @@ def _weigh(
 ) -> tuple[float, int]:
     """`n_ws`, the count of each word on each side, is zero before and after."""
     words, starts = np.empty(len(marked), np.uint32), np.empty(len(marked) + 1, np.int64)
-    random, size, side = stream(key, 0), np.zeros(2), np.bool_(False)
+    random, size, side = stream(key, 0), np.zeros(2), 0
     n_documents = n_seen = 0
     for i in range(len(marked)):
         words[i], starts[n_documents] = marked[i] >> 1, i
         if marked[i] & 1:
             random, fraction = uniform(random)
-            n_documents, side = n_documents + 1, fraction < 0.5
+            n_documents, side = n_documents + 1, 1 if fraction < 0.5 else 0
         sides[i] = side if searching else sides[i]
         n_seen += n_ws[words[i], 0] + n_ws[words[i], 1] == 0
         n_ws[words[i], sides[i]] += 1

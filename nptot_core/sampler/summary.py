@@ -1,6 +1,7 @@
 """From a finished chain's running sums to its posterior."""
 
 from copy import deepcopy
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -77,7 +78,7 @@ def _curves(problem: Problem, state: State, kept: Integers) -> TopicCurves:
 
 def _document_counts(problem: Problem, state: State, kept: Integers) -> sparse.csr_array:
     """Rows in the corpus's order, each summing to its document's length."""
-    sums: sparse.csr_array[np.float32, tuple[int, int]] = state.averages.document_sums[:, kept]
+    sums: Any = state.averages.document_sums[:, kept]
     totals, lengths = sums.sum(axis=1), np.diff(problem.layout.offsets)
     if not totals.all():
         # All of such a document's tokens were in topics that are left out.
