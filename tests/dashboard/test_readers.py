@@ -89,7 +89,7 @@ def test_the_keyboard_alone_reaches_the_documents_behind_a_point(live, news_mode
 def test_arabic_and_chinese_fit_a_dark_phone(live, open_page):
     themes = THEMES | {
         "flood": ["فيضان", "نهر", "مطر", "سد", "قارب", "عاصفة"],
-        "school": ["学校", "教师", "学生", "考试", "图书馆", "校园"],
+        "school": ["学校", "教师", "学生", "考试", "图书馆", "校园", "课程", "大学", "教材", "毕业"],
     }
     model = fitted(live.client, "أخبار 新闻", news(themes))
     base = f"{live.url}/#/models/{model}"

@@ -24,3 +24,8 @@ export function column(series, name) {
 export function largest(values) {
   return values.reduce((most, value) => Math.max(most, value ?? 0), 0);
 }
+
+/** How much a share stands out: it must be both large and many times what is usual. */
+export function prominence(share, usual) {
+  return share * Math.log(Math.max(1, share / Math.max(usual, 1e-3))) ** 2;
+}

@@ -3,6 +3,8 @@
 const STORED_THEME = "nptot-theme";
 const system = matchMedia("(prefers-color-scheme: dark)");
 
+const choices = storage();
+
 export const themeChanges = new EventTarget();
 
 export function startTheme() {
@@ -12,14 +14,23 @@ export function startTheme() {
 
 export function toggleTheme() {
   const wantsDark = document.documentElement.dataset.theme !== "dark";
-  if (wantsDark === system.matches) localStorage.removeItem(STORED_THEME);
-  else localStorage.setItem(STORED_THEME, wantsDark ? "dark" : "light");
+  if (wantsDark === system.matches) delete choices[STORED_THEME];
+  else choices[STORED_THEME] = wantsDark ? "dark" : "light";
   apply();
+}
+
+/** A report shown in a sandboxed frame, as notebooks show files, may not touch storage. */
+function storage() {
+  try {
+    return localStorage;
+  } catch {
+    return {};
+  }
 }
 
 function apply() {
   const systemTheme = system.matches ? "dark" : "light";
-  document.documentElement.dataset.theme = localStorage.getItem(STORED_THEME) ?? systemTheme;
+  document.documentElement.dataset.theme = choices[STORED_THEME] ?? systemTheme;
   themeChanges.dispatchEvent(new Event("change"));
 }
 

@@ -17,9 +17,14 @@ export function failure(error, retry) {
     "div.state.failed",
     { role: "alert" },
     h("strong", null, error.title ?? "Something went wrong"),
-    h("p", null, error.message),
+    h("p", null, sentence(error.message)),
     retry && h("button", { type: "button", onclick: () => retry() }, "Try again"),
   );
+}
+
+/** The service's messages start in lower case. A setting's name at the start stays as it is spelt. */
+function sentence(message) {
+  return (message ?? "").replace(/^[a-z](?=[a-z]* )/, (letter) => letter.toUpperCase());
 }
 
 export function notice(...content) {

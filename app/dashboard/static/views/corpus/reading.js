@@ -118,7 +118,10 @@ export function correctionForm(page, corpus) {
   ];
   return form(fields, h("button.primary", null, "Read it again"), async (values) => {
     const { file = fileOf(corpus), ...query } = Object.fromEntries(values);
-    const changed = { ...query, text_column: values.getAll("text_column"), name: corpus.name };
+    const texts = values.getAll("text_column");
+    // Columns that were only found are found afresh, since another sheet or separator has other columns.
+    const asFound = !options.text_column && texts.toSorted().join() === textColumns.toSorted().join();
+    const changed = { ...query, text_column: asFound ? null : texts, name: corpus.name };
     const reread = await sendCorpus(page, place, file, changed);
     // A failed reading holds nothing. A good one is given up only once its replacement has been read.
     if (corpus.status !== "succeeded") await remove(["corpora", corpus.id]);

@@ -36,7 +36,7 @@ export function documentsCard(page, subject, topic) {
       { role: "status" },
       scope,
       scope.length > 0 && " · ",
-      `${count(first.total, "document")}, strongest first`,
+      `${count(first.total, "document")} with this topic, strongest first`,
     );
     if (!first.items.length)
       return [summary, empty("No documents of this topic here", "Pick a point nearer to a peak.")];

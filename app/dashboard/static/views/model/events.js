@@ -1,6 +1,7 @@
 // Bursts that several topics share.
 
 import { MOST_SERIES } from "../../charts/colors.js";
+import { prominence } from "../../data/curves.js";
 import { h } from "../../lib/dom.js";
 import { card } from "../../parts/layout.js";
 import { empty } from "../../parts/states.js";
@@ -28,11 +29,11 @@ function rankedEvents(subject) {
   return asked.get(subject);
 }
 
-/** Strength grows with the root of an event's length, which would put every long era above every brief shock. */
+/** Not `strength`, which grows with an event's length and so puts every long era above every brief shock. */
 function sharpness({ axis, model }, event) {
   const span = axis.position(model.time_range.last) - axis.position(model.time_range.first);
   const length = axis.position(event.timeEnd) - axis.position(event.time);
-  return event.strength / Math.sqrt(length + span / 50);
+  return prominence(event.share, event.baseline_share) / Math.sqrt(length + span / 50);
 }
 
 export async function sharpestEvents(subject) {
@@ -57,7 +58,11 @@ export function eventsCard(page, subject) {
         h("details", null, h("summary", null, `Other events (${others.length})`), list(others)),
     ];
   };
-  return card("Events", { note: "Bursts in the share of one or more topics." }, page.part([], draw));
+  return card(
+    "Events",
+    { note: "The sharpest bursts in the share of one or more topics." },
+    page.part([], draw),
+  );
 }
 
 function eventItem(subject, event) {

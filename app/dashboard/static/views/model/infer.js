@@ -8,6 +8,7 @@ import { empty, notice } from "../../parts/states.js";
 import { topicLink } from "./topic-link.js";
 
 const SHOWN = 8;
+const LEAST_WEIGHT = 0.01;
 // Browsers refuse addresses of a few megabytes.
 const LONGEST_TEXT = 100_000;
 
@@ -48,7 +49,14 @@ export function inferView(page, subject) {
       answer.n_tokens < 5 && notice("Few of its words are known to this model, so this is a rough guess."),
       answer.estimated_time && likelyDate(subject, answer.estimated_time),
       h("h3", null, "Topics"),
-      h("ol.bars.wide", null, answer.topics.slice(0, SHOWN).map(row)),
+      h(
+        "ol.bars.wide",
+        null,
+        answer.topics
+          .filter(({ weight }, rank) => rank === 0 || weight >= LEAST_WEIGHT)
+          .slice(0, SHOWN)
+          .map(row),
+      ),
     ];
   };
   const result = page.part(["text"], draw);

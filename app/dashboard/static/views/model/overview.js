@@ -2,6 +2,7 @@
 
 import { sparklines } from "../../charts/sparkline.js";
 import { themesChart } from "../../charts/themes-chart.js";
+import { prominence } from "../../data/curves.js";
 import { h } from "../../lib/dom.js";
 import { bound, segmented, select } from "../../parts/controls.js";
 import { card } from "../../parts/layout.js";
@@ -92,10 +93,9 @@ function themesCard(page, subject) {
 
 /** Topics that are large at their peak and far above their usual share there. The largest are often generic. */
 function mostProminent(topics) {
-  const prominence = ({ peak, share }) =>
-    peak ? peak.share * Math.log(Math.max(1, peak.share / share)) ** 2 : 0;
+  const score = ({ peak, share }) => (peak ? prominence(peak.share, share) : 0);
   return topics
-    .toSorted((a, b) => prominence(b) - prominence(a))
+    .toSorted((a, b) => score(b) - score(a))
     .slice(0, USUAL_TOPICS)
     .map((topic) => topic.topic_id);
 }

@@ -22,8 +22,8 @@ export function qualityView(page, subject) {
 function scores(evaluation, model) {
   const { trace, n_held_out: heldOut } = evaluation;
   const settled = model.converged
-    ? "It had settled"
-    : "It had not settled when it stopped, so more sweeps may improve it";
+    ? "The likelihood had levelled off"
+    : "The likelihood had not levelled off, so more sweeps may improve the model";
   return [
     !heldOut &&
       notice("No documents were held out, so there is no perplexity. Fit with a holdout above 0 to get one."),
