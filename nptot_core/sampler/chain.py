@@ -14,6 +14,7 @@ from nptot_core.sampler.slots import close_topics, keep_spares, merge_and_split
 from nptot_core.sampler.state import State, derive_terms
 from nptot_core.sampler.time_step import component_densities, match_moments, resample_time_model
 
+_TOKENS_A_COUNT, _MOST_TIME_SCANS = 4, 4
 _MOST_TOKENS_A_CALL = 20_000_000  # so that a cancel is seen within a second or so
 
 
@@ -97,13 +98,18 @@ def _update_time(problem: Problem, state: State, cells: Integers, random: np.ran
     if problem.single_peak:
         state.time = match_moments(state.time, bins, cells, problem.single_peak)
         return state.time.mixtures
-    model, densities = state.time, state.densities
+    model = state.time
     if not state.schedule.is_sampling(state.sweep):
         model = add_bursts(model, bins, cells, state.shares)
-        densities = densities if model is state.time else component_densities(model, bins, problem.family)
-    state.time, expected_mixtures = resample_time_model(
-        model, bins, densities, cells, problem.settings.priors, random, problem.threads
-    )
+    # Components move slowly, so they get more scans where a scan is cheap beside the words.
+    for _ in range(min(max(problem.n_tokens // (_TOKENS_A_COUNT * int(cells.sum())), 1), _MOST_TIME_SCANS)):
+        densities = (
+            state.densities if model is state.time else component_densities(model, bins, problem.family)
+        )
+        model, expected_mixtures = resample_time_model(
+            model, bins, densities, cells, problem.settings.priors, random, problem.threads
+        )
+    state.time = model
     return expected_mixtures
 
 

@@ -13,7 +13,7 @@ from nptot_core.sampler.word_step import Terms
 # A division that was just found has yet to sharpen, so less is asked of it.
 _GAIN_TO_SPLIT, _GAIN_TO_STAY_APART = 0.03, 0.04
 _GAIN_BY_CHANCE = 10.0  # nats
-_GAIN_A_WORD = 0.6  # what two topics that have long been sampled side by side gain by chance
+_GAIN_A_WORD = 1.2  # what copies of a topic, long sampled side by side, gain by chance; times their likeness
 _PARTNERS = 3  # nearest topics that each topic may be paired with
 _LEAST_LIKENESS = 0.1
 
@@ -70,7 +70,8 @@ def find_merges(
         group_of, side_of = np.full(n_topics, -1), np.zeros(n_topics, np.int64)
         group_of[pairs], side_of[pairs[:, 1]] = np.arange(len(pairs))[:, None], 1
         weighing = weigh_groups(layout, z, terms, group_of, side_of, key + attempt * n_topics, threads)
-        merges.append(pairs[_margins(weighing, _GAIN_TO_STAY_APART) < _GAIN_A_WORD * weighing.n_words])
+        by_chance = _GAIN_A_WORD * weighing.n_words * by_words[pairs[:, 0], pairs[:, 1]]
+        merges.append(pairs[_margins(weighing, _GAIN_TO_STAY_APART) < by_chance])
         free[merges[-1]] = False
         untried[pairs[:, 0], pairs[:, 1]] = False
     return np.concatenate(merges)

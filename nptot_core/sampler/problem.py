@@ -80,6 +80,11 @@ class Problem:
         return max(min(50, self.n_tokens / 50), 2e-4 * self.n_tokens, 6)
 
     @property
+    def most_topics(self) -> int:
+        """What a small corpus can bear out. Left alone, its chain gives a topic to every few words."""
+        return min(len(self.documents), math.ceil(5 * self.detail.start_factor * math.sqrt(self.n_tokens)))
+
+    @property
     def n_tokens(self) -> int:
         return len(self.layout.words)
 

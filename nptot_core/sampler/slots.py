@@ -47,9 +47,11 @@ def close_topics(problem: Problem, state: State) -> None:
     to the largest topic, from where the next sweep finds them a home.
     """
     sizes = topic_sizes(state.n_wk)
-    is_kept = (sizes >= problem.smallest_topic) | ((state.origins >= 0) & (sizes > 0))
-    is_kept[sizes.argmax()] = True
     largest_first = np.argsort(-sizes.astype(np.int64), kind="stable")
+    is_kept = sizes >= problem.smallest_topic
+    is_kept[largest_first[problem.most_topics :]] = False
+    is_kept[largest_first[0]] = True
+    is_kept |= (state.origins >= 0) & (sizes > 0)
     _rearrange(problem, state, largest_first[is_kept[largest_first]], has_spares=False)
 
 

@@ -18,7 +18,7 @@ from nptot_core.settings import Priors
 PRIOR_MEAN, PRIOR_STRENGTH, PRIOR_SHAPE, PRIOR_SCALE = 0.5, 1e-3, 1.0, 1e-4
 
 SPARE_COMPONENTS = 3
-_STARTING_SCALES = (1, 3, 8)
+_STARTING_SCALES = (1, 6, 20)
 _NEGLIGIBLE = 1e-12  # smaller factors would multiply into subnormal numbers, which are slow
 
 
