@@ -7,6 +7,7 @@ import matplotlib
 import pytest
 
 from nptot_core.planted import plant
+from tests.support.processes import wait_until
 from tests.support.service import Launcher
 
 matplotlib.use("agg")
@@ -32,7 +33,12 @@ def demo(tmp_path_factory):
     """What `make run` starts, once its model is ready."""
     with closing(Launcher(tmp_path_factory.mktemp("demo"))) as launcher:
         server = launcher.serve("--demo")
-        server.wait_for(lambda: "demo has" in server.log or "not loaded" in server.log, "the demo")
+
+        def is_over():
+            return "demo has" in server.log or "not loaded" in server.log or server.popen.poll() is not None
+
+        # A full-size fit, perhaps after compiling, needs more patience than the other tests' small ones.
+        wait_until(is_over, "the demo", timeout=600, pause=0.25)
         assert "The demo has" in server.log, server.log[-2000:]
         yield server
 
