@@ -14,6 +14,7 @@ from nptot_core.sampler.word_step import Terms
 _GAIN_TO_SPLIT, _GAIN_TO_STAY_APART = 0.03, 0.04
 _GAIN_BY_CHANCE = 10.0  # nats
 _GAIN_A_WORD = 1.2  # what copies of a topic, long sampled side by side, gain by chance; times their likeness
+_MOST_COMPARED = 100_000  # documents
 _PARTNERS = 3  # nearest topics that each topic may be paired with
 _LEAST_LIKENESS = 0.1
 
@@ -36,7 +37,8 @@ def split_topics(
     group_of = np.full(terms.n_topics, -1)
     group_of[candidates] = np.arange(len(candidates))
     weighing = weigh_groups(layout, z, terms, group_of, None, key, threads)
-    margins = _margins(weighing, _GAIN_TO_SPLIT) - least_gain * len(z)
+    margins = _margins(weighing, _GAIN_TO_SPLIT) * weighing.sizes.sum(axis=1) / weighing.n_tokens
+    margins -= least_gain * len(z)
     best = np.argsort(-margins, kind="stable")[: min(room, np.count_nonzero(margins > 0))]
     for group in best[weighing.sizes[best, 1] > weighing.sizes[best, 0]]:
         weighing.sides[weighing.offsets[group] : weighing.offsets[group + 1]] ^= 1
@@ -63,7 +65,8 @@ def find_merges(
     free = np.ones(n_topics, bool)
     untried = np.triu(mergeable[:, None] | mergeable[None, :], 1)
     by_words = _likeness(sparse.csr_array(n_wk[:, :n_topics]))
-    by_documents = _likeness(count_documents(layout, z, n_topics))
+    sample = layout._replace(offsets=layout.offsets[: _MOST_COMPARED + 1], bins=layout.bins[:_MOST_COMPARED])
+    by_documents = _likeness(count_documents(sample, z, n_topics))
     merges: list[Integers] = []
     for attempt, likeness in enumerate((by_words, by_documents)):
         pairs = _pair_off(likeness * (untried & free[:, None] & free[None, :]))
@@ -81,7 +84,7 @@ def _margins(weighing: Weighing, gain_a_token: float) -> Floats:
     """Each group's gain beyond what is asked, which shrinks with the entropy of an uneven division."""
     n_tokens = weighing.sizes.sum(axis=1)
     bits = special.entr(weighing.sizes / np.maximum(n_tokens, 1)[:, None]).sum(axis=1) / np.log(2)
-    margins: Floats = weighing.gains - gain_a_token * bits * n_tokens - _GAIN_BY_CHANCE
+    margins: Floats = weighing.gains - gain_a_token * bits * weighing.n_tokens - _GAIN_BY_CHANCE
     return margins
 
 

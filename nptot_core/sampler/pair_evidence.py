@@ -20,13 +20,18 @@ from nptot_core.sampler.word_step import Terms
 _SEARCHING_SCANS = 10
 # Two copies of a topic drift into sharing out its rare words. A larger word prior for a few scans melts that.
 _WARM_SCANS, _WARMTH = 4, 2.0
+# Documents come in random order, so the first of a large group are a fair sample of it.
+_MOST_SAMPLED_TOKENS = 60_000
 _MIXES = np.array([0.001, 0.08, 0.23, 0.41, 0.59, 0.77, 0.92, 0.999])
+
+_WordPrior = tuple[np.float32, float]  # eta, and its sum over the vocabulary
 
 
 class Weighing(NamedTuple):
-    gains: Floats  # (G,) nats by which two topics predict each group's documents better than one
-    n_words: Integers  # (G,) distinct words that occur more than once
-    sizes: Integers  # (G, 2) tokens on each side
+    gains: Floats  # (G,) nats by which two topics predict a sample of each group better than one
+    n_words: Integers  # (G,) words that occur more than once in that sample
+    n_tokens: Integers  # (G,) in that sample
+    sizes: Integers  # (G, 2) all the group's tokens on each side
     sides: Integers  # of all groups' tokens, in order
     offsets: Integers  # (G + 1,) into `sides`
 
@@ -48,8 +53,7 @@ def weigh_groups(
     offsets, marked, sides = _group_tokens(
         layout, z, group_of, group_of * 0 if side_of is None else side_of, n_groups
     )
-    gains, seconds = np.zeros(n_groups), np.zeros(n_groups, np.int64)
-    n_words = np.zeros(n_groups, np.int64)
+    gains, (n_words, n_tokens, seconds) = np.zeros(n_groups), np.zeros((3, n_groups), np.int64)
     # Threads share one iterator, largest group first; taking its next item is atomic.
     waiting = iter(np.argsort(-np.diff(offsets)).tolist())
 
@@ -57,13 +61,15 @@ def weigh_groups(
         n_ws = np.zeros((round(terms.eta_sum / terms.eta), 2), np.float32)
         for group in waiting:
             part = slice(offsets[group], offsets[group + 1])
-            gains[group], n_words[group] = _weigh(
+            gains[group], n_words[group], n_tokens[group] = _weigh(
                 marked[part], sides[part], n_ws, terms.eta, terms.eta_sum, searching, key + group
             )
             seconds[group] = np.count_nonzero(sides[part])
 
     in_parallel(threads, work)
-    return Weighing(gains, n_words, np.column_stack([np.diff(offsets) - seconds, seconds]), sides, offsets)
+    return Weighing(
+        gains, n_words, n_tokens, np.column_stack([np.diff(offsets) - seconds, seconds]), sides, offsets
+    )
 
 
 @kernel
@@ -114,75 +120,107 @@ def _weigh(
     eta_sum: float,
     searching: bool,
     key: int,
-) -> tuple[float, int]:
-    """`n_ws`, the count of each word on each side, is zero before and after."""
+) -> tuple[float, int, int]:
+    """The gain on a sample of the documents, with the sample's repeated words and its tokens.
+
+    `n_ws`, the count of each word on each side, is zero before and after.
+    """
     words, starts = np.empty(len(marked), np.uint32), np.empty(len(marked) + 1, np.int64)
-    random, size, side = stream(key, 0), np.zeros(2), 0
-    n_documents = n_seen = 0
+    n_documents = n_sampled = 0
     for i in range(len(marked)):
         words[i], starts[n_documents] = marked[i] >> 1, i
-        if marked[i] & 1:
-            random, fraction = uniform(random)
-            n_documents, side = n_documents + 1, 1 if fraction < 0.5 else 0
-        sides[i] = side if searching else sides[i]
-        n_seen += n_ws[words[i], 0] + n_ws[words[i], 1] == 0
-        n_ws[words[i], sides[i]] += 1
-        size[sides[i]] += 1
+        n_documents += marked[i] & 1
+        n_sampled = n_documents if i < _MOST_SAMPLED_TOKENS else n_sampled
     starts[n_documents] = len(marked)
 
-    gain, n_mixes = 0.0, len(_MIXES)
-    chosen, mix_prior, likelihood = np.zeros(n_mixes), np.zeros(n_mixes), np.zeros(n_mixes)
-    for m in range(n_mixes):
-        chosen[m] = 1 if m in (0, n_mixes - 1) else 0.05
-    cold_sum = eta_sum
-    for scan in range(_SEARCHING_SCANS if searching else _WARM_SCANS + 2):
-        warmth = np.float32(0.0 if searching or scan >= _WARM_SCANS else _WARMTH)
-        smoothing = eta + warmth
-        eta_sum = cold_sum + np.float64(warmth) * n_seen
-        gain, total = 0.0, chosen.sum()
-        for m in range(n_mixes):
-            mix_prior[m], chosen[m] = chosen[m] / total, 0.01
-        for d in range(n_documents):
+    random, size, n_seen = stream(key, 0), np.zeros(2), 0
+    for d in range(n_sampled):
+        random, fraction = uniform(random)
+        for i in range(starts[d], starts[d + 1]):
+            sides[i] = np.uint8(fraction < 0.5) if searching else sides[i]
+            n_seen += n_ws[words[i], 0] + n_ws[words[i], 1] == 0
+            n_ws[words[i], sides[i]] += 1
+            size[sides[i]] += 1
+
+    gain, n_scans = 0.0, _SEARCHING_SCANS if searching else _WARM_SCANS + 2
+    chosen, mix_prior, likelihood = np.zeros(len(_MIXES)), np.zeros(len(_MIXES)), np.zeros(len(_MIXES))
+    for m in range(len(_MIXES)):
+        chosen[m] = 1 if m in (0, len(_MIXES) - 1) else 0.05
+    for scan in range(n_scans):
+        warmth = 0.0 if searching or scan >= _WARM_SCANS else _WARMTH
+        prior = np.float32(eta + warmth), eta_sum + warmth * n_seen
+        gain = 0.0
+        _normalise(chosen)
+        for m in range(len(_MIXES)):
+            mix_prior[m], chosen[m] = chosen[m], 0.01
+        # The last scan of a search also gives sides to the documents beyond the sample.
+        for d in range(n_documents if searching and scan == n_scans - 1 else n_sampled):
             tokens, their_sides = words[starts[d] : starts[d + 1]], sides[starts[d] : starts[d + 1]]
-            for i, w in enumerate(tokens):
-                n_ws[w, their_sides[i]] -= 1
-                size[their_sides[i]] -= 1
-            scales = 1 / (size[0] + eta_sum), 1 / (size[1] + eta_sum), size[0] + size[1] + eta_sum
-            for m in range(n_mixes):
-                likelihood[m] = mix_prior[m]
-            for i, w in enumerate(tokens):
-                as_one = scales[2] / (n_ws[w, 0] + n_ws[w, 1] + smoothing)
-                first, second = (
-                    (n_ws[w, 0] + smoothing) * scales[0] * as_one,
-                    (n_ws[w, 1] + smoothing) * scales[1] * as_one,
-                )
-                for m in range(n_mixes):
-                    likelihood[m] *= first + _MIXES[m] * (second - first)
-                if i % 16 == 15:
-                    gain += _normalise(likelihood)
-            gain += _normalise(likelihood)
-            random, fraction = uniform(random)
-            mix, passed = 0, 0.0
-            for m in range(n_mixes - 1):
-                passed += likelihood[m]
-                mix += passed <= fraction
+            _count(tokens, their_sides, -(d < n_sampled), n_ws, size)
+            gain += _score(tokens, n_ws, size, prior, mix_prior, likelihood) * (d < n_sampled)
+            random, mix = _draw_sides(tokens, their_sides, n_ws, size, prior, likelihood, random)
             chosen[mix] += 1
-            odds = (1 - _MIXES[mix]) * scales[0], _MIXES[mix] * scales[1]
-            for i, w in enumerate(tokens):
-                first, second = (
-                    (n_ws[w, 0] + smoothing) * odds[0],
-                    (n_ws[w, 1] + smoothing) * odds[1],
-                )
-                random, fraction = uniform(random)
-                their_sides[i] = fraction * (first + second) < second
-            for i, w in enumerate(tokens):
-                n_ws[w, their_sides[i]] += 1
-                size[their_sides[i]] += 1
-    n_distinct = 0
-    for w in words:
-        n_distinct += n_ws[w, 0] + n_ws[w, 1] > 1
+            _count(tokens, their_sides, +(d < n_sampled), n_ws, size)
+
+    n_repeated = 0
+    for w in words[: starts[n_sampled]]:
+        n_repeated += n_ws[w, 0] + n_ws[w, 1] > 1
         n_ws[w, 0] = n_ws[w, 1] = 0
-    return gain, n_distinct
+    return gain, n_repeated, starts[n_sampled]
+
+
+@inner_kernel
+def _count(tokens: Integers, sides: Integers, step: int, n_ws: Floats, size: Floats) -> None:
+    n_second = 0
+    for i, w in enumerate(tokens):
+        n_ws[w, sides[i]] += np.float32(step)
+        n_second += sides[i]
+    size[0] += step * (len(tokens) - n_second)
+    size[1] += step * n_second
+
+
+@inner_kernel
+def _score(
+    tokens: Integers, n_ws: Floats, size: Floats, prior: _WordPrior, mix_prior: Floats, likelihood: Floats
+) -> float:
+    """The log probability of a document under two topics over one. `likelihood` gets each mix's part of it."""
+    eta, eta_sum = prior
+    gain, scales = 0.0, (1 / (size[0] + eta_sum), 1 / (size[1] + eta_sum), size[0] + size[1] + eta_sum)
+    for m in range(len(_MIXES)):
+        likelihood[m] = mix_prior[m]
+    for i, w in enumerate(tokens):
+        as_one = scales[2] / (n_ws[w, 0] + n_ws[w, 1] + eta)
+        first, second = (n_ws[w, 0] + eta) * scales[0] * as_one, (n_ws[w, 1] + eta) * scales[1] * as_one
+        for m in range(len(_MIXES)):
+            likelihood[m] *= first + _MIXES[m] * (second - first)
+        if i % 16 == 15:
+            gain += _normalise(likelihood)
+    return gain + _normalise(likelihood)
+
+
+@inner_kernel
+def _draw_sides(
+    tokens: Integers,
+    sides: Integers,
+    n_ws: Floats,
+    size: Floats,
+    prior: _WordPrior,
+    likelihood: Floats,
+    random: np.uint64,
+) -> tuple[np.uint64, int]:
+    """Draw a document's mix, which is returned, and then its tokens' sides."""
+    eta, eta_sum = prior
+    random, fraction = uniform(random)
+    mix, passed = 0, 0.0
+    for m in range(len(_MIXES) - 1):
+        passed += likelihood[m]
+        mix += 1 if passed <= fraction else 0
+    odds = (1 - _MIXES[mix]) / (size[0] + eta_sum), _MIXES[mix] / (size[1] + eta_sum)
+    for i, w in enumerate(tokens):
+        first, second = (n_ws[w, 0] + eta) * odds[0], (n_ws[w, 1] + eta) * odds[1]
+        random, fraction = uniform(random)
+        sides[i] = fraction * (first + second) < second
+    return random, mix
 
 
 @inner_kernel
