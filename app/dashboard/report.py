@@ -16,7 +16,7 @@ from app.dashboard.assets import STATIC, chart_library
 
 if TYPE_CHECKING:
     from nptot_core.model import Model
-    from nptot_core.table import Table
+
 
 TOPIC_WORDS = 15
 MODEL_FACTS = ("n_documents", "n_time_components", "time_range", "sweeps", "converged", "software_version")
@@ -56,7 +56,7 @@ def _answers(model: "Model", title: str) -> dict[str, Any]:
     """What the views would ask the API, under the same names."""
     dated = model.time_range is not None
     topics = [model.topic(topic_id, words=TOPIC_WORDS) for topic_id in model.topics(words=1)["topic_id"]]
-    about_time = {"curves": model.curves, "events": model.events, "trends": model.trends} if dated else {}
+    tables = {"curves": model.curves(), "events": model.events(), "trends": model.trends()} if dated else {}
     return {
         "model": {
             "name": title,
@@ -67,12 +67,8 @@ def _answers(model: "Model", title: str) -> dict[str, Any]:
         },
         "topics": topics,
         "evaluation": model.evaluation(),
-        **{question: _listed(answer()) for question, answer in about_time.items()},
+        **{question: {**table.meta, "items": table.rows()} for question, table in tables.items()},
     }
-
-
-def _listed(table: "Table") -> dict[str, Any]:
-    return {**table.meta, "items": table.rows()}
 
 
 def _module_addresses() -> dict[str, str]:

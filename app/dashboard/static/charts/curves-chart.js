@@ -40,7 +40,9 @@ export function curvesChart({ axis, periods, series, invitation, onPick, onZoom 
   const line = (each) => ({
     x,
     y: pad(values(each, "share")),
-    mode: "lines",
+    // A group may have documents in one period alone, which a line would not show.
+    mode: each.group === undefined ? "lines" : "lines+markers",
+    marker: { size: [0, ...periods.map(() => 4), 0], opacity: 1, line: { width: 0 } },
     line: { color: each.color, width: alone ? 2.4 : 2 },
     name: alone ? "Estimated share" : plainText(each.name),
     showlegend: true,
@@ -83,7 +85,7 @@ export function curvesChart({ axis, periods, series, invitation, onPick, onZoom 
         margin: { l: 48, r: 12, t: 10, b: 42, autoexpand: false },
         xaxis: { showgrid: false },
         yaxis: { range: [0, ceiling], tickformat: "~%", nticks: 7, ticklabelstandoff: 4 },
-        shapes: alone ? unsupported(series[0], axis, periods, theme) : [],
+        shapes: alone ? veils(series[0], axis, periods, theme) : [],
       },
     }),
     seriesAt(period, y) {
@@ -108,20 +110,22 @@ function runs(values) {
   return found;
 }
 
-/** Veils the stretches in which no document supports the curve. */
-function unsupported(series, axis, periods, theme) {
-  const gaps = runs(series.rows.map((row) => (row.support === "data" ? null : true)));
-  // A single empty period shows well enough by its missing point.
-  return gaps
-    .filter((run) => run.length > 1)
-    .map((run) => ({
-      type: "rect",
-      x0: axis.plotted(periods[run[0]].start),
-      x1: axis.plotted(periods[run.at(-1)].end),
-      yref: "paper",
-      y0: 0,
-      y1: 1,
-      fillcolor: faded(theme.grid, 0.7),
-      line: { width: 0 },
-    }));
+/** The stretches with no documents. A single empty period shows well enough by its missing point. */
+export function gapsOf(series) {
+  return runs(series.rows.map((row) => (row.support === "data" ? null : true))).filter(
+    (run) => run.length > 1,
+  );
+}
+
+function veils(series, axis, periods, theme) {
+  return gapsOf(series).map((run) => ({
+    type: "rect",
+    x0: axis.plotted(periods[run[0]].start),
+    x1: axis.plotted(periods[run.at(-1)].end),
+    yref: "paper",
+    y0: 0,
+    y1: 1,
+    fillcolor: faded(theme.grid, 0.7),
+    line: { width: 0 },
+  }));
 }

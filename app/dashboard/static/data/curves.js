@@ -29,3 +29,9 @@ export function largest(values) {
 export function prominence(share, usual) {
   return share * Math.log(Math.max(1, share / Math.max(usual, 1e-3))) ** 2;
 }
+
+/** The index of the period in which a series is highest. */
+export function highestPeriod(series) {
+  const shares = column(series, "share");
+  return shares.indexOf(largest(shares));
+}

@@ -42,7 +42,7 @@ export async function comparisonView(page, reference) {
     pageHeading(
       isolated(name),
       [count(comparison.items.length, "model"), corpus],
-      deleteButton(segments, name, ""),
+      deleteButton(segments, name, "Its models will be deleted too."),
     ),
     above,
     card("Scores", { note }, scores),

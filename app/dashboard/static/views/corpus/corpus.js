@@ -22,7 +22,7 @@ export async function corpusView(page, reference) {
   const deleting = deleteButton(
     ["corpora", corpus.id],
     name,
-    "Its documents will be removed from the service.",
+    "Its texts will be removed; finished models stay, without them.",
   );
   const heading = pageHeading(isolated(name), ["Corpus"], deleting);
   if (isUnfinished(corpus)) return [heading, jobProgress(page, corpus.job_id, "Reading the file", show)];

@@ -2,7 +2,7 @@
 
 import { sparklines } from "../../charts/sparkline.js";
 import { themesChart } from "../../charts/themes-chart.js";
-import { prominence } from "../../data/curves.js";
+import { highestPeriod, prominence } from "../../data/curves.js";
 import { h } from "../../lib/dom.js";
 import { bound, segmented, select } from "../../parts/controls.js";
 import { card } from "../../parts/layout.js";
@@ -50,6 +50,7 @@ function themesCard(page, subject) {
     const series = subject.byPeak
       .filter((topic) => rows.has(topic.topic_id))
       .map((topic) => ({ ...rows.get(topic.topic_id), name: topic.label, color: topic.color }));
+    if (from || to) series.sort((a, b) => highestPeriod(a) - highestPeriod(b));
     const onPick = ({ topic_id }, period) => {
       const point = period && subject.live ? { at: period.time, until: period.time_end } : {};
       location.hash = subject.topicLink(topic_id, { from, to, ...point });

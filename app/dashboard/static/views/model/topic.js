@@ -1,7 +1,7 @@
 // One topic: its curve, its words, the topics that peak with it and the documents behind it.
 
 import { distinctColor, MOST_SERIES } from "../../charts/colors.js";
-import { curvesChart } from "../../charts/curves-chart.js";
+import { curvesChart, gapsOf } from "../../charts/curves-chart.js";
 import { sparklines } from "../../charts/sparkline.js";
 import { h, isolated, joined } from "../../lib/dom.js";
 import { number, percent } from "../../lib/format.js";
@@ -87,9 +87,10 @@ function curveCard(page, subject, topic, documents) {
   const draw = async ({ from, to, interval, where, group_by }) => {
     const query = { topic_id: [topic.topic_id], from, to, interval, where, group_by };
     const curves = await subject.curves(query);
-    if (!curves.series.length) return empty("No documents match", "Choose another window or filter.");
+    const present = curves.series.filter((each) => !group_by || documentCount(each) > 0);
+    if (!present.length) return empty("No documents match", "Choose another window or filter.");
     const series = group_by
-      ? largestGroups(curves.series)
+      ? largestGroups(present)
       : [{ ...curves.series[0], name: topic.label, color: topic.color }];
     const invitation = documents && "Click to read the documents";
     const chart = curvesChart({
@@ -101,7 +102,7 @@ function curveCard(page, subject, topic, documents) {
       onZoom: tools.zoom,
     });
     chart.mark(page.query.at);
-    const key = group_by ? groupLegend(series, curves.series.length) : curveLegend(topic.color);
+    const key = group_by ? groupLegend(series, present.length) : curveLegend(series[0]);
     return [tools.adopt(chart, query), h("div.legend", null, key)];
   };
   page.watch(["at"], ({ at }) => tools.chart?.mark(at ?? null));
@@ -114,10 +115,13 @@ function curveCard(page, subject, topic, documents) {
   );
 }
 
+function documentCount(series) {
+  return series.rows.reduce((sum, row) => sum + row.n_documents, 0);
+}
+
 function largestGroups(series) {
-  const size = (each) => each.rows.reduce((sum, row) => sum + row.n_documents, 0);
   return series
-    .toSorted((a, b) => size(b) - size(a))
+    .toSorted((a, b) => documentCount(b) - documentCount(a))
     .slice(0, MOST_SERIES)
     .map((each, index) => ({ ...each, name: each.group || "(blank)", color: distinctColor(index) }));
 }
@@ -131,14 +135,15 @@ function groupLegend(series, total) {
   ];
 }
 
-function curveLegend(color) {
+function curveLegend(series) {
   const entries = {
     line: "Estimated share",
     band: "90% interval",
     dot: "Observed; larger means more documents",
   };
+  if (gapsOf(series).length) entries.gap = "No documents";
   const entry = ([shape, text]) =>
-    h("span", null, h(`span.key.${shape}`, { style: { "--color": color } }), text);
+    h("span", null, h(`span.key.${shape}`, { style: { "--color": series.color } }), text);
   return Object.entries(entries).map(entry);
 }
 
