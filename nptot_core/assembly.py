@@ -46,9 +46,9 @@ def assemble(
             "n_held_out": int(tested.sum()),
         }
     )
-    lineage = previous and previous.identity.labelled(
-        dict(zip(previous.topic_ids, previous.labels, strict=True))
-    )
+    lineage = None
+    if previous is not None:
+        lineage = previous.identity.labelled(dict(zip(previous.topic_ids, previous.labels, strict=True)))
     dating, word_dates = learn_dating(documents, len(training.vocabulary), trained, tested)
     return Model.from_fit(
         training,
@@ -63,7 +63,7 @@ def assemble(
         warnings=[
             *training.warnings,
             *posterior.warnings,
-            *_score_warnings(scores, np.count_nonzero(documents.lengths[tested])),
+            *_score_warnings(scores, int(np.count_nonzero(documents.lengths[tested]))),
         ],
     )
 

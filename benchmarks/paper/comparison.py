@@ -18,7 +18,7 @@ REGIMES = ("table", "token", "token, 5% rule")
 HOLDOUT = 0.3
 
 _CHANGED_TO_STOP = 0.05
-_MOST_SWEEPS_UNDER_THE_RULE = 300
+_MOST_SWEEPS_UNDER_THE_RULE = 200
 _HARMONIC_MEAN_TOKENS = 50_000
 _CURVE_POINTS = 300
 
@@ -37,13 +37,14 @@ class Source:
 
 
 def compare(source: Source, topic_counts: Sequence[int], cache: Cache, threads: int) -> list[Result]:
-    """Every model under every regime. The paper applies its stopping rule to all but the LDA models."""
+    """Every model under every regime. LDA's topics never see a date, so one fit serves all three."""
     sizes = [("nptot", None), *((kind, count) for kind in BASELINES for count in topic_counts)]
     results = []
     for regime in REGIMES:
         for kind, count in sizes:
-            by_rule = regime == REGIMES[2] and not kind.startswith("lda")
-            settings = {"kind": kind, "n_topics": count, "time_coupling": regime.partition(",")[0]}
+            fitted_as = REGIMES[0] if kind.startswith("lda") else regime
+            by_rule = fitted_as == REGIMES[2]
+            settings = {"kind": kind, "n_topics": count, "time_coupling": fitted_as.partition(",")[0]}
             settings |= {"holdout": HOLDOUT, "seed": 1}
             run = partial(_run, source, settings | {"threads": threads}, by_rule)
             name = f"{source.name}, {regime}, {kind} {count or ''}"

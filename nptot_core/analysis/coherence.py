@@ -44,8 +44,8 @@ def topic_coherence(tops: Integers, words: Integers, offsets: Integers, position
     row_of_word[watched] = np.arange(len(watched)) + 1
     present = np.zeros((-(-len(positions) // 64), len(watched) + 1), np.uint64)
     _mark(
-        np.require(words, np.int32, "CW"),
-        np.require(offsets, np.int64, "CW"),
+        np.require(words, np.int32, ["C", "W"]),
+        np.require(offsets, np.int64, ["C", "W"]),
         positions,
         row_of_word,
         present,

@@ -79,7 +79,7 @@ class Dating(BaseModel):
         present = sparse.csr_array(parts, (len(batch), len(profiles)), copy=True)
         present.sum_duplicates()
         present.data[:] = 1
-        sums = present @ profiles
+        sums = np.asarray(present @ profiles)
         sums /= np.maximum(np.diff(present.indptr), 1)[:, None] ** _LENGTH_DAMPING
         position = np.clip(self.places * BINS - 0.5, 0, BINS - 1)
         below = np.minimum(position.astype(int), BINS - 2)
@@ -104,7 +104,10 @@ def learn_dating(
 
     def tally(positions: Integers) -> Floats:
         counts = np.zeros((n_words, BINS), np.float32)
-        words, offsets = np.require(documents.words, np.int32, "CW"), np.array(documents.offsets, np.int64)
+        words, offsets = (
+            np.require(documents.words, np.int32, ["C", "W"]),
+            np.array(documents.offsets, np.int64),
+        )
         _tally(words, offsets, positions.astype(np.int64), bins, np.full(n_words, -1), counts)
         return counts
 

@@ -157,7 +157,7 @@ class Predictor:
         scored = batch.cut(half, batch.lengths)
         owners = np.repeat(np.arange(len(batch)), scored.lengths)
         chances = np.einsum("nk,nk->n", self.word_topic[scored.words], mixtures[owners])
-        return np.bincount(owners, np.log(chances, dtype=np.float64), len(batch))
+        return np.bincount(owners, np.log(chances), len(batch)).astype(np.float64)
 
     def left_to_right(self, batch: Bags) -> Floats:
         """(n,): log P(words | date), each word predicted from those before it."""
@@ -189,7 +189,7 @@ class Predictor:
         return prior, tilt
 
     def _room(self, n_rows: int) -> Floats:
-        return np.empty((n_rows, self.word_topic.shape[1]), np.float32)
+        return np.empty((n_rows, len(self.curves.weights)), np.float32)
 
 
 def evenly(positions: Integers, count: int) -> Integers:
