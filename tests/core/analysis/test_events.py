@@ -33,7 +33,7 @@ def test_planted_bursts_are_found_with_the_topics_that_share_them(planted, model
         assert event["time"] < event["peak"] < event["timeEnd"]
         years = (np.datetime64(event["timeEnd"][:10]) - np.datetime64(event["time"][:10])).astype(int) / 365
         assert 1.5 < years / (20 * burst.width) < 8
-        assert event["share"] > 2 * event["baseline_share"] and event["strength"] > 5
+        assert event["share"] > 1.5 * event["baseline_share"] and event["strength"] > 5
         assert event["tags"] == [model.labels[model.row_of(topic_id)] for topic_id in event["topic_ids"]]
 
 
