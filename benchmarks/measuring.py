@@ -23,7 +23,7 @@ _LOAD_CLIENTS = 4
 
 @dataclass(frozen=True)
 class Row:
-    """One figure. A rate must reach its target, and anything else must stay under it."""
+    """One figure. A rate or a speed-up must reach its target, and anything else must stay under it."""
 
     what: str
     setup: str
@@ -35,7 +35,8 @@ class Row:
     def met(self) -> bool | None:
         if self.target is None:
             return None
-        return self.value >= self.target if self.unit.endswith("/s") else self.value < self.target
+        more_is_better = self.unit.endswith(("/s", "as fast"))
+        return self.value >= self.target if more_is_better else self.value < self.target
 
 
 def markdown(rows: Iterable[Row]) -> str:

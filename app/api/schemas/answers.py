@@ -101,6 +101,9 @@ class CurvePoint(TopicShare, Period):
 class Curves(Whole[CurvePoint]):
     interval: str | float = Field(description="The one asked for, or what `auto` chose.", examples=["year"])
     timezone: str = Field(examples=["UTC"])
+    n_stray_documents: int = Field(
+        description="Dated so far off that the default range omits them.", examples=[0]
+    )
     level: Level
 
 
