@@ -26,6 +26,7 @@ _FLOOR = 0.002
 # Scales are of time, but this much of rank keeps crowded dates apart.
 _RANK_WEIGHT = 0.05
 _OUTLIER_SCORE = 3.5
+_FEW_WORDS = 5.0
 # The noise model is itself estimated: misfit under this part of the noise is not believed.
 _NOISE_ERROR = 0.1
 # Neighbouring cells overlap, so a sum of their squares varies more than the 2 of independent cells.
@@ -37,7 +38,7 @@ _LATITUDE = 1.5
 _BENEFIT_OF_DOUBT = 0.25
 # Measured detail is shrunk and blurred, so the truth has more; a scale repeats much of the coarser ones.
 _DETAIL_GAIN = 2.0
-_NEW_VARIANCE = 0.43
+_NEW_VARIANCE = 0.41
 _UNSEEN_GAIN = 3.0
 
 
@@ -82,9 +83,10 @@ def calibrate(timeline: Timeline, noise: Noise, pilot: Floats) -> tuple[Floats, 
     return _match_totals(curve, words, overall), spread
 
 
-def outlier_pull(scores: Floats) -> Floats:
+def outlier_pull(scores: Floats, sampling: Floats) -> Floats:
     """How far to move towards an observed share, given its z score: 0 unless chance cannot explain it."""
-    return 1 - 1 / np.maximum((scores / _OUTLIER_SCORE) ** 2, 1)
+    # One document on a rare topic has a high score too, and among thousands of days there are many such.
+    return 1 - 1 / np.maximum((scores / _OUTLIER_SCORE) ** 2 / (1 + _FEW_WORDS * sampling), 1)
 
 
 def normalised(weights: Floats) -> Floats:
@@ -164,7 +166,7 @@ def _gains(observed: Floats, expected: Floats, detail: Floats, sampling: Floats)
 
     misfit = np.maximum(proven + unseen, local)
     signal = np.maximum(_DETAIL_GAIN * possible + unseen, local) + _DETAIL_GAIN * _nearby(shown)
-    outlying = outlier_pull(scores)
+    outlying = outlier_pull(scores, sampling)
     return np.maximum(misfit / (misfit + sampling), outlying), np.maximum(
         signal / (signal + sampling), outlying
     )

@@ -115,7 +115,7 @@ class Shares:
             counts = timeline.counts(low[filled], high[filled])
             observed[filled] = seen = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1e-30)
             own = sampling[filled]
-            pull = outlier_pull(surprise(seen, share[filled], own))
+            pull = outlier_pull(surprise(seen, share[filled], own), own)
             # A single date has had its say as a knot; pulling it further would make a comb of yearly dates.
             several = timeline.moments[high[filled] - 1] > timeline.moments[low[filled]]
             pull = np.maximum(pull, several[:, None] * (1 - _OWN_WORDS * own / spread[filled]))

@@ -281,3 +281,9 @@ def test_a_numeric_axis_has_round_widths_and_holds_its_last_value():
 def test_mistakes_name_their_cause(model, query, error, cause):
     with pytest.raises(error, match=cause):
         model.curves(**query)
+
+
+def test_one_document_on_a_rare_topic_makes_no_spike_on_its_day():
+    planted = plant(40, 3000, 75, peaks=(0, 0), concentration=0.3)
+    days = np.unique(planted.dates).astype(str).tolist()
+    assert np.abs(true_model(planted).share(days) - planted.curves[0]).max() < 0.06
