@@ -168,3 +168,32 @@ def test_failures_say_what_to_do_next(live, news_model, open_page):
     page.context.set_offline(False)
     page.get_by_role("button", name="Try again").click()
     expect(page.get_by_role("heading", name="Convergence")).to_be_visible()
+
+
+def test_a_corpus_of_one_day_can_be_drawn(live, open_page):
+    documents = [row | {"timestamp": "1500-03-01"} for row in news()[:60]]
+    page = open_page(f"{live.url}/#/models/{fitted(live.client, 'dashboard-one-day', documents)}")
+    drawn_chart(page)
+    expect(page.locator(".facts")).to_contain_text("1 Mar 1500")
+    expect(page.get_by_role("alert")).to_have_count(0)
+    page.locator(".topic-card").first.click()
+    expect(page.locator(".document").first).to_contain_text("1 Mar 1500")
+
+
+def test_periods_are_named_on_the_corpus_clock(live, open_page):
+    periods = {
+        "1840s": ("UTC", "1840-01-01T00:00:00Z", "1850-01-01T00:00:00Z"),
+        "1850": ("America/New_York", "1850-01-01T04:56:02Z", "1851-01-01T04:56:02Z"),
+        "Feb 2021": ("+0530", "2021-01-31T18:30:00Z", "2021-02-28T18:30:00Z"),
+        "Week of 22 Mar 2021": ("Europe/Berlin", "2021-03-21T23:00:00Z", "2021-03-28T22:00:00Z"),
+        "1 Jan 2020": ("UTC-3", "2020-01-01T03:00:00Z", "2020-01-02T03:00:00Z"),
+        "1 Jan 2020, 09:00": ("Z", "2020-01-01T09:00:00Z", "2020-01-01T10:00:00Z"),
+    }
+    names = open_page(f"{live.url}/").evaluate(
+        """async (periods) => {
+            const { axisOf } = await import("/static/data/axis.js");
+            return periods.map(([zone, start, end]) => axisOf(null, zone).period(start, end));
+        }""",
+        [list(period) for period in periods.values()],
+    )
+    assert names == list(periods)

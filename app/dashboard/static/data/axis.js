@@ -35,17 +35,12 @@ class CalendarAxis {
   constructor(timeRange, timezone) {
     this.span = timeRange?.first ? Date.parse(timeRange.last) - Date.parse(timeRange.first) : 0;
     this.finest = { year: YEAR, month: 28 * DAY, day: DAY }[timeRange?.resolution] ?? SECOND;
-    if (timezone && timezone !== "UTC") {
-      this.zone = new Intl.DateTimeFormat("en", { timeZone: timezone, timeZoneName: "longOffset" });
-    }
+    this.offsetAt = offsetsOf(timezone ?? "UTC");
   }
 
   position(time) {
     const instant = Date.parse(time);
-    const offset = this.zone?.format(instant).match(/GMT([+−-])(\d+):(\d+)(?::(\d+))?/);
-    if (!offset) return instant;
-    const [, sign, hours, minutes, seconds = 0] = offset;
-    return instant + (sign === "+" ? 1 : -1) * (3600 * hours + 60 * minutes + Number(seconds)) * SECOND;
+    return instant + this.offsetAt(instant);
   }
 
   /** Plotly reads numbers in the browser's own time zone, but text as it stands. */
@@ -109,6 +104,19 @@ class CalendarAxis {
     ].find(([least]) => width >= least);
     return Math.max(grain?.[1] ?? SECOND, this.finest);
   }
+}
+
+/** A function from an instant to the zone's offset. The service takes fixed offsets in spellings that Intl does not. */
+function offsetsOf(timezone) {
+  if (/^(UTC|GMT|Z)?([-+ ][\d:]+)?$/i.test(timezone)) return () => offsetIn(timezone.replace(" ", "+"));
+  const zone = new Intl.DateTimeFormat("en", { timeZone: timezone, timeZoneName: "longOffset" });
+  return (instant) => offsetIn(zone.format(instant));
+}
+
+function offsetIn(text) {
+  const [, sign, hours = 0, minutes = 0, seconds = 0] =
+    text.match(/([+−-])([01]?\d):?(\d\d)?:?(\d\d)?$/) ?? [];
+  return (sign === "+" ? 1 : -1) * (3600 * hours + 60 * minutes + Number(seconds)) * SECOND;
 }
 
 function words(position, grain) {

@@ -36,7 +36,7 @@ export async function comparisonView(page, reference) {
   }
   const scored = comparison.items.filter((item) => item.perplexity !== null);
   const corpus =
-    comparison.corpus_id && h("a", { href: link(["corpora", comparison.corpus_id]) }, "the corpus");
+    comparison.corpus_id && h("a", { href: link(["corpora", comparison.corpus_id]) }, "Open the corpus");
   const note = "On the same held-out documents. The best of each column is in bold.";
   return [
     pageHeading(
@@ -100,7 +100,7 @@ function perplexityChart(items) {
       showlegend: true,
       legend: { orientation: "h", y: 1.02, yanchor: "bottom", font: { color: theme.text } },
       xaxis: { title: { text: "Topics" }, rangemode: "tozero" },
-      yaxis: { title: { text: "Held-out perplexity" } },
+      yaxis: { title: { text: "Held-out perplexity", standoff: 12 } },
     }),
   }));
 }
