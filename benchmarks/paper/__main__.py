@@ -1,6 +1,6 @@
 """Reproduce the paper: write its figures as images, and print the tables as Markdown.
 
-python -m benchmarks.paper sotu.jsonl.gz nips.jsonl.gz --bilingual headlines.jsonl.gz --results ~/paper
+python -m benchmarks.paper sotu.jsonl.gz nips.jsonl.gz --results ~/paper
 """
 
 import argparse
@@ -26,6 +26,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
     parser.add_argument("corpora", nargs="*", type=Path, help="dated texts, in any format that nptot reads")
     parser.add_argument("--bilingual", type=Path, help="a corpus in two scripts, for figure 5")
     parser.add_argument(
+        "--pair", nargs=2, action="append", metavar="WORD", help="a word of it, and its translation"
+    )
+    parser.add_argument(
         "--results", type=Path, required=True, help="keeps each finished fit; empty it to refit"
     )
     parser.add_argument("--images", type=Path, help="where the figures go (default: beside the results)")
@@ -34,6 +37,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     parser.add_argument("--seeds", type=int, default=5, help="synthetic corpora to generate; 0 for none")
     parser.add_argument("--threads", type=int, default=1)
     options = parser.parse_args(arguments)
+    if options.bilingual and not options.pair:
+        parser.error("--bilingual needs at least one --pair")
     for path in filter(None, [*options.corpora, options.bilingual]):
         if not path.is_file():
             parser.error(f"no such file: {path}")
@@ -61,8 +66,8 @@ def _reproduce(options: argparse.Namespace) -> None:
 
     if options.bilingual:
         result = comparison.describe_bilingual(comparison.Source(options.bilingual), cache, options.threads)
-        rows = figures.shared_components(result, images / "paper-components.png")
-        columns = ["Pair", "Top words", "Top words", "Weight in common", "Median of all pairs"]
+        rows = figures.shared_components(result, options.pair, images / "paper-components.png")
+        columns = ["Topic", "Counterpart", "Weight in common", "Median in that script", "Rank"]
         _print_table("Shared time components", columns, rows)
 
 

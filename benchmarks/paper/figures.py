@@ -25,7 +25,7 @@ STYLE = {"font.size": 8, "axes.spines.top": False, "axes.spines.right": False, "
 
 _COLOURS = dict(zip(NAMES, ("#0072b2", "#d55e00", "#009e73", "#999999", "#cc79a7"), strict=True))
 _MARKERS = dict(zip(NAMES, "*os^v", strict=True))
-_SMALLEST_PAIRED_TOPIC = 0.005
+_SMALLEST_RIVAL = 0.002
 
 
 def synthetic(results: Sequence[Result], path: Path) -> None:
@@ -43,7 +43,9 @@ def synthetic(results: Sequence[Result], path: Path) -> None:
             over_time.plot(run["times"], run["shares"][topic], color=_COLOURS[kind], label=NAMES[kind])
             over_words.plot(run["words"][topic], ".-", color=_COLOURS[kind])
         centre = np.argmax(truth["true_words"][topic])
-        over_words.set(xlim=(centre - 12, centre + 12), title=f"{coupling}: probability of each word")
+        over_words.set(
+            xlim=(max(centre - 12, -1), centre + 12), title=f"{coupling}: probability of each word"
+        )
         over_time.set(title=f"{coupling}: share over time")
     axes[0, 0].legend()
     _save(figure, path)
@@ -60,8 +62,7 @@ def themes(corpora: Mapping[str, Sequence[Result]], words: Sequence[str], path: 
             ours = next(run for run in runs if run["kind"] == "nptot")
             tots = (run for run in runs if run["kind"] == "tot")
             theirs = min(tots, key=lambda run: abs(run["n_topics"] - ours["n_topics"]))
-            weights = [dict(zip(t["words"], t["weights"], strict=True)).get(word, 0) for t in ours["themes"]]
-            topic = int(np.argmax(np.multiply(weights, ours["sizes"])))
+            topic = _topic_of(ours, word)
             match = int(likeness(_themes(ours), _themes(theirs))[topic].argmax())
             for run, row in ((theirs, match), (ours, topic)):
                 _curve(axis, run, row, color=_COLOURS[run["kind"]], label=NAMES[run["kind"]])
@@ -72,33 +73,27 @@ def themes(corpora: Mapping[str, Sequence[Result]], words: Sequence[str], path: 
     return rows
 
 
-def shared_components(result: Result, path: Path, n_pairs: int = 4) -> list[list[Any]]:
-    """Figure 5: the pairs of topics in two scripts whose time components overlap most. Gives their words."""
+def shared_components(result: Result, pairs: Sequence[Sequence[str]], path: Path) -> list[list[Any]]:
+    """Figure 5: topics named by a word and its translation, and the component weight they have in common."""
     scripts = np.array([_script(theme["words"][:10]) for theme in result["themes"]])
-    names, counts = np.unique(scripts, return_counts=True)
-    if len(names) < 2:
-        raise SystemExit("--bilingual needs a corpus in two scripts, such as Arabic and Latin")
-    large = np.array(result["sizes"]) >= _SMALLEST_PAIRED_TOPIC
-    sides = [np.flatnonzero(large & (scripts == name)) for name in names[np.argsort(-counts)[:2]]]
-    # Correlating shares, not densities, keeps the corpus's own rhythm from pairing everything.
-    correlation = np.corrcoef(result["shares"])[np.ix_(*sides)]
     weights = np.array(result["topic_weights"])
-    overlap = np.minimum(weights[sides[0], None], weights[sides[1]]).sum(axis=2)
-    mutual = [(a, b) for a, b in enumerate(correlation.argmax(axis=1)) if correlation[:, b].argmax() == a]
-    pairs = sorted(mutual, key=lambda pair: -correlation[pair])[:n_pairs]
-
     figure, axes = _grid(len(pairs), 2, row_height=1.4)
     rows = []
-    for number, ((a, b), (over_time, by_component)) in enumerate(zip(pairs, axes, strict=True), 1):
-        topics = sides[0][a], sides[1][b]
+    for words, (over_time, by_component) in zip(pairs, axes, strict=True):
+        first, second = topics = [_topic_of(result, word) for word in words]
         for topic, sign, colour in zip(topics, (1, -1), ("#0072b2", "#d55e00"), strict=True):
-            _curve(over_time, result, topic, color=colour, label=scripts[topic].title())
+            _curve(over_time, result, topic, color=colour, label=f"{scripts[topic].title()} script")
             by_component.bar(range(weights.shape[1]), sign * weights[topic], color=colour)
-        over_time.set(title=f"pair {number}: share over time")
+        over_time.set(title=f'"{words[0]}": share over time')
         by_component.set(title="weight of each time component", xticks=[])
         by_component.yaxis.set_major_formatter(lambda value, _: f"{abs(value):.1f}")
-        spelt = [", ".join(result["themes"][topic]["words"][:6]) for topic in topics]
-        rows.append([number, *spelt, f"{overlap[a, b]:.2f}", f"{np.median(overlap):.2f}"])
+
+        common = np.minimum(weights[first], weights).sum(axis=1)
+        rivals = (scripts == scripts[second]) & (np.array(result["sizes"]) >= _SMALLEST_RIVAL)
+        rivals[second] = True
+        rank = f"{(common[rivals] >= common[second]).sum()} of {rivals.sum()}"
+        spelt = [", ".join(result["themes"][topic]["words"][:4]) for topic in topics]
+        rows.append([*spelt, f"{common[second]:.2f}", f"{np.median(common[rivals]):.2f}", rank])
     axes[0, 0].legend()
     _save(figure, path)
     return rows
@@ -106,7 +101,7 @@ def shared_components(result: Result, path: Path, n_pairs: int = 4) -> list[list
 
 def measure(corpora: Mapping[str, Sequence[Result]], key: str, label: str, path: Path) -> None:
     """Figures 6 to 11: one measure against the number of topics, lower being better."""
-    figure, axes = _grid(len(corpora), len(REGIMES), sharey="row")
+    figure, axes = _grid(len(corpora), len(REGIMES))
     for row, (name, results) in zip(axes, corpora.items(), strict=True):
         for axis, regime in zip(row, REGIMES, strict=True):
             for kind in (*BASELINES, "nptot"):
@@ -138,7 +133,17 @@ def _curve(axis: Any, run: Result, topic: int, **style: Any) -> None:
     axis.plot(moments if run["numeric"] else moments.astype("datetime64[s]"), run["shares"][topic], **style)
     if not run["numeric"]:
         locator = dates.AutoDateLocator(minticks=3, maxticks=7)
-        axis.xaxis.set(major_locator=locator, major_formatter=dates.ConciseDateFormatter(locator))
+        axis.xaxis.set(
+            major_locator=locator, major_formatter=dates.ConciseDateFormatter(locator, show_offset=False)
+        )
+
+
+def _topic_of(run: Result, word: str) -> int:
+    """The topic that holds most of a word's tokens."""
+    weights = [dict(zip(t["words"], t["weights"], strict=True)).get(word, 0) for t in run["themes"]]
+    if not any(weights):
+        raise SystemExit(f"no topic has '{word}' among its top words: choose another; the fits are kept")
+    return int(np.argmax(np.multiply(weights, run["sizes"])))
 
 
 def _themes(run: Result) -> list[Theme]:

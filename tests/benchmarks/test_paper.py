@@ -24,6 +24,8 @@ def test_the_command_draws_every_figure_and_resumes_without_fitting(tmp_path, ca
     greek = [row | {"id": f"g{row['id']}", "text": row["text"].translate(GREEK)} for row in records]
     arguments = [write(tmp_path / "plain.jsonl", records), "--topics", "3", "--seeds", "1"]
     arguments += ["--bilingual", write(tmp_path / "two.jsonl", records + greek), "--results", str(tmp_path)]
+    word = max(records[0]["text"].split(), key=records[0]["text"].count)
+    arguments += ["--pair", word, word.translate(GREEK)]
 
     main(arguments)
     tables = capsys.readouterr().out
