@@ -39,7 +39,7 @@ _BENEFIT_OF_DOUBT = 0.25
 # Measured detail is shrunk and blurred, so the truth has more; a scale repeats much of the coarser ones.
 _DETAIL_GAIN = 2.0
 _NEW_VARIANCE = 0.41
-_UNSEEN_GAIN = 3.0
+_UNSEEN_GAIN = 8.0
 
 
 @dataclass(frozen=True, eq=False)

@@ -208,7 +208,7 @@ def _bursts(shares: Shares, peaks: Peaks, components: TimeComponents) -> list[Bu
     durations = timeline.knot_moments[peaks.highs - 1] - timeline.knot_moments[peaks.lows]
     scores[durations > _LONGEST_BURST * (timeline.moments[last - 1] - timeline.moments[first])] = 0
     # A curve can be smoother than its burst. Then the narrowest window, which is the last, scores best.
-    narrowest = scores.argmax(axis=1) == scores.shape[1] - 1
+    narrowest = scores[:, -1] > scores[:, :-1].max(axis=1)
     chosen = np.arange(len(scores)), np.where(narrowest, -1, (scores >= threshold).argmax(axis=1))
     scores, low, high = scores[chosen], peaks.lows[chosen], peaks.highs[chosen]
 
