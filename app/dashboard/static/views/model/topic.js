@@ -38,7 +38,7 @@ function topicHeading(subject, topic) {
   const facts = [
     `${percent(topic.share)} of all words`,
     peaks.length > 0 &&
-      `peaks in ${peaks.map((peak) => `${subject.axis.moment(peak.time)} (${percent(peak.share)})`).join(", ")}`,
+      `highest: ${peaks.map((peak) => `${subject.axis.moment(peak.time)} (${percent(peak.share)})`).join(", ")}`,
     topic.coherence !== null && `coherence ${number(topic.coherence, 2)}`,
   ];
   return h(
@@ -87,7 +87,7 @@ function curveCard(page, subject, topic, documents) {
   const draw = async ({ from, to, interval, where, group_by }) => {
     const query = { topic_id: [topic.topic_id], from, to, interval, where, group_by };
     const curves = await subject.curves(query);
-    const present = curves.series.filter((each) => !group_by || documentCount(each) > 0);
+    const present = curves.series.filter((each) => !group_by || each.rows.some((row) => row.n_documents > 0));
     if (!present.length) return empty("No documents match", "Choose another window or filter.");
     const series = group_by
       ? largestGroups(present)
@@ -115,20 +115,23 @@ function curveCard(page, subject, topic, documents) {
   );
 }
 
-function documentCount(series) {
-  return series.rows.reduce((sum, row) => sum + row.n_documents, 0);
+/** About how many documents' worth of the topic a group holds. */
+function contribution(series) {
+  return series.rows.reduce((sum, row) => sum + row.share * row.n_documents, 0);
 }
 
 function largestGroups(series) {
   return series
-    .toSorted((a, b) => documentCount(b) - documentCount(a))
+    .toSorted((a, b) => contribution(b) - contribution(a))
     .slice(0, MOST_SERIES)
     .map((each, index) => ({ ...each, name: each.group || "(blank)", color: distinctColor(index) }));
 }
 
 function groupLegend(series, total) {
   const rest =
-    total > series.length ? ` The ${series.length} largest of ${total} are drawn; the CSV has all.` : "";
+    total > series.length
+      ? ` The ${series.length} of ${total} that hold most of this topic are drawn; the CSV has all.`
+      : "";
   return [
     series.map((each) => h("span", null, swatch(each.color), isolated(each.name))),
     h("span.note", null, `Shares are within each group.${rest}`),
