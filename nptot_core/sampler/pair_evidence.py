@@ -183,7 +183,7 @@ def _count(tokens: Integers, sides: Integers, step: int, n_ws: Floats, size: Flo
 def _score(
     tokens: Integers, n_ws: Floats, size: Floats, prior: _WordPrior, mix_prior: Floats, likelihood: Floats
 ) -> float:
-    """The log probability of a document under two topics over one. `likelihood` gets each mix's part of it."""
+    """A document's log probability under two topics over one. `likelihood` gets each mix's part."""
     eta, eta_sum = prior
     gain, scales = 0.0, (1 / (size[0] + eta_sum), 1 / (size[1] + eta_sum), size[0] + size[1] + eta_sum)
     for m in range(len(_MIXES)):
