@@ -38,6 +38,7 @@ def _seconds(work: Callable[[], object]) -> float:
 
 
 def _ours(split: Split, **settings: Any) -> tuple[Model, float]:
+    time.sleep(0.2)  # the linear algebra library's threads spin for a while after their last work
     started = time.perf_counter()
     return fit(split.corpus, holdout=0, **settings), time.perf_counter() - started
 

@@ -17,11 +17,13 @@ _EVIDENCE_BEYOND_CHANCE = 6.0  # nats
 
 def add_bursts(model: TimeModel, bins: TimeBins, cells: Integers, shares: Floats) -> TimeModel:
     """Add components over the runs of bins in which a topic most exceeds its share."""
+    room = min(_BIRTHS_AT_ONCE, min(_ENOUGH_COMPONENTS, 8 + len(bins)) - len(model.means))
+    if room <= 0:
+        return model
     n_topics = len(model.mixtures)
     gains, firsts, lasts, excesses = _best_runs(cells[: len(bins)], shares, n_topics)
     needed = math.log(n_topics * len(bins)) + _EVIDENCE_BEYOND_CHANCE
-    room = min(_BIRTHS_AT_ONCE, min(_ENOUGH_COMPONENTS, 8 + len(bins)) - len(model.means))
-    topics = np.argsort(-gains, kind="stable")[: max(room, 0)]
+    topics = np.argsort(-gains, kind="stable")[:room]
     topics = topics[gains[topics] > needed]
     if not len(topics):
         return model

@@ -6,7 +6,6 @@ The action is a signal that the process sends itself, or `hold`: then the fit's 
 chain stands still, until the process gets SIGUSR1.
 """
 
-import os
 import signal
 import sys
 import time
@@ -29,7 +28,8 @@ def install(point, action):
             sprung.append(True)
             print("trap sprung", flush=True)
             if action != "hold":
-                os.kill(os.getpid(), signal.Signals[action])
+                # To this thread: one sent to the process can arrive after the thread has gone on.
+                signal.raise_signal(signal.Signals[action])
 
     def after(owner, name, is_due=lambda: True):
         original = getattr(owner, name)

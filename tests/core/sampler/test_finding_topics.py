@@ -34,10 +34,9 @@ def test_count_words_and_curves_are_recovered(n_topics, length, initial_topics):
 
 
 def test_two_even_themes_are_two_flat_topics_and_not_one_an_era():
-    planted = plant(2, 3000, 40, peaks=(0, 0), years=10)
-    posterior = run(planted_problem(planted))
-    assert len(posterior.topic_sizes) == 2
-    assert posterior.curves.share(planted.grid, planted.grid + 86400).std(axis=0).max() < 0.03
+    model = fit(plant(2, 3000, 40, peaks=(0, 0), years=10).corpus())
+    assert model.n_topics == 2
+    assert model.share(np.arange("2000-01", "2010-01", dtype="datetime64[M]")).std(axis=0).max() < 0.02
 
 
 def test_reaching_the_limit_of_topics_is_reported(monkeypatch):
