@@ -107,6 +107,7 @@ class _BlobReader(io.RawIOBase):
             .where(chunks.c.blob_id == self._id, chunks.c.start <= self._position)
             .order_by(chunks.c.start.desc())
             .limit(1)
+            .execution_options(binary=True)
         )
         with self._db.read() as connection:
             row = connection.execute(query).first()

@@ -1,6 +1,7 @@
 """Connections and transactions that behave alike on SQLite and PostgreSQL."""
 
 import sqlite3
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 import orjson
 from sqlalchemy import URL, Connection, Double, Engine, create_engine, event, exc, make_url
 from sqlalchemy.ext.compiler import compiles
+from sqlalchemy.pool import ConnectionPoolEntry
 from sqlalchemy.sql.functions import FunctionElement
 
 from app.settings import Settings
@@ -26,6 +28,7 @@ _END_STALLED = f"""
       AND datname = current_database() AND usename = current_user
       AND wait_event_type = 'Client' AND state_change < clock_timestamp() - interval '10s'
 """
+_TRUSTED_SECONDS = 0.05
 _SQLITE_PRAGMAS = ("journal_mode=WAL", "foreign_keys=ON", "synchronous=FULL", "journal_size_limit=67108864")
 
 
@@ -130,7 +133,6 @@ def _create_engine(settings: Settings) -> Engine:
         isolation_level="AUTOCOMMIT",
         pool_size=settings.database_connections,
         max_overflow=0,
-        pool_pre_ping=not is_sqlite,
         pool_use_lifo=True,
         hide_parameters=True,  # users' text stays out of the logs
         json_serializer=to_json,
@@ -138,7 +140,29 @@ def _create_engine(settings: Settings) -> Engine:
     )
     if is_sqlite:
         event.listen(engine, "connect", _configure_sqlite)
+    else:
+        event.listen(engine, "checkout", _ping_if_idle)
+        event.listen(engine, "before_cursor_execute", _choose_result_format)
     return engine
+
+
+def _ping_if_idle(connection: Any, record: ConnectionPoolEntry, _proxy: object) -> None:
+    """As `pool_pre_ping`, without its round trip on a connection that was in use a moment ago."""
+    now = time.monotonic()
+    last_used, record.info["used_at"] = record.info.get("used_at", now), now
+    if now - last_used > _TRUSTED_SECONDS:
+        try:
+            connection.execute(";")
+        except connection.Error as error:
+            raise exc.DisconnectionError from error
+
+
+def _choose_result_format(
+    _connection: Any, cursor: Any, _sql: str, _values: Any, context: Any, _many: bool
+) -> None:
+    """With the option `binary`, bytes come as they are. In hexadecimal they take several times as long."""
+    if context.execution_options.get("binary"):
+        cursor.format = type(cursor.format).BINARY
 
 
 def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:

@@ -215,3 +215,7 @@ def upgrade() -> None:
     if op.get_bind().dialect.name == "postgresql":
         # Compressing chunks costs more time than a checkpoint has.
         op.execute("ALTER TABLE chunks ALTER COLUMN data SET STORAGE EXTERNAL")
+        # The default, pglz, slows the upload of long texts. Not every server is built with lz4.
+        has_lz4 = "SELECT 'lz4' = ANY(enumvals) FROM pg_settings WHERE name = 'default_toast_compression'"
+        if op.get_bind().exec_driver_sql(has_lz4).scalar():
+            op.execute("ALTER TABLE documents ALTER COLUMN text SET COMPRESSION lz4")

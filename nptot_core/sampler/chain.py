@@ -22,7 +22,7 @@ def advance(problem: Problem, state: State) -> None:
     """Run a few sweeps of the words and then, when it is due, update everything else."""
     schedule, random = state.schedule, problem.random(state.sweep)
     if problem.finds_topics and schedule.end and state.sweep == schedule.burn_in:
-        close_topics(problem, state)
+        close_topics(problem, state, random)
     due = (state.sweep // SWEEPS_A_STEP + 1) * SWEEPS_A_STEP
     due = min(due, schedule.end or due)
     sweeps = min(due - state.sweep, max(1, _MOST_TOKENS_A_CALL // problem.n_tokens))

@@ -9,7 +9,7 @@ from nptot_core.jit import inner_kernel, kernel
 from nptot_core.sampler.draws import new_key, stream, uniform
 
 # Every concentration has a vague Gamma prior.
-CONCENTRATION_SHAPE, CONCENTRATION_RATE = 1.0, 0.01
+CONCENTRATION_SHAPE, CONCENTRATION_RATE = 1.0, 0.001
 
 _SMALLEST_WEIGHT = 1e-30
 

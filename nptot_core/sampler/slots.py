@@ -40,12 +40,14 @@ def keep_spares(problem: Problem, state: State) -> None:
         _rearrange(problem, state, live)
 
 
-def close_topics(problem: Problem, state: State) -> None:
-    """End all births, so that samples are averaged over one set of topics.
+def close_topics(problem: Problem, state: State, random: np.random.Generator) -> None:
+    """Merge once more and end all births, so that samples are averaged over one set of topics.
 
     A chain always carries a few newborn topics of a handful of tokens. They are no theme: their tokens go
     to the largest topic, from where the next sweep finds them a home.
     """
+    if state.schedule.moving:
+        _merge(problem, state, new_key(random))
     sizes = topic_sizes(state.n_wk)
     largest_first = np.argsort(-sizes.astype(np.int64), kind="stable")
     is_kept = sizes >= problem.smallest_topic

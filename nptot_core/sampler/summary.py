@@ -21,7 +21,7 @@ def summarise(problem: Problem, state: State) -> Posterior:
     if not state.averages.weights:
         state = deepcopy(state)
         if problem.finds_topics and not state.averages.n_samples:
-            close_topics(problem, state)
+            close_topics(problem, state, problem.random(state.sweep))
         take_sample(problem, state, *update_priors(problem, state, problem.random(state.sweep)), True, True)
     averages = state.averages
     sizes = averages.word_sums.sum(axis=0)[: len(state.weights)] / averages.n_samples

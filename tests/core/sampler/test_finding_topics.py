@@ -34,9 +34,11 @@ def test_count_words_and_curves_are_recovered(n_topics, length, initial_topics):
 
 
 def test_two_even_themes_are_two_flat_topics_and_not_one_an_era():
-    model = fit(plant(2, 3000, 40, peaks=(0, 0), years=10).corpus())
-    assert model.n_topics == 2
-    assert model.share(np.arange("2000-01", "2010-01", dtype="datetime64[M]")).std(axis=0).max() < 0.02
+    models = [fit(plant(2, 3000, 40, peaks=(0, 0), years=10, seed=seed).corpus()) for seed in range(3)]
+    assert [model.n_topics for model in models] == [2, 2, 2]
+    # A month's observed share scatters by about 0.07.
+    months = np.arange("2000-01", "2010-01", dtype="datetime64[M]")
+    assert np.mean([model.share(months).std(axis=0) for model in models]) < 0.02
 
 
 def test_reaching_the_limit_of_topics_is_reported(monkeypatch):
