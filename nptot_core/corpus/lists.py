@@ -6,10 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from nptot_core.corpus.hashing import hash_text, text_of
 from nptot_core.errors import InputError
-from nptot_core.reading import Document, Layout, ReadOptions, Skipped, read_records
-from nptot_core.times import TimeAxis, Times, read_times
+from nptot_core.reading import Document, Layout, ReadOptions, Skipped, content_id, read_records
+from nptot_core.times import TimeAxis, read_times
 from nptot_core.times.column import as_cells
 
 
@@ -42,12 +41,24 @@ def listed_documents(
     periods, axis = read_times(times, axis or (asked if asked != TimeAxis() else None))
     _check_length("times", len(periods), len(bodies))
     rows = _metadata_rows(metadata, len(bodies))
-    names = _content_ids(bodies, periods) if ids is None else _given_ids(ids, len(bodies))
+    names = [""] * len(bodies) if ids is None else _given_ids(ids, len(bodies))
+
+    def documents() -> Iterator[Document]:
+        known: set[str] = set()
+        copies: dict[str, int] = {}
+        columns = zip(names, periods.start.tolist(), periods.end.tolist(), bodies, rows, strict=True)
+        for number, (name, start, end, body, row) in enumerate(columns, 1):
+            text, tokens = (None, body) if as_tokens else (body, None)
+            document = Document(name, start, end, text, tokens, row, None, number)
+            if ids is None:
+                document.id = content_id(document, known, copies)
+                known.add(document.id)
+            yield document
 
     if options.split_paragraphs or options.pool_by:
         records = (
-            {**row, "id": name, "timestamp": time, kind: body}
-            for name, time, body, row in zip(names, as_cells(times), bodies, rows, strict=True)
+            {**row, "id": document.id, "timestamp": time, kind: body}
+            for document, time, body, row in zip(documents(), as_cells(times), bodies, rows, strict=True)
         )
         named = {
             "id_column": "id",
@@ -56,12 +67,6 @@ def listed_documents(
         }
         with read_records(records, options.model_copy(update=named)) as reading:
             return list(reading), reading.layout
-
-    def documents() -> Iterator[Document]:
-        columns = zip(names, periods.start.tolist(), periods.end.tolist(), bodies, rows, strict=True)
-        for number, (name, start, end, body, row) in enumerate(columns, 1):
-            text, tokens = (None, body) if as_tokens else (body, None)
-            yield Document(name, start, end, text, tokens, row, None, number)
 
     return documents(), Layout(
         text_columns=[] if as_tokens else ["text"],
@@ -113,17 +118,6 @@ def _given_ids(ids: Any, n_documents: int) -> list[str]:
         raise InputError(
             f"the id '{repeated[:100]}' is repeated: give each document its own, or leave ids out"
         )
-    return names
-
-
-def _content_ids(bodies: list[Any], times: Times) -> list[str]:
-    """Made from text and date, so that appending the same documents again changes nothing."""
-    seen: Counter[int] = Counter()
-    names = []
-    for body, start in zip(bodies, times.start.tolist(), strict=True):
-        key = hash_text(f"{start} {text_of(body)}")
-        seen[key] += 1
-        names.append(f"{key:016x}" if seen[key] == 1 else f"{key:016x}-{seen[key]}")
     return names
 
 

@@ -2,7 +2,7 @@
 
 from nptot_core.reading.documents import Document, Skipped
 from nptot_core.reading.options import Layout, Limits, ReadOptions
-from nptot_core.reading.stream import Reading, open_documents, read_records
+from nptot_core.reading.stream import Reading, content_id, open_documents, read_records
 
 __all__ = [
     "Document",
@@ -11,6 +11,7 @@ __all__ = [
     "ReadOptions",
     "Reading",
     "Skipped",
+    "content_id",
     "open_documents",
     "read_records",
 ]

@@ -3,14 +3,13 @@
 import hashlib
 from array import array
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-import orjson
 
 from nptot_core.arrays import Floats
 from nptot_core.errors import InputError, LimitError, Notice
@@ -163,7 +162,7 @@ class Reading:
             except RecursionError:
                 raise too_deep(self._limits, number) from None
             if isinstance(item, Document):
-                item.id = item.id or _content_id(item, rows_by_id, copies)
+                item.id = item.id or content_id(item, rows_by_id, copies)
                 if item.id in rows_by_id:
                     reason = f"its id {item.id!r} is that of row {rows_by_id[item.id]}"
                     item = Skipped(number, reason, "repeated_id", item.id)
@@ -308,13 +307,13 @@ def _as_tokens(cell: Any) -> list[str] | None:
     return tokens if clean_text(joined) is joined else [clean_text(token) for token in tokens]
 
 
-def _content_id(document: Document, known: dict[str, int], copies: dict[str, int]) -> str:
+def content_id(document: Document, known: Container[str], copies: dict[str, int]) -> str:
     """The same row has the same id in any file; identical rows of one file are numbered."""
     # As text, so that a number has one spelling in CSV, JSON and a workbook.
     metadata = sorted(
         (key, str(value)) for key, value in document.metadata.items() if not is_row_counter(key)
     )
-    content = orjson.dumps([document.start, document.text, document.tokens, metadata])
+    content = ascii([float(document.start), document.text, document.tokens, metadata]).encode()
     digest = hashlib.sha256(content).hexdigest()[:20]
     if digest not in known:
         return digest

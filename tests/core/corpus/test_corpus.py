@@ -168,3 +168,13 @@ def test_free_text_metadata_stays_out_of_a_fit(monkeypatch):
     assert list(select(corpus, FitSettings(cluster_by="link")).columns) == ["party", "link"]
     monkeypatch.setattr(columns, "MAX_VALUES", 20)
     assert Corpus.from_texts(["wheat"] * 60, metadata=metadata).free_text == ["link", "note"]
+
+
+def test_a_row_has_the_same_id_from_lists_as_from_records():
+    corpus = Corpus.from_texts(["Wheat harvest fails"] * 2, ["2020-01-05"] * 2)
+    again = corpus.append([{"timestamp": "2020-01-05", "text": "Wheat harvest fails"}] * 2)
+    assert (again.n_documents, again.version) == (2, corpus.version)
+
+
+def test_a_lone_surrogate_does_not_stop_a_document_from_getting_an_id():
+    assert Corpus.from_texts(["wheat \ud800 harvest"], [2020]).n_tokens == 2
