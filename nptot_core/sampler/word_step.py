@@ -15,15 +15,24 @@ from nptot_core.arrays import Floats, Integers
 from nptot_core.jit import inner_kernel
 from nptot_core.sampler.draws import aligned_zeros, uniform
 from nptot_core.sampler.layout import ABREAST, Layout
-from nptot_core.sampler.vector_draw import AT_ONCE, LANES, SUMS_TOTAL, accumulate, locate, onwards
-from nptot_core.settings import MAX_TOPICS
+from nptot_core.sampler.vector_draw import (
+    AT_ONCE,
+    LANES,
+    SUMS_HEADER,
+    SUMS_TOTAL,
+    accumulate,
+    locate,
+    onwards,
+    prefetch,
+)
+
+MOST_DENSE_TOPICS = 320  # beyond this the sparse step is the faster
 
 _ONE = np.float32(1)
 _index = np.uint64  # an unsigned index spares Numba's check for a negative one
 
 # A thread keeps a desk for each document in hand, all in one array, so that one register addresses them.
-# The odd length of a row spreads the rows over the sets of the cache.
-_ROW = MAX_TOPICS + 17 * LANES
+_ROW = MOST_DENSE_TOPICS + SUMS_HEADER + LANES
 _WEIGHT = 0  # all of p(z = k) but (n_wk + eta)
 _N_DK = _ROW
 _OTHERS = 2 * _ROW  # n_k + V eta, less this document's tokens
@@ -93,7 +102,11 @@ def draw_task(
         for g in range(n_active):
             _open_document(terms, scratch, g * _DESK, bins[g], z[starts[g] : starts[g + 1]])
 
+        following = starts[n_active]
         while n_active:
+            # The processor cannot foresee eight streams, so the next documents are fetched meanwhile.
+            prefetch(layout.words, following + ABREAST * position)
+            prefetch(z, following + ABREAST * position)
             for g in range(n_active):
                 i = _index(starts[g] + position)
                 w, old = layout.words[i], z[i]
