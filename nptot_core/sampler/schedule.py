@@ -10,7 +10,6 @@ _SWEEPS_A_MOVE = 12
 _BURN_IN_PART = 0.6  # of an exact number of sweeps
 _MOVING_PART = 0.75  # of such a burn-in
 _FEWEST_MOVING = 48
-_QUIET_SWEEPS = 12  # between the last move and the first sample
 _PLATEAU_GAIN = 1e-4  # nats a token a sweep
 _MOST_WORD_SAMPLES, _MOST_FULL_SAMPLES = 48, 8
 
@@ -20,14 +19,19 @@ class Budget:
     """Sweeps, for a chain that stops by itself."""
 
     most_moving: int
+    after_moves: int  # before the first sample
     plateau_window: int
     most_burn_in: int
     sampling: int
     typical: int  # in all; only for reporting progress
 
 
-FROM_NOTHING = Budget(most_moving=240, plateau_window=30, most_burn_in=1000, sampling=132, typical=400)
-FROM_A_PARENT = Budget(most_moving=24, plateau_window=6, most_burn_in=200, sampling=30, typical=72)
+FROM_NOTHING = Budget(
+    most_moving=240, after_moves=12, plateau_window=30, most_burn_in=1000, sampling=132, typical=400
+)
+FROM_A_PARENT = Budget(
+    most_moving=24, after_moves=6, plateau_window=6, most_burn_in=200, sampling=18, typical=54
+)
 
 
 @dataclass
@@ -60,7 +64,7 @@ class Schedule:
     def note_likelihoods(self, sweep: int, likelihoods: list[float]) -> None:
         """End the burn-in once the training likelihood, given for each step so far, has levelled off."""
         window = self.budget.plateau_window // SWEEPS_A_STEP
-        if len(likelihoods) >= 2 * window and sweep >= self.moving + _QUIET_SWEEPS:
+        if len(likelihoods) >= 2 * window and sweep >= self.moving + self.budget.after_moves:
             gain = np.mean(likelihoods[-window:]) - np.mean(likelihoods[-2 * window : -window])
             self.converged |= bool(gain < _PLATEAU_GAIN * self.budget.plateau_window)
         if not self.end and (self.converged or sweep >= self.budget.most_burn_in):
