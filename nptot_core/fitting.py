@@ -74,7 +74,7 @@ def estimate_memory(job: Job) -> int:
     topics = starting_topics(problem)
     if problem.finds_topics:
         topics = min(topics * (4 if problem.settings.detail == "fine" else 2), MAX_TOPICS)
-    return 16 * problem.n_tokens + 200 * problem.n_documents + 12 * (problem.n_words + 2048) * (topics + 16)
+    return 10 * problem.n_tokens + 100 * problem.n_documents + 12 * (problem.n_words + 2048) * (topics + 16)
 
 
 def start(job: Job) -> State:
