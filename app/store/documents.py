@@ -67,13 +67,17 @@ def list_skipped(db: Database, corpus_id: str, limit: int, cursor: str | None = 
     return Page(found[:limit], str(start + limit) if len(found) > limit else None)
 
 
-def documents_at(db: Database, corpus_id: str, positions: Iterable[int]) -> dict[int, StoredDocument]:
+def documents_at(
+    db: Database, corpus_id: str, positions: Iterable[int], version: int | None = None
+) -> dict[int, StoredDocument]:
     """By position. Empty if the corpus has been deleted."""
     with db.read() as connection:
         return {row.position: _document(row) for row in _at(connection, corpus_id, positions)}
 
 
-def metadata_between(db: Database, corpus_id: str, start: int, stop: int) -> list[dict[str, Any]]:
+def metadata_between(
+    db: Database, corpus_id: str, start: int, stop: int, version: int | None = None
+) -> list[dict[str, Any]]:
     """The metadata of positions start to stop - 1. Empty if the corpus has been deleted."""
     with db.read() as connection:
         rows = _between(connection, documents, select(documents.c.metadata), corpus_id, start, stop)

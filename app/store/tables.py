@@ -7,6 +7,7 @@ from sqlalchemy import (
     BigInteger,
     Boolean,
     Column,
+    ColumnElement,
     Dialect,
     Double,
     ForeignKey,
@@ -18,6 +19,9 @@ from sqlalchemy import (
     Text,
     TypeDecorator,
 )
+
+# The newest migration. Naming it here spares an ordinary start the import of Alembic.
+REVISION = "0001"
 
 
 def storable(text: str) -> str:
@@ -226,3 +230,13 @@ idempotency_keys = Table(
     Column("submission", _Json, nullable=False),
     Column("created_at", Double, nullable=False, index=True),
 )
+
+BLOB_POINTERS = [
+    key.parent for table in metadata.tables.values() for key in table.foreign_keys if key.references(blobs)
+]
+
+# The tables of a batch's rows, each with the first `position` that the batch uses and how many follow.
+BATCH_ROWS: list[tuple[Table, ColumnElement[int], ColumnElement[int]]] = [
+    (documents, batches.c.first_document, batches.c.n_documents),
+    (skipped_rows, batches.c.first_skipped, batches.c.n_skipped),
+]
