@@ -15,6 +15,7 @@ from app.api.service import service_of
 from app.store import documents
 from app.store.database import Database
 from app.store.errors import ConflictError
+from app.store.models import StoredModel
 from nptot_core.table import Table
 
 if TYPE_CHECKING:
@@ -41,7 +42,7 @@ def list_evidence(
     table = model.documents(
         query.topic_id, query.start, query.end, query.conditions, query.limit, query.offset, query.timezone
     )
-    table = _with_texts(service_of(request).db, stored.corpus_id, table)
+    table = _with_texts(service_of(request).db, stored, table)
     head = {"model_id": stored.id, **table.meta, "next": query.following(table.meta["total"])}
     return encoding.table_response(request, query, table, head, model_headers(stored))
 
@@ -54,12 +55,13 @@ def get_evidence(request: Request, id: ModelReference, document_id: DocumentId) 
     """
     stored, model = finished_model(request, id)
     row = model.document(document_id)
-    table = _with_texts(service_of(request).db, stored.corpus_id, Table.from_rows(row, [row]))
+    table = _with_texts(service_of(request).db, stored, Table.from_rows(row, [row]))
     return encoding.json_response({"model_id": stored.id, **table[0]})
 
 
-def _with_texts(db: Database, corpus_id: str | None, table: Table) -> Table:
-    held = documents.documents_at(db, corpus_id, table["position"]) if corpus_id else {}
+def _with_texts(db: Database, stored: StoredModel, table: Table) -> Table:
+    corpus_id, version = stored.corpus_id, stored.corpus_version
+    held = documents.documents_at(db, corpus_id, table["position"], version) if corpus_id else {}
     found = [held.get(position) for position in table["position"]]
     joined = {name: [each and getattr(each, name) for each in found] for name in ("text", "tokens", "parent")}
     joined["metadata"] = [
@@ -77,7 +79,7 @@ def get_document_topics(
     curl -o mixtures.csv 'localhost:8000/v1/models/speeches/document-topics?format=csv&use_time=false'
     """
     stored, model = finished_model(request, id)
-    table = _RegressionTable(service_of(request).db, stored.corpus_id, model, query.use_time)
+    table = _RegressionTable(service_of(request).db, stored, model, query.use_time)
     headers = model_headers(stored)
     if query.format == "csv":
         headers |= encoding.download_headers(f"{stored.id}-document-topics.csv")
@@ -89,8 +91,9 @@ def get_document_topics(
 class _RegressionTable:
     """A model keeps only categorical metadata, while a regression needs the numbers too."""
 
-    def __init__(self, db: Database, corpus_id: str | None, model: "Model", use_time: bool) -> None:
-        self._db, self._corpus_id, self._model, self._use_time = db, corpus_id, model, use_time
+    def __init__(self, db: Database, stored: StoredModel, model: "Model", use_time: bool) -> None:
+        self._db, self._stored, self._model, self._use_time = db, stored, model, use_time
+        corpus_id = stored.corpus_id
         first = model.document_topics(use_time, limit=1)
         self.meta = first.meta
         categorical = model.metadata_columns()
@@ -123,7 +126,8 @@ class _RegressionTable:
 
     def _metadata(self, low: int, count: int) -> list[dict[str, Any]]:
         high = min(low + count, self._model.n_documents)
-        rows = documents.metadata_between(self._db, str(self._corpus_id), low, high)
+        corpus_id, version = str(self._stored.corpus_id), self._stored.corpus_version
+        rows = documents.metadata_between(self._db, corpus_id, low, high, version)
         if len(rows) != high - low:
             raise ConflictError("the corpus was deleted meanwhile: ask again, for the model's own columns")
         return rows
