@@ -34,10 +34,7 @@ def serve(settings: Settings, host: str, port: int, on_ready: Callable[[str], No
         db = stack.enter_context(closing(Database(settings)))
         if settings.broker_url is None:
             # No other worker can be alive, so nothing has to wait for a lease to run out.
-            for file in settings.data_dir.glob(f"{settings.broker_file.name}*"):
-                file.unlink()
             leases.reclaim_from(db, None)
-            leases.forget_messages(db)
         for number in (signal.SIGTERM, signal.SIGINT):
             stack.callback(signal.signal, number, signal.signal(number, _leave))
         children = [_Child(db, queue) for queue in QUEUES]
@@ -69,8 +66,8 @@ def _sole_use(settings: Settings) -> Iterator[None]:
                 f"{settings.data_dir}: stop it, or choose another folder with --data-dir"
             ) from None
         lock.truncate(0)
-        lock.write(str(os.getpid()))
-        lock.flush()
+        with suppress(OSError):  # the service has to start on a full disk, so that users can delete
+            os.write(lock.fileno(), str(os.getpid()).encode())
         yield
 
 

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 from typing import Annotated, Any, Literal
+from urllib.parse import parse_qsl
 
 from pydantic import ByteSize, Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
@@ -16,6 +17,7 @@ Count = Annotated[int, Field(ge=1)]
 Words = Annotated[list[str], NoDecode]
 Keys = Annotated[list[SecretStr], NoDecode]
 _READING = Limits()
+_CERTIFICATE_CHECKS = ("required", "optional", "none", "CERT_REQUIRED", "CERT_OPTIONAL", "CERT_NONE")
 
 
 class Settings(BaseSettings):
@@ -90,18 +92,22 @@ class Settings(BaseSettings):
     @field_validator("broker_url")
     @classmethod
     def _supported_broker(cls, url: str | None) -> str | None:
-        if url is not None and not url.startswith(("redis://", "rediss://")):
+        if url is None:
+            return None
+        if not url.startswith(("redis://", "rediss://")):
             raise ValueError("give redis://[:PASSWORD@]HOST:PORT/NUMBER, or rediss:// for TLS")
+        address, _, query = url.partition("?")
+        # kombu checks no certificate when this option is missing or misspelt.
+        checking = dict(parse_qsl(query)).get("ssl_cert_reqs")
+        if checking is None and url.startswith("rediss://"):
+            return f"{address}?{query}{'&' if query else ''}ssl_cert_reqs=required"
+        if checking not in (None, *_CERTIFICATE_CHECKS):
+            raise ValueError("ssl_cert_reqs must be required, optional or none")
         return url
 
     @property
     def limits(self) -> Limits:
         return Limits(**{name: getattr(self, name) for name in Limits.model_fields})
-
-    @property
-    def broker_file(self) -> Path:
-        """The embedded broker, used when there is no broker_url."""
-        return self.data_dir / "broker.sqlite"
 
     def as_environment(self) -> dict[str, str]:
         """The variables that give a worker these settings. It has no need of the keys."""

@@ -14,10 +14,6 @@ from tests.support.service import Launcher
 pytest.register_assert_rewrite("tests.support.samples")
 
 
-def pytest_configure(config):
-    config.addinivalue_line("filterwarnings", "ignore:The ``noload`` loader strategy")  # in kombu's tables
-
-
 @pytest.fixture(scope="session", autouse=True)
 def _no_outside_settings():
     """A developer's own NPTOT_DATABASE_URL must never reach a test."""
@@ -42,7 +38,7 @@ def redis_server(tmp_path):
 
 @pytest.fixture(params=["sqlite", "postgresql"])
 def settings(request, tmp_path):
-    """Settings for an empty, migrated database of each kind, with the embedded broker."""
+    """Settings for an empty, migrated database of each kind, with no broker."""
     url = request.getfixturevalue("postgres").create_database() if request.param == "postgresql" else None
     settings = Settings(data_dir=tmp_path / "data", database_url=url)
     migrate(settings)

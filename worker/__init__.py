@@ -1,1 +1,1 @@
-"""Celery tasks: claim a job, call the library, save."""
+"""The worker: claim a job, call the library, save."""

@@ -26,11 +26,14 @@ class InterruptedJobError(Exception):
 
 
 class Attempt:
-    def __init__(self, db: Database, lease: Lease, shutdown: threading.Event) -> None:
+    def __init__(
+        self, db: Database, lease: Lease, shutdown: threading.Event, on_renewal: Callable[[], None]
+    ) -> None:
         self.db = db
         self.lease = lease
         self.progress: dict[str, Any] = {}
         self._shutdown = shutdown
+        self._on_renewal = on_renewal
         self._lost = False
         self._ended = threading.Event()
         self._heartbeat = threading.Thread(target=self._beat, name="heartbeat", daemon=True)
@@ -82,6 +85,7 @@ class Attempt:
         while not self._lost and not self._ended.wait(interval):
             try:
                 self._lost = not leases.renew(self.db, self.lease, self.progress)
+                self._on_renewal()
                 failing = False
             except Exception as error:
                 if not failing:

@@ -1,4 +1,4 @@
-"""A worker process: Celery for one job at a time, with the sweeper beside it."""
+"""A worker process: one job at a time, woken by Celery or by its own poll, with the sweeper beside it."""
 
 import logging
 import os
@@ -6,7 +6,9 @@ import signal
 import socket
 import threading
 from collections.abc import Callable, Sequence
+from contextlib import closing, suppress
 from functools import partial
+from pathlib import Path
 from typing import NoReturn
 
 from app import logs
@@ -24,6 +26,11 @@ from worker.runner import Runner, task_of
 logger = logging.getLogger("nptot.worker")
 
 STOP_SECONDS = 20.0
+_POLL_SECONDS = 0.04
+# With a broker, polling only finds the jobs whose messages were lost.
+_POLL_SECONDS_WITH_BROKER = 1.0
+_RETRY_SECONDS = 1.0
+_HEALTH_SECONDS = 1.0
 
 
 def run(settings: Settings, queues: Sequence[str] = QUEUES, name: str | None = None) -> NoReturn:
@@ -31,23 +38,35 @@ def run(settings: Settings, queues: Sequence[str] = QUEUES, name: str | None = N
     logs.configure(settings.log_level, settings.log_format)
     db = Database(settings)
     require_current(db)
-    runner = Runner(db, JobQueue(settings), name or f"{socket.gethostname()}:{os.getpid()}")
+    with closing(JobQueue(settings)) as queue:
+        queue.require_supported()
+    runner = Runner(db, name or f"{socket.gethostname()}:{os.getpid()}", queues)
     signals: list[int] = []
     for number in (signal.SIGTERM, signal.SIGINT):
         # A handler that took a lock could interrupt the holder of that lock.
         signal.signal(number, lambda received, _: signals.append(received))
 
     _warm_up(runner, queues)
-    consumer = _start("consumer", partial(_consume, runner, queues))
-    pause = min(1.0, settings.lease_seconds / 4)
-    _start("leases", partial(_repeat, runner, pause, partial(_sweep_leases, runner, queues)))
-    _start("garbage", partial(_repeat, runner, 2 * pause, partial(sweeping.clear_garbage, db)))
-    _start("stalls", partial(_repeat, runner, 2 * pause, db.end_stalled_writer))
-    expiry_pause = min(600.0, settings.retention_seconds / 2)
-    _start("expiry", partial(_repeat, runner, expiry_pause, partial(sweeping.clear_expired, db)))
 
-    while consumer.is_alive() and not signals:
-        consumer.join(0.1)
+    def repeat(name: str, seconds: float, action: Callable[[], None]) -> threading.Thread:
+        return _start(name, partial(_repeat, runner, seconds, action))
+
+    logger.info("worker ready", extra={"queues": ",".join(queues)})
+    poller = repeat("poll", _POLL_SECONDS_WITH_BROKER if settings.broker_url else _POLL_SECONDS, runner.work)
+    if settings.broker_url:
+        # Celery outlasts an outage by itself, but gives up on other errors of the broker.
+        repeat("broker", 5 * _RETRY_SECONDS, partial(_consume, runner, settings.broker_url, queues))
+    pause = min(1.0, settings.lease_seconds / 4)
+    repeat("leases", pause, partial(_reclaim_expired, db))
+    repeat("garbage", 2 * pause, partial(sweeping.clear_garbage, db))
+    repeat("reserve", 2 * pause, db.keep_reserve)
+    repeat("stalls", 2 * pause, db.end_stalled_writer)
+    repeat("expiry", min(600.0, settings.retention_seconds / 2), partial(sweeping.clear_expired, db))
+    if settings.worker_health_file:
+        repeat("health", _HEALTH_SECONDS, partial(_report_health, runner, settings.worker_health_file))
+
+    while poller.is_alive() and not signals:
+        poller.join(0.1)
     try:
         runner.stop(STOP_SECONDS)
         logger.info("worker stopped")
@@ -63,16 +82,18 @@ def _start(name: str, target: Callable[[], None]) -> threading.Thread:
     return thread
 
 
-def _consume(runner: Runner, queues: Sequence[str]) -> None:
-    celery = create_celery(runner.db.settings)
+def _consume(runner: Runner, broker_url: str, queues: Sequence[str]) -> None:
+    celery = create_celery(broker_url)
 
-    def run_job(job_id: str) -> None:
-        runner.run(job_id)
+    def run_job(_job_id: str) -> None:
+        """The database has the last word, so the messages of deleted jobs hold up no other."""
+        with suppress(*UNAVAILABLE):  # the poll reports it
+            runner.work()
 
     celery.task(run_job, name=TASK, shared=False)
     celery.set_current()
     celery.set_default()
-    # Under prefork a task would never see SIGTERM. The embedded broker has no fanout for mingle or gossip.
+    # Under prefork a task would never see SIGTERM. Workers have no need to hear of each other.
     celery.WorkController(
         pool_cls="threads",
         concurrency=1,
@@ -80,7 +101,7 @@ def _consume(runner: Runner, queues: Sequence[str]) -> None:
         without_mingle=True,
         without_gossip=True,
         without_heartbeat=True,
-        ready_callback=lambda _: logger.info("worker ready", extra={"queues": ",".join(queues)}),
+        ready_callback=lambda _: logger.info("listening to the broker"),
     ).start()
 
 
@@ -100,23 +121,26 @@ def _compile() -> None:
     logger.info("kernels ready")
 
 
-def _sweep_leases(runner: Runner, queues: Sequence[str]) -> None:
-    for job_id in leases.reclaim_expired(runner.db):
+def _reclaim_expired(db: Database) -> None:
+    for job_id in leases.reclaim_expired(db):
         logger.warning("took back a job whose lease had run out", extra={"job_id": job_id})
-    # Only an idle worker can tell a lost message from one that is waiting its turn.
-    if runner.is_idle:
-        runner.publish_overdue(list(queues))
-    if health_file := runner.db.settings.worker_health_file:
-        health_file.touch()
+
+
+def _report_health(runner: Runner, file: Path) -> None:
+    if runner.was_able_within(2 * _POLL_SECONDS_WITH_BROKER) and runner.db.obstacle() is None:
+        file.touch()
 
 
 def _repeat(runner: Runner, seconds: float, action: Callable[[], None]) -> None:
+    name = threading.current_thread().name
     while True:
+        pause = max(seconds, _RETRY_SECONDS)
         try:
             action()
+            pause = seconds
         except UNAVAILABLE as error:
-            logger.warning("cannot sweep: %s", first_line(error))
+            logger.warning("the database failed in the %s thread: %s", name, first_line(error))
         except Exception:
-            logger.exception("the sweep failed")
-        if runner.shutdown.wait(seconds):
+            logger.exception("the %s thread failed", name)
+        if runner.shutdown.wait(pause):
             return

@@ -1,18 +1,19 @@
-"""The one Celery task: claim the job that a message names, run it, and record how it ended."""
+"""Claim the next job, run it, and record how it ended."""
 
 import logging
+import math
 import threading
 import time
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Sequence
 
 from app.logs import bound
-from app.queue import JobQueue
 from app.store import leases
 from app.store.database import Database
 from app.store.errors import UNAVAILABLE, LeaseLostError, will_pass
 from app.store.jobs import ErrorCode
 from app.store.leases import Lease
-from app.store.submissions import QUEUE_OF
+from app.store.submissions import QUEUE_OF, QUEUES
 from nptot_core.errors import InputError, LimitError
 from worker.attempt import Attempt, InterruptedJobError, first_line
 from worker.memory import TooLargeError
@@ -32,36 +33,44 @@ def task_of(queue: str) -> Callable[[Attempt], None]:
 
 
 class Runner:
-    def __init__(self, db: Database, queue: JobQueue, name: str) -> None:
+    def __init__(self, db: Database, name: str, queues: Sequence[str] = QUEUES) -> None:
         self.db = db
-        self.queue = queue
         self.name = name
         self.shutdown = threading.Event()
         self.compiling: threading.Thread | None = None
+        self._queues = deque(queues)
         self._busy = threading.Lock()
         self._lease: Lease | None = None
+        self._proved_at = -math.inf
 
-    @property
-    def is_idle(self) -> bool:
-        return not self._busy.locked()
+    def was_able_within(self, seconds: float) -> bool:
+        """Whether it has lately claimed a job, renewed a lease, or found that no job is waiting."""
+        return time.monotonic() - self._proved_at < seconds
+
+    def _prove_able(self) -> None:
+        self._proved_at = time.monotonic()
+
+    def work(self) -> None:
+        """Run jobs until none is waiting. A message from the broker and the poll both lead here."""
+        with self._busy:
+            while not self.shutdown.is_set() and (job_id := leases.next_job(self.db, self._queues)):
+                # The queues take turns, so that an upload never waits for a long line of fits.
+                self._queues.rotate()
+                self.run(job_id)
+            self._prove_able()
 
     def run(self, job_id: str) -> None:
-        with self._busy, bound(job_id=job_id):
+        with bound(job_id=job_id):
+            self._lease = leases.claim(self.db, job_id, self.name)
+            if self._lease is None:
+                return
             try:
-                self._lease = None if self.shutdown.is_set() else leases.claim(self.db, job_id, self.name)
-                if self._lease is not None:
-                    self._attempt(self._lease)
-                    if following := leases.next_in_lane(self.db, self._lease.lane):
-                        self.queue.ring(QUEUE_OF[self._lease.kind], [following])
+                self._prove_able()
+                self._attempt(self._lease)
             except UNAVAILABLE as error:
                 logger.warning("left the job to be taken over, as the database failed: %s", first_line(error))
             finally:
                 self._lease = None
-
-    def publish_overdue(self, queues: list[str]) -> None:
-        for queue, job_id in leases.take_overdue(self.db, queues):
-            if not self.queue.ring(queue, [job_id]):
-                return
 
     def stop(self, patience: float) -> None:
         """Let the job take a checkpoint and queue itself again; if it is too slow, queue it as it is."""
@@ -72,7 +81,7 @@ class Runner:
     def _attempt(self, lease: Lease) -> None:
         logger.info("job started", extra={"kind": lease.kind, "attempt": lease.attempts})
         started = time.monotonic()
-        with Attempt(self.db, lease, self.shutdown) as attempt:
+        with Attempt(self.db, lease, self.shutdown, self._prove_able) as attempt:
             try:
                 if QUEUE_OF[lease.kind] == "fit":
                     self._await_kernels(attempt)

@@ -13,6 +13,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from app import logs
+from app.store.database import is_disk_full
 from app.store.errors import UNAVAILABLE, ConflictError, QueueFullError
 from nptot_core.errors import InputError, NotFoundError
 from nptot_core.settings import FitSettings, describe_mistake
@@ -96,6 +97,8 @@ def _as_problem(request: Request, error: Exception) -> ProblemError:
         case HTTPException():
             return ProblemError(error.status_code, error.detail, headers=error.headers)
     log.warning("the database is unavailable: %s", getattr(error, "orig", error))
+    if is_disk_full(error):
+        return ProblemError(507, "the database's disk is full: delete corpora or models, or free some space")
     return ProblemError(503, "the database is not answering: try again shortly", headers=_RETRY)
 
 

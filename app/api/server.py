@@ -15,6 +15,7 @@ from app import logs
 from app.api.access import check_listening
 from app.api.application import create_app
 from app.api.problems import MEDIA_TYPE, ProblemError
+from app.queue import JobQueue
 from app.settings import Settings
 from app.store.database import Database
 from app.store.errors import StartupError
@@ -92,6 +93,8 @@ def run(settings: Settings, host: str, port: int, on_ready: Callable[[str], None
     logs.configure(settings.log_level, settings.log_format)
     with closing(Database(settings)) as db:
         require_current(db)
+    with closing(JobQueue(settings)) as queue:
+        queue.require_supported()
     with _listen(host, port) as listener:
         url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
         _Server(create_app(settings), lambda: on_ready(url) if on_ready else None).run([listener])

@@ -1,19 +1,21 @@
 """Connections and transactions that behave alike on SQLite and PostgreSQL."""
 
-import sqlite3
+import os
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
 from typing import Any
 
 import orjson
-from sqlalchemy import URL, Connection, Double, Engine, create_engine, event, exc, make_url
+from sqlalchemy import URL, Connection, Double, Engine, Update, create_engine, event, exc, make_url
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.pool import ConnectionPoolEntry
 from sqlalchemy.sql.functions import FunctionElement
 
 from app.settings import Settings
-from app.store.errors import UNAVAILABLE, StartupError
+from app.store.errors import StartupError
+from app.store.sqlite_file import SqliteFile
 
 # A client frozen inside a transaction must not hold its locks for good.
 _BOUND_STALLS = (
@@ -29,7 +31,16 @@ _END_STALLED = f"""
       AND wait_event_type = 'Client' AND state_change < clock_timestamp() - interval '10s'
 """
 _TRUSTED_SECONDS = 0.05
-_SQLITE_PRAGMAS = ("journal_mode=WAL", "foreign_keys=ON", "synchronous=FULL", "journal_size_limit=67108864")
+# Defaults, which the URL's own options replace.
+_SQLITE_OPTIONS = {"timeout": "30"}
+# A server may vanish without closing the connection. Keepalives notice that while we wait for an answer,
+# and the user timeout while what we sent is unacknowledged.
+_POSTGRESQL_OPTIONS = {
+    "keepalives_idle": "10",
+    "keepalives_interval": "5",
+    "keepalives_count": "3",
+    "tcp_user_timeout": "25000",
+}
 
 
 class Now(FunctionElement[float]):
@@ -54,6 +65,11 @@ def to_json(value: Any) -> str:
     return orjson.dumps(value, default=str, option=orjson.OPT_SERIALIZE_NUMPY).decode()
 
 
+def is_disk_full(error: BaseException) -> bool:
+    cause = getattr(error, "orig", None)
+    return type(cause).__name__ == "DiskFull" or getattr(cause, "sqlite_errorname", None) == "SQLITE_FULL"
+
+
 class Database:
     """A thread-safe pool of connections. Nothing connects until the first query."""
 
@@ -61,6 +77,9 @@ class Database:
         self.settings = settings
         self.engine = _create_engine(settings)
         self.is_sqlite = self.engine.dialect.name == "sqlite"
+        self._file = SqliteFile(Path(str(self.engine.url.database))) if self.is_sqlite else None
+        if self._file:
+            event.listen(self.engine, "connect", self._file.configure)
 
     def read(self) -> Connection:
         """A connection on which each statement stands alone and sees all that was committed before it."""
@@ -73,14 +92,44 @@ class Database:
         Serial transactions run one at a time on both databases, so what they read stays true until they
         commit. Bulk rows, which no one can see until a serial transaction points at them, need not wait.
         """
-        with self.engine.connect() as connection:
-            if self.is_sqlite:
+        with self.engine.connect() as connection, ExitStack() as limits:
+            if self._file:
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
+                self._file.make_room()
+                if not serial:
+                    limits.enter_context(self._file.sparing_the_disk(connection))
             else:
                 connection.exec_driver_sql(f"BEGIN; {_SERIALISE if serial else _BOUND_STALLS}")
             # Both drivers end an open transaction on commit or rollback, though they did not begin it.
             yield connection
             connection.commit()
+
+    def write_at_once(self, statement: Update) -> int:
+        """One statement and no transaction, so a process that freezes here holds no lock. Counts its rows."""
+        if self._file:
+            self._file.make_room()
+        with self.engine.connect() as connection:
+            return connection.execute(statement).rowcount
+
+    def obstacle(self) -> str | None:
+        """Why a database that answers can store nothing more, if that is so."""
+        with self.read() as connection:
+            if self._file:
+                return "its disk is full" if self._file.is_full(connection) else None
+            is_read_only = connection.exec_driver_sql("SHOW transaction_read_only").scalar() == "on"
+        return "it is read-only" if is_read_only else None
+
+    def keep_reserve(self) -> None:
+        """Set aside the disk space that SQLite needs in order to delete."""
+        if self._file and self._file.can_add_to_reserve:
+            with self.write():
+                self._file.fill_reserve()
+
+    def erase_deleted(self) -> None:
+        """Leave no copy of deleted rows in SQLite's files."""
+        if self._file:
+            with self.read() as connection:
+                self._file.empty_log(connection)
 
     def end_stalled_writer(self) -> None:
         """Cut off a frozen process of ours that holds up every serial transaction.
@@ -90,14 +139,6 @@ class Database:
         if not self.is_sqlite:
             with self.read() as connection:
                 connection.exec_driver_sql(_END_STALLED)
-
-    def is_reachable(self) -> bool:
-        try:
-            with self.read() as connection:
-                connection.exec_driver_sql("SELECT 1")
-        except UNAVAILABLE:
-            return False
-        return True
 
     def close(self) -> None:
         self.engine.dispose()
@@ -125,11 +166,12 @@ def _create_engine(settings: Settings) -> Engine:
                 "NPTOT_DATABASE_URL is not a URL: percent-encode any special characters in its password"
             ) from None
     is_sqlite = url.get_backend_name() == "sqlite"
-    # Keepalives notice a server that vanished without closing the connection.
-    network = {"connect_timeout": 5, "keepalives_idle": 10, "keepalives_interval": 5, "keepalives_count": 3}
+    timeout = {"connect_timeout": os.environ.get("PGCONNECT_TIMEOUT") or "5"}
+    defaults = _SQLITE_OPTIONS if is_sqlite else _POSTGRESQL_OPTIONS | timeout
     engine = create_engine(
-        url,
-        connect_args={"timeout": 30} if is_sqlite else {"client_encoding": "utf8", **network},
+        url.set(query={**defaults, **url.query}),
+        # A prepared statement belongs to one server connection, which a pooler such as PgBouncer swaps.
+        connect_args={} if is_sqlite else {"client_encoding": "utf8", "prepare_threshold": None},
         isolation_level="AUTOCOMMIT",
         pool_size=settings.database_connections,
         max_overflow=0,
@@ -138,9 +180,7 @@ def _create_engine(settings: Settings) -> Engine:
         json_serializer=to_json,
         json_deserializer=orjson.loads,
     )
-    if is_sqlite:
-        event.listen(engine, "connect", _configure_sqlite)
-    else:
+    if not is_sqlite:
         event.listen(engine, "checkout", _ping_if_idle)
         event.listen(engine, "before_cursor_execute", _choose_result_format)
     return engine
@@ -163,8 +203,3 @@ def _choose_result_format(
     """With the option `binary`, bytes come as they are. In hexadecimal they take several times as long."""
     if context.execution_options.get("binary"):
         cursor.format = type(cursor.format).BINARY
-
-
-def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:
-    for pragma in _SQLITE_PRAGMAS:
-        connection.execute(f"PRAGMA {pragma}")

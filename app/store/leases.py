@@ -1,19 +1,18 @@
 """Jobs as workers see them. A lease says who should work; its token says who may write."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, and_, exists, or_, select, update
+from sqlalchemy import ColumnElement, Connection, Select, and_, case, exists, or_, select, update
 
 from app.store import blobs
 from app.store.database import Database, Now
 from app.store.errors import LeaseLostError
 from app.store.jobs import NO_BLOBS, UNFINISHED, ErrorCode
-from app.store.submissions import REPUBLISH_SECONDS, Kind, queued
+from app.store.submissions import Kind, queued
 from app.store.tables import jobs
-
-_MAX_REPUBLISH_SECONDS = 30.0
-_REPUBLISHED_AT_ONCE = 100
 
 _other = jobs.alias("other")
 _HAS_TURN = ~exists().where(
@@ -45,8 +44,23 @@ class Lease:
         return and_(self.is_current, jobs.c.status == "running")
 
 
+def next_job(db: Database, queues: Sequence[str]) -> str | None:
+    """The oldest job that can be claimed, from the first of the queues that has one."""
+    with db.read() as connection:
+        job_id: str | None = connection.scalar(_next_in(tuple(queues)))
+    return job_id
+
+
+@cache
+def _next_in(queues: tuple[str, ...]) -> Select[str]:
+    """Idle workers ask many times a second, and building the query costs more than running it."""
+    preference = case({queue: place for place, queue in enumerate(queues)}, value=jobs.c.queue)
+    waiting = select(jobs.c.id).where(_CLAIMABLE, jobs.c.queue.in_(queues))
+    return waiting.order_by(preference, jobs.c.number).limit(1)
+
+
 def claim(db: Database, job_id: str, worker: str) -> Lease | None:
-    """None if the job is not queued, as when a message comes twice, or must wait for its turn."""
+    """None if the job is not queued, as when another worker was quicker, or must wait for its turn."""
     statement = (
         update(jobs)
         .where(jobs.c.id == job_id, _CLAIMABLE)
@@ -72,9 +86,7 @@ def claim(db: Database, job_id: str, worker: str) -> Lease | None:
 def renew(db: Database, lease: Lease, progress: dict[str, Any] | None = None) -> bool:
     """False once the job is cancelled, deleted or another's."""
     values = {"lease_until": Now() + db.settings.lease_seconds} | ({"progress": progress} if progress else {})
-    # One statement and no transaction, so a worker that freezes here holds no lock.
-    with db.read() as connection:
-        return bool(connection.execute(update(jobs).where(lease.is_held).values(values)).rowcount)
+    return bool(db.write_at_once(update(jobs).where(lease.is_held).values(values)))
 
 
 def save_checkpoint(db: Database, lease: Lease, blob_id: str, sweep: int) -> None:
@@ -111,7 +123,7 @@ def fail(db: Database, lease: Lease, code: ErrorCode, reason: str) -> None:
 def release(db: Database, lease: Lease) -> None:
     """An orderly stop: the job is queued again, and it does not count as a crash."""
     with db.write() as connection:
-        connection.execute(update(jobs).where(lease.is_held).values(queued() | {"publish_at": 0}))
+        connection.execute(update(jobs).where(lease.is_held).values(queued()))
 
 
 def reclaim_expired(db: Database) -> list[str]:
@@ -137,43 +149,10 @@ def _reclaim(db: Database, lost: ColumnElement[bool], cause: str | None = None) 
     give_up = crashed.where(jobs.c.crashes + 1 >= limit).values(
         status="failed", error=reason, error_code="crashed", finished_at=Now()
     )
-    retry = crashed.values(queued() | {"publish_at": 0})
+    retry = crashed.values(queued())
     with db.write() as connection:
         return [
             job_id
             for change in (give_up, retry)
             for job_id in connection.scalars(change.returning(jobs.c.id)).all()
         ]
-
-
-def forget_messages(db: Database) -> None:
-    """The broker has been made anew, so every queued job has to be published again."""
-    with db.write() as connection:
-        connection.execute(update(jobs).where(jobs.c.status == "queued").values(publish_at=0))
-
-
-def next_in_lane(db: Database, lane: str) -> str | None:
-    """Its message may have come while it could not be claimed."""
-    with db.read() as connection:
-        job_id: str | None = connection.scalar(select(jobs.c.id).where(_CLAIMABLE, jobs.c.lane == lane))
-    return job_id
-
-
-def take_overdue(db: Database, queues: list[str]) -> list[tuple[str, str]]:
-    """The queue and id of jobs whose message seems lost. Each then waits twice as long for its next one."""
-    overdue = (
-        select(*jobs.c["queue", "id", "publications"])
-        .where(_CLAIMABLE, jobs.c.queue.in_(queues), jobs.c.publish_at < Now())
-        .order_by(jobs.c.number)
-        .limit(_REPUBLISHED_AT_ONCE)
-    )
-    with db.read() as connection:
-        if connection.execute(overdue).first() is None:
-            return []
-    with db.write() as connection:
-        rows = connection.execute(overdue).all()
-        for _, job_id, publications in rows:
-            delay = min(REPUBLISH_SECONDS * 2 ** min(publications, 10), _MAX_REPUBLISH_SECONDS)
-            values = {"publish_at": Now() + delay, "publications": publications + 1}
-            connection.execute(update(jobs).where(jobs.c.id == job_id).values(values))
-    return [(queue, job_id) for queue, job_id, _ in rows]

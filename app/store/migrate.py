@@ -8,12 +8,17 @@ from sqlalchemy import Connection, exc, inspect
 from app.settings import Settings
 from app.store.database import Database
 from app.store.errors import StartupError
+from app.store.tables import REVISION
 
 if TYPE_CHECKING:
     from alembic.config import Config
 
-# The newest migration. Naming it here spares an ordinary start the import of Alembic.
-REVISION = "0001"
+_OLDEST = {
+    # UPDATE ... RETURNING came with SQLite 3.35.
+    "sqlite": ("SQLite", (3, 35), "use a Python that has a newer one, or set NPTOT_DATABASE_URL"),
+    # The oldest that psycopg supports.
+    "postgresql": ("PostgreSQL", (10,), "upgrade the server"),
+}
 
 
 def migrate(settings: Settings) -> None:
@@ -27,7 +32,7 @@ def migrate(settings: Settings) -> None:
 
 
 def require_current(db: Database) -> None:
-    """Raise StartupError unless the database answers and has this version's tables."""
+    """Raise StartupError unless the database answers, is supported and has this version's tables."""
     if _revision(db) != REVISION:
         raise StartupError("the database does not have this version's tables: run `nptot migrate`")
 
@@ -50,9 +55,26 @@ def _upgrade(db: Database) -> None:
         command.upgrade(alembic_config(connection), "head")
 
 
+def _require_supported(connection: Connection) -> None:
+    product, oldest, remedy = _OLDEST[connection.dialect.name]
+    version = connection.dialect.server_version_info or ()
+    if version < oldest:
+        found, needed = (".".join(map(str, numbers)) for numbers in (version, oldest))
+        raise StartupError(f"the database is {product} {found}, and nptot needs {needed} or newer: {remedy}")
+    if product == "PostgreSQL":
+        encoding = connection.exec_driver_sql("SHOW server_encoding").scalar()
+        # SQL_ASCII converts nothing, so it too gives back the UTF-8 that it was given.
+        if encoding not in ("UTF8", "SQL_ASCII"):
+            raise StartupError(
+                f"the database's encoding is {encoding}, which cannot hold every text: "
+                "make one with `createdb --encoding UTF8 --template template0`"
+            )
+
+
 def _revision(db: Database) -> str | None:
     try:
         with db.read() as connection:
+            _require_supported(connection)
             if not inspect(connection).has_table("alembic_version"):
                 return None
             revision: str | None = connection.exec_driver_sql(

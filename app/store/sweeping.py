@@ -2,31 +2,32 @@
 
 import time
 
-from sqlalchemy import ColumnElement, Delete, and_, delete, exists, or_, select, update
+from sqlalchemy import ColumnElement, Delete, Table, and_, delete, exists, or_, select, update
 
-from app.store.database import Database, Now
+from app.store.database import Database, Now, is_disk_full
+from app.store.errors import UNAVAILABLE
 from app.store.jobs import NO_BLOBS, UNFINISHED
 from app.store.tables import (
+    BATCH_ROWS,
+    BLOB_POINTERS,
     batches,
     blobs,
     chunks,
     corpora,
-    documents,
     idempotency_keys,
     jobs,
     models,
-    skipped_rows,
 )
 
 IDEMPOTENCY_SECONDS = 86_400
 _ROWS_A_DELETE = 5000
-_POINTERS = (corpora.c.blob, models.c.blob, *jobs.c["input_blob", "previous_blob", "checkpoint_blob"])
 
 
 def clear_garbage(db: Database) -> None:
     """Replaced checkpoints, and the chunks and rows of whatever was deleted or never finished."""
     _clear_blobs(db)
     _clear_batches(db)
+    db.erase_deleted()
 
 
 def clear_expired(db: Database) -> None:
@@ -52,7 +53,7 @@ def clear_expired(db: Database) -> None:
 
 def _clear_blobs(db: Database) -> None:
     unused = and_(
-        blobs.c.expires_at < Now(), *(~exists().where(column == blobs.c.id) for column in _POINTERS)
+        blobs.c.expires_at < Now(), *(~exists().where(column == blobs.c.id) for column in BLOB_POINTERS)
     )
     if _any(db, unused):
         with db.write() as connection:
@@ -77,18 +78,31 @@ def _clear_batches(db: Database) -> None:
         with db.write() as connection:
             free = select(batches.c.id).where(abandoned).with_for_update(skip_locked=True).correlate(None)
             connection.execute(update(batches).where(batches.c.id.in_(free)).values(corpus_id=None))
-    spans = select(*batches.c["id", "first_document", "n_documents", "first_skipped", "n_skipped"])
     with db.read() as connection:
-        doomed = connection.execute(spans.where(batches.c.corpus_id.is_(None))).all()
-    for batch_id, first_document, n_documents, first_skipped, n_skipped in doomed:
-        for table, first, count in (
-            (documents, first_document, n_documents),
-            (skipped_rows, first_skipped, n_skipped),
-        ):
+        doomed = connection.scalars(select(batches.c.id).where(batches.c.corpus_id.is_(None))).all()
+    for batch_id in doomed:
+        for table, first_column, count_column in BATCH_ROWS:
+            span = select(first_column, count_column).where(batches.c.id == batch_id)
+            with db.read() as connection:
+                found = connection.execute(span).first()
+            first, count = found or (0, 0)
             for start in range(first, first + count, _ROWS_A_DELETE):
-                some = table.c.position.between(start, start + _ROWS_A_DELETE - 1)
-                _delete(db, delete(table).where(table.c.batch_id == batch_id, some))
+                _delete_rows(db, table, batch_id, range(start, start + _ROWS_A_DELETE))
         _delete(db, delete(batches).where(batches.c.id == batch_id))
+
+
+def _delete_rows(db: Database, table: Table, batch_id: int, positions: range) -> None:
+    """The log needs as much room as the rows take, so on a full disk fewer are deleted at a time."""
+    some = table.c.position.between(positions[0], positions[-1])
+    try:
+        _delete(db, delete(table).where(table.c.batch_id == batch_id, some))
+    except UNAVAILABLE as error:
+        if not is_disk_full(error) or len(positions) == 1:
+            raise
+        db.erase_deleted()
+        middle = len(positions) // 2
+        _delete_rows(db, table, batch_id, positions[:middle])
+        _delete_rows(db, table, batch_id, positions[middle:])
 
 
 def _delete(db: Database, statement: Delete) -> None:

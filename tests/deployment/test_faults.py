@@ -141,16 +141,14 @@ def test_a_message_delivered_twice_runs_once(cluster, redis_server):
     second = cluster.worker()
     with redis_server.client() as client:
 
-        def deliver_again(unacknowledged):
-            assert cluster.queue.ring("fit", [fit.job_id])
-            wait_until(
-                lambda: not client.llen("nptot:fit") and client.hlen("nptot:unacked") == unacknowledged
-            )
+        def deliver_again():
+            cluster.queue.publish(fit)
+            wait_until(lambda: not client.llen("nptot:fit") and not client.hlen("nptot:unacked"))
 
-        deliver_again(unacknowledged=1)
+        deliver_again()
         first.signal(signal.SIGUSR1)
         cluster.finished(fit)
-        deliver_again(unacknowledged=0)
+        deliver_again()
     assert cluster.assert_one_undisturbed_result(fit).attempts == 1
     assert "job started" not in second.log
 

@@ -9,7 +9,7 @@ from app.store.errors import ConflictError, LeaseLostError, QueueFullError
 from app.store.submissions import Idempotency
 from nptot_core.errors import InputError, NotFoundError
 from tests.support.jobs import queue_upload, store_blob
-from tests.support.rows import count, job_row, set_all
+from tests.support.rows import count, set_all
 
 
 def at_once(action, times=6):
@@ -92,9 +92,9 @@ def test_the_uploads_of_a_corpus_take_turns(db):
     second, third = (corpora.append_to_corpus(db, first.resource_id, store_blob(db, b"2")) for _ in range(2))
     assert leases.claim(db, second.job_id, "early") is None
     lease = leases.claim(db, first.job_id, "worker")
-    assert leases.next_in_lane(db, lease.lane) is None
+    assert leases.next_job(db, ["ingest"]) is None
     succeed(db, lease)
-    assert leases.next_in_lane(db, lease.lane) == second.job_id
+    assert leases.next_job(db, ["ingest"]) == second.job_id
 
     jobs.cancel_job(db, second.job_id)
     assert leases.claim(db, third.job_id, "worker")
@@ -102,17 +102,15 @@ def test_the_uploads_of_a_corpus_take_turns(db):
     assert leases.claim(db, second.job_id, "while the third runs") is None
 
 
-def test_lost_messages_are_published_again_ever_more_rarely(db):
-    job_id = queue_upload(db, b"x").job_id
-    set_all(db, "jobs", publish_at=0)
-    assert leases.take_overdue(db, ["fit"]) == []
-    times = []
-    for _ in range(3):
-        set_all(db, "jobs", publish_at=0)
-        assert leases.take_overdue(db, ["ingest"]) == [("ingest", job_id)]
-        times.append(job_row(db, job_id).publish_at)
-    assert times[1] - times[0] >= 2 and times[2] - times[1] >= 4
-    assert leases.take_overdue(db, ["ingest"]) == []
+def test_the_next_job_is_the_oldest_of_the_preferred_queue(db):
+    fit, first, _ = (queue_upload(db, b"x").job_id for _ in range(3))
+    assert leases.next_job(db, ["fit"]) is None
+    with db.write() as connection:
+        connection.exec_driver_sql(f"UPDATE jobs SET queue = 'fit' WHERE id = '{fit}'")
+    assert leases.next_job(db, ["ingest", "fit"]) == first
+    assert leases.next_job(db, ["fit", "ingest"]) == fit
+    leases.claim(db, fit, "worker")
+    assert leases.next_job(db, ["fit", "ingest"]) == first
 
 
 def test_an_idempotency_key_makes_one_job_however_often_it_comes(db):

@@ -2,19 +2,16 @@
 
 import orjson
 
-from app.queue import JobQueue
 from app.store import blobs, corpora, jobs
 from worker.runner import Runner
 
 
 def run_queued(db, submission=None):
     """Run every queued job, or only a submission's, oldest first, as a worker would."""
-    queue = JobQueue(db.settings)
-    runner = Runner(db, queue, "test")
+    runner = Runner(db, "test")
     for job in reversed(jobs.list_jobs(db, 1000, status="queued").items):
         if submission is None or job.id in submission.job_ids:
             runner.run(job.id)
-    queue.close()
 
 
 def json_lines(records):

@@ -31,19 +31,22 @@ async def check_health() -> Response:
 
 @router.get("/readyz", response_model=Health)
 def check_readiness(request: Request) -> Response:
-    """503 unless the database answers and is migrated. It needs no key.
+    """503 unless the database answers, is migrated and can store more. It needs no key.
 
-    Without the broker the status is `degraded`: jobs are accepted, and start when it is back.
+    While the broker is away the status is `degraded`: jobs still run, and start up to a second later.
 
         curl localhost:8000/readyz
     """
     service = service_of(request)
     try:
         migrate.require_current(service.db)
+        obstacle = service.db.obstacle()
     except StartupError:
         # The cause may name the database's host, and this route is open to anyone.
         detail = "the database is not answering, or is not migrated: check it, and run `nptot migrate`"
         raise ProblemError(503, detail) from None
+    if obstacle:
+        raise ProblemError(503, f"the database can store nothing more, as {obstacle}")
     has_broker = service.queue.is_reachable()
     checks = {"database": "ok", "broker": "ok" if has_broker else "unreachable"}
     return json_response(
