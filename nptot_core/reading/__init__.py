@@ -1,8 +1,9 @@
 """From a file's bytes to a stream of documents."""
 
 from nptot_core.reading.documents import Document, Skipped
-from nptot_core.reading.options import Layout, Limits, ReadOptions
-from nptot_core.reading.stream import Reading, content_id, open_documents, read_records
+from nptot_core.reading.ids import content_id
+from nptot_core.reading.options import Layout, Limits, ReadOptions, stored_options
+from nptot_core.reading.stream import Reading, open_documents, read_records
 
 __all__ = [
     "Document",
@@ -14,4 +15,5 @@ __all__ = [
     "content_id",
     "open_documents",
     "read_records",
+    "stored_options",
 ]

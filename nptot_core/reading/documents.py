@@ -3,6 +3,9 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 
 @dataclass(slots=True)
 class Document:
@@ -16,6 +19,10 @@ class Document:
     metadata: dict[str, Any] = field(default_factory=dict)
     parent: str | None = None
     row: int = 0
+    vector: NDArray[np.float32] | None = field(default=None, compare=False)
+    """The user's own sentence vector: finite, and as long as the others of its upload."""
+    alias: str | None = None
+    """The other id that a corpus may hold this document under, since different texts can share an id."""
 
 
 @dataclass(slots=True)

@@ -1,13 +1,15 @@
 """What a caller may say about a file, the limits on it, and what was found in it."""
 
 import codecs
+from collections.abc import Mapping
 from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, field_validator
 
 from nptot_core.errors import InputError, LimitError
-from nptot_core.times.axis import DateOrder, TimeAxis, find_zone
+from nptot_core.times.axis import DateOrder, TimeAxis
 from nptot_core.times.numbers import NUMBER_FORMATS
+from nptot_core.times.zones import find_zone, portable_zone
 
 MIB = 1 << 20
 GIB = 1 << 30
@@ -129,6 +131,12 @@ class ReadOptions(BaseModel):
         return character
 
 
+def stored_options(options: Mapping[str, Any]) -> dict[str, Any]:
+    """Options from a stored corpus or job, made valid: they may name a zone such as `localtime`."""
+    zone = options.get("timezone")
+    return {**options, "timezone": portable_zone(zone)} if isinstance(zone, str) else dict(options)
+
+
 class Limits(BaseModel):
     """The most that one upload may ask of a reader."""
 
@@ -179,6 +187,7 @@ class Layout(BaseModel):
     columns: list[str] = []
     text_columns: list[str] = []
     tokens_column: str | None = None
+    vector_column: str | None = None
     time_column: str | None = None
     time_columns: list[str] = []
     """`time_column` and, where a date comes in parts, the columns of its month, day or time of day."""

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from nptot_core.reading.documents import Skipped
 from nptot_core.reading.options import Limits
 from nptot_core.reading.records import clean_text
@@ -13,6 +15,7 @@ _FIRST_ROWS = 200
 _SPREAD_ROWS = 400
 _ROWS_SEEN = 50_000
 _CELL_LENGTH = 2000
+_LIST_LENGTH = 50
 _CELLS_KEPT = 200_000
 
 
@@ -56,7 +59,12 @@ def take_sample(rows: Iterator[Row], declared: list[str], limits: Limits) -> Sam
 
 
 def _clipped(record: Record) -> Record:
-    return {
-        name: cell[:_CELL_LENGTH] if isinstance(cell, str) else cell[:50] if isinstance(cell, list) else cell
-        for name, cell in record.items()
-    }
+    return {name: _clipped_cell(cell) for name, cell in record.items()}
+
+
+def _clipped_cell(cell: Any) -> Any:
+    if isinstance(cell, str):
+        return cell[:_CELL_LENGTH]
+    if isinstance(cell, np.ndarray) and cell.ndim:
+        return cell[:_LIST_LENGTH].tolist()
+    return cell[:_LIST_LENGTH] if isinstance(cell, list) else cell

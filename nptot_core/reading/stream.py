@@ -1,9 +1,8 @@
 """Records to documents: every row comes out as a document or as a Skipped."""
 
-import hashlib
 from array import array
 from collections import Counter
-from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from os import PathLike
 from pathlib import Path
@@ -16,7 +15,7 @@ from nptot_core.errors import InputError, LimitError, Notice
 from nptot_core.reading.columns import ColumnChooser
 from nptot_core.reading.documents import Document, Skipped
 from nptot_core.reading.formats import Opener
-from nptot_core.reading.names import is_row_counter
+from nptot_core.reading.ids import LONGEST_ID, IdGiver, shared_ids
 from nptot_core.reading.options import Layout, LayoutError, Limits, ReadOptions
 from nptot_core.reading.records import RecordSource, as_text, clean_text, clean_value, too_deep
 from nptot_core.reading.regroup import pool_documents, split_document
@@ -24,6 +23,7 @@ from nptot_core.reading.sample import take_sample
 from nptot_core.reading.source import Record, Source, too_long
 from nptot_core.reading.text_columns import ABSENT
 from nptot_core.reading.time_columns import expects_dates, time_getter
+from nptot_core.reading.vectors import VECTOR, VectorReader, is_vector
 from nptot_core.times.axis import DAY, TimeAxis, format_time
 from nptot_core.times.column import Survey
 from nptot_core.times.spelling import UnreadableError
@@ -36,12 +36,11 @@ from nptot_core.times.values import (
     simplify,
 )
 
-LONGEST_ID = 500
 _OUTLYING_SECONDS = 20 * 365 * DAY
 
 _SKIP_NOTICES = {
     "unreadable_date": "have a date that cannot be read",
-    "repeated_id": "repeat an earlier row's id",
+    "repeated_id": "repeat an earlier row's id, text and date",
     "malformed": "are malformed",
 }
 
@@ -56,6 +55,10 @@ class Reading:
         self._skips: Counter[str] = Counter()
         self._first_skips: dict[str, Skipped] = {}
         self._n_placeholders = 0
+        self._appending = earlier is not None
+        # A corpus that holds this field as metadata goes on doing so, or its rows would seem to change.
+        self._reads_vectors = not (earlier and VECTOR in earlier.columns and not earlier.vector_column)
+        self._vectors = VectorReader()
         sample = take_sample(source.rows(), source.facts.get("columns", []), limits)
         if not sample.records:
             if skipped := sample.first_skipped:
@@ -137,23 +140,20 @@ class Reading:
             self._source.notice("numeric_axis", f"{detail} Set time_format if they are dates.")
 
     def __iter__(self) -> Iterator[Document | Skipped]:
-        self._skips.clear()
-        self._n_placeholders = 0
         items = self._documents()
         if self.layout.pool_by:
             items = pool_documents(items, self.layout.pool_by, self.layout.axis, self._limits)
         return items
 
-    def _documents(self) -> Iterator[Document | Skipped]:
+    def _rows(self) -> Iterator[tuple[Document | Skipped, list[str]]]:
+        """Each row with the id that it came with, and the texts of its columns."""
         layout = self.layout
         used = {*layout.text_columns, *layout.time_columns, layout.tokens_column, layout.id_column}
         used.discard(layout.pool_by)
-        rows_by_id: dict[str, int] = {}
-        copies: dict[str, int] = {}
-        starts, dated_rows = array("d"), array("q")
+        self._n_placeholders = 0
         for row in self._source.rows():
             if isinstance(row, Skipped):
-                yield self._counted(row)
+                yield row, []
                 continue
             number, record = row
             try:
@@ -161,23 +161,36 @@ class Reading:
                 item = self._document(number, record, parts, used)
             except RecursionError:
                 raise too_deep(self._limits, number) from None
+            yield item, parts
+
+    def _documents(self) -> Iterator[Document | Skipped]:
+        layout, shared = self.layout, None
+        if self._appending and layout.id_column:
+            shared = shared_ids(item for item, _ in self._rows() if isinstance(item, Document))
+        ids = IdGiver(shared)
+        self._skips.clear()
+        starts, dated_rows = array("d"), array("q")
+        for item, parts in self._rows():
             if isinstance(item, Document):
-                item.id = item.id or content_id(item, rows_by_id, copies)
-                if item.id in rows_by_id:
-                    reason = f"its id {item.id!r} is that of row {rows_by_id[item.id]}"
-                    item = Skipped(number, reason, "repeated_id", item.id)
-                else:
-                    rows_by_id[item.id] = number
+                item = ids.give(item)
             if isinstance(item, Skipped):
                 yield self._counted(item)
                 continue
             if item.start == item.start:
                 starts.append(item.start)
-                dated_rows.append(number)
+                dated_rows.append(item.row)
             if layout.split_paragraphs:
-                yield from split_document(item, parts, layout.split_paragraphs)
+                for piece in split_document(item, parts, layout.split_paragraphs):
+                    piece.alias = item.alias and item.alias + piece.id.removeprefix(item.id)
+                    yield piece
             else:
                 yield item
+        if ids.n_lengthened:
+            self._source.notice(
+                "shared_ids",
+                f"{ids.n_lengthened:,} row(s) share an id with a different text or date, and were kept under "
+                f"longer ids, such as {ids.example}.",
+            )
         self._check_dates(np.array(starts), dated_rows)
 
     def _check_dates(self, starts: Floats, rows: Sequence[int]) -> None:
@@ -250,6 +263,11 @@ class Reading:
         except UnreadableError as error:
             return Skipped(number, describe_unreadable(value, error), "unreadable_date", identifier or None)
         self._n_placeholders += period is PLACEHOLDER
+        vector = None
+        if VECTOR in record and self._reads_vectors and is_vector(record[VECTOR]):
+            vector, used = self._vectors.read(record[VECTOR], number), used | {VECTOR}
+            if not layout.vector_column:
+                self.layout = self.layout.model_copy(update={"vector_column": VECTOR})
         metadata = {}
         for name, cell in record.items():
             if name not in used:
@@ -259,7 +277,7 @@ class Reading:
                     cell = clean_text(cell).replace("\u00a0", " ")
                 if cell is not None and cell != "":
                     metadata[name if name.isprintable() else clean_text(name)] = cell
-        return Document(identifier, period[0], period[1], text, tokens, metadata, None, number)
+        return Document(identifier, period[0], period[1], text, tokens, metadata, None, number, vector)
 
     def _period(self, value: Any) -> Period:
         try:
@@ -305,20 +323,6 @@ def _as_tokens(cell: Any) -> list[str] | None:
     except TypeError:
         return None
     return tokens if clean_text(joined) is joined else [clean_text(token) for token in tokens]
-
-
-def content_id(document: Document, known: Container[str], copies: dict[str, int]) -> str:
-    """The same row has the same id in any file; identical rows of one file are numbered."""
-    # As text, so that a number has one spelling in CSV, JSON and a workbook.
-    metadata = sorted(
-        (key, str(value)) for key, value in document.metadata.items() if not is_row_counter(key)
-    )
-    content = ascii([float(document.start), document.text, document.tokens, metadata]).encode()
-    digest = hashlib.sha256(content).hexdigest()[:20]
-    if digest not in known:
-        return digest
-    copies[digest] = copies.get(digest, 1) + 1
-    return f"{digest}.{copies[digest]}"
 
 
 @contextmanager

@@ -1,42 +1,20 @@
 """The time axis, periods on it, and how they are written out."""
 
 import math
-import re
 from dataclasses import dataclass
-from datetime import UTC, timedelta, timezone, tzinfo
-from functools import lru_cache
 from typing import Any, Literal
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, field_validator
 
 from nptot_core.arrays import Booleans, Floats
-from nptot_core.errors import InputError
+from nptot_core.times.zones import find_zone, portable_zone
 
 DAY = 86_400
 DateOrder = Literal["dmy", "mdy", "ymd"]
 
 # Each resolution with the longest period that counts as one, allowing for changes of the clock.
 _RESOLUTIONS = (("second", 1), ("minute", 60), ("hour", 3600), ("day", 2 * DAY), ("month", 32 * DAY))
-# A "+" in a query string arrives as a space.
-_OFFSET = re.compile(r"(?:UTC|GMT)?([-+ ])([01]?[0-9]):?([0-5][0-9])?")
-
-
-@lru_cache(maxsize=256)
-def find_zone(name: str) -> tzinfo:
-    """The zone with this IANA name or fixed offset."""
-    if name.upper() in ("UTC", "Z", "GMT"):
-        return UTC
-    if match := _OFFSET.fullmatch(name):
-        offset = timedelta(hours=int(match[2]), minutes=int(match[3] or 0))
-        return timezone(-offset if match[1] == "-" else offset)
-    try:
-        return ZoneInfo(name)
-    except (ZoneInfoNotFoundError, ValueError, OSError, TypeError):
-        raise InputError(
-            f"unknown timezone {name[:60]!r}: use a name such as Europe/Berlin, or an offset such as +02:00"
-        ) from None
 
 
 class TimeAxis(BaseModel):
@@ -57,7 +35,7 @@ class TimeAxis(BaseModel):
     @field_validator("timezone")
     @classmethod
     def _zone_exists(cls, name: str) -> str:
-        find_zone(name)
+        find_zone(name := portable_zone(name))
         return name
 
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from nptot_core.arrays import Floats
 from nptot_core.errors import InputError
-from nptot_core.times.axis import DAY, DateOrder, TimeAxis, Times, find_zone
+from nptot_core.times.axis import DAY, DateOrder, TimeAxis, Times
 from nptot_core.times.numbers import (
     FIRST_SECOND,
     LAST_SECOND,
@@ -39,6 +39,7 @@ from nptot_core.times.values import (
     describe_unreadable,
     simplify,
 )
+from nptot_core.times.zones import find_zone
 
 _LOST_PLUS = re.compile(r"(T\d\d:\d\d(?::\d\d(?:\.\d+)?)?) (\d\d:?\d\d)$")
 _SHORT_DASHED = re.compile(r"\d\d-\d\d-\d\d")

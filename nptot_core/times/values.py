@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Any
 
 from nptot_core.errors import InputError
-from nptot_core.times.axis import DAY, TimeAxis, find_zone
+from nptot_core.times.axis import DAY, TimeAxis
 from nptot_core.times.names import AMBIGUOUS_ZONES, ZONE_HOURS
 from nptot_core.times.numbers import (
     FIRST_SECOND,
@@ -29,6 +29,7 @@ from nptot_core.times.spelling import (
     split_clock,
     year_pair,
 )
+from nptot_core.times.zones import find_zone
 
 Period = tuple[float, float]
 UNDATED: Period = (math.nan, math.nan)

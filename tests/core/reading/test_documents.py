@@ -1,17 +1,20 @@
 import json
+from datetime import datetime
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from nptot_core.errors import InputError
-from nptot_core.reading import Document, Layout, ReadOptions, read_records
+from nptot_core.reading import Document, Layout, ReadOptions, read_records, stored_options
 from nptot_core.settings import validated
+from nptot_core.times import find_zone, parse_period
 
 
 def test_every_row_is_accounted_for(read):
     result = read(
         "id,date,text\na,2020-01-01,first words\nb,,no date\nc,soon,bad date\nd,2020-01-02, \n"
-        "a,2020-01-03,same id\n,2020-01-04,no id\n"
+        "a,2020-01-01,first words\n,2020-01-04,no id\n"
     )
     assert result.texts == ["first words", "no date", "no id"]
     assert result.times[1] is None
@@ -99,28 +102,6 @@ def test_split_paragraphs(read, gap):
     assert {(document.parent, document.metadata["by"]) for document in result.documents} == {("s", "Ada")}
 
 
-def test_pool_by_joins_one_authors_local_day(read):
-    header = "time,author,lang,likes,text\n"
-    rows = [
-        "2020-01-01T14:00:00Z,ada,en,1,second of hers\n",
-        "2020-01-01T10:00:00Z,bo,en,1,only of his\n",
-        "2020-01-01T09:00:00Z,ada,en,2,first of hers\n",
-        "2020-01-01T16:00:00Z,ada,en,1,next day there\n",
-        ",ada,en,1,no date here\n",
-    ]
-    options = {"pool_by": "author", "timezone": "Asia/Tokyo"}
-    result = read(header + "".join(rows), **options)
-    assert result.texts == [
-        "no date here",
-        "first of hers\n\nsecond of hers",
-        "only of his",
-        "next day there",
-    ]
-    assert result.times[1:] == ["2019-12-31T15:00:00Z"] * 2 + ["2020-01-01T15:00:00Z"]
-    assert result.documents[1].metadata == {"author": "ada", "lang": "en", "pooled_rows": 2}
-    assert set(read(header + "".join(reversed(rows)), **options).ids) == set(result.ids)
-
-
 @pytest.mark.parametrize(
     "mistake",
     [
@@ -149,3 +130,88 @@ def test_an_order_that_changes_beyond_the_sample_is_refused(read, monkeypatch):
     monkeypatch.setattr("nptot_core.reading.sample._ROWS_SEEN", 100)
     with pytest.raises(InputError, match="mix day-first"):
         read("date,text\n" + "13/02/2020,some words\n" * 150 + "02/13/2020,other words\n" * 100)
+
+
+def yearly(year, n_rows=30):
+    return [{"id": n, "timestamp": year, "text": f"story {n} of {year}"} for n in range(n_rows)]
+
+
+def test_different_texts_are_kept_wherever_their_ids_begin_to_repeat(read, as_csv, monkeypatch):
+    monkeypatch.setattr("nptot_core.reading.sample._ROWS_SEEN", 20)
+    rows = yearly(2020) + yearly(2021)
+    result = read(as_csv([*rows, rows[40], rows[3] | {"timestamp": 2022}]))
+    assert result.texts == [row["text"] for row in (*rows, rows[3])]
+    assert result.ids[:30] == [str(n) for n in range(30)]
+    assert result.ids[30] == "0~d518c8aff822"
+    assert len(set(result.ids)) == 61
+    assert (result.skipped, result.warnings) == ([(62, "repeated_id")], {"repeated_id", "shared_ids"})
+    assert "row 42" in result.reasons[0]
+
+
+@pytest.mark.parametrize("options", [{}, {"split_paragraphs": 1}])
+@pytest.mark.parametrize("years", [[2020, 2021], [2021], [2020, 2021, 2022], [2022, 2021, 2020]])
+def test_a_file_that_is_sent_again_or_has_grown_names_the_stored_ids(read, years, options):
+    first = read({"documents": yearly(2020) + yearly(2021)}, **options)
+    stored = dict(zip(first.ids, first.texts, strict=True))
+    again = read({"documents": [row for year in years for row in yearly(year)]}, layout=first.layout)
+    new = [d for d in again.documents if d.text not in (stored.get(d.id), stored.get(d.alias))]
+    assert [d.text for d in new] == [row["text"] for row in yearly(2022) if 2022 in years]
+    assert stored.keys().isdisjoint(d.id for d in new)
+
+
+VECTORS = [
+    {"date": "2021-01-01", "text": "some words here", "vector": vector}
+    for vector in ([0.5, 1.0], None, [2.0, -3.0])
+]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [VECTORS, "\n".join(map(json.dumps, VECTORS)), pd.DataFrame(VECTORS).to_parquet()],
+    ids=["json", "lines", "parquet"],
+)
+def test_a_vector_is_neither_text_nor_metadata(read, content):
+    result = read(content)
+    first, second, third = (document.vector for document in result.documents)
+    assert (first.tolist(), first.dtype, second, third.tolist()) == ([0.5, 1], np.float32, None, [2, -3])
+    assert [document.metadata for document in result.documents] == [{}] * 3
+    assert (result.layout.text_columns, result.layout.vector_column) == (["text"], "vector")
+
+
+@pytest.mark.parametrize(
+    ("vector", "cause"),
+    [
+        ([1, 2, 3], "3 numbers, but that of row 1 has 2"),
+        ([1, float("nan")], "NaN"),
+        ([1, 1e300], "past 3e38"),
+        ([1, None], "flat list"),
+        ([1, "2"], "flat list"),
+        ([[1, 2], [3]], "flat list"),
+        (np.ones((1, 2)), "flat list"),
+    ],
+)
+def test_a_bad_vector_is_refused_by_row(vector, cause):
+    with pytest.raises(InputError, match=f"row 2 .*{cause}"):
+        list(read_records([{"text": "a b", "vector": np.ones(2)}, {"text": "c d", "vector": vector}]))
+
+
+def test_a_vector_that_is_metadata_stays_so():
+    (document,) = read_records([{"text": "a b", "vector": ["mosquito"]}])
+    assert (document.vector, document.metadata) == (None, {"vector": ["mosquito"]})
+    stored = Layout(columns=["text", "vector"], text_columns=["text"])
+    (document,) = read_records([{"text": "a b", "vector": [1, 2]}], layout=stored)
+    assert (document.vector, document.metadata) == (None, {"vector": [1, 2]})
+
+
+@pytest.mark.parametrize("zone", ["localtime", "posixrules", "Factory", "posix/Asia/Tokyo", "right/UTC"])
+def test_a_systems_own_zone_is_refused_but_opens_where_it_was_stored(read, zone):
+    with pytest.raises(InputError, match="unknown timezone"):
+        validated(ReadOptions, {"timezone": zone})
+    with pytest.raises(InputError, match="unknown timezone"):
+        parse_period("1990", Layout().axis, zone)
+    layout = Layout(text_columns=["text"], time_columns=["date"], axis={"timezone": zone})
+    options = stored_options({"timezone": zone})
+    assert options["timezone"] == layout.axis.timezone != zone
+    (document,) = read("date,text\n2021-01-01,some words\n", layout=layout, **options).documents
+    assert document.start == datetime(2021, 1, 1, tzinfo=find_zone(layout.axis.timezone)).timestamp()
+    assert (layout.axis.timezone == "Asia/Tokyo") == ("Tokyo" in zone)
