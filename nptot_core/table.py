@@ -3,6 +3,7 @@
 import csv
 import html
 import io
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import repeat
 from os import PathLike
@@ -16,6 +17,8 @@ Row = dict[str, Any]
 Cells = Sequence[Any] | NDArray[Any]
 
 _FORMULA_SIGNS = tuple("=+-@＝＋－＠")
+# Files bring numbers as text. With nothing after its digits, a sign starts no formula.
+_SIGNED_NUMBER = re.compile(r" *[+-](?:\d+(?:[.,]\d+)*\.?|[.,]\d+)(?:[eE][+-]?\d+)?%? *", re.ASCII)
 _TIME_COLUMNS = frozenset({"time", "time_end", "timeEnd", "peak", "mean"})
 _CELLS_A_CHUNK = 50_000
 _ROWS_SHOWN = 10
@@ -151,8 +154,10 @@ def _csv_cell(value: Any) -> Any:
         return "true" if value else "false"
     if value is None or isinstance(value, int | float):
         return value
-    text = value if isinstance(value, str) else _flat_text(value)
-    return f"'{text}" if text.startswith(("\t", "\r")) or text.lstrip().startswith(_FORMULA_SIGNS) else text
+    # Readers of CSV stop at a NUL, or skip it and so uncover a formula.
+    text = (value if isinstance(value, str) else _flat_text(value)).replace("\0", "")
+    is_formula = text.startswith(("\t", "\r")) or text.lstrip().startswith(_FORMULA_SIGNS)
+    return f"'{text}" if is_formula and not _SIGNED_NUMBER.fullmatch(text) else text
 
 
 def _csv_column(cells: Cells) -> Iterable[Any]:

@@ -1,6 +1,7 @@
 """Answers as bytes: JSON, and CSV of the same rows."""
 
 import codecs
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any
@@ -15,6 +16,8 @@ from nptot_core.table import Table
 JSON = "application/json"
 CSV = "text/csv; charset=utf-8"
 _CELLS_A_PIECE = 20_000
+_COLUMNS_HOWEVER_RARE = 100
+_RARE_SHARE = 0.01
 
 
 def to_json(value: Any) -> bytes:
@@ -55,27 +58,56 @@ def csv_opening(is_ascii: bool) -> bytes:
     return b"" if is_ascii else codecs.BOM_UTF8
 
 
+class MetadataColumns:
+    """Documents' metadata as columns of a table, so that a spreadsheet can filter on them.
+
+    Where documents have keys of their own, a column for each would make the table grow with the square of
+    their number. So the rarest share one column of JSON.
+    """
+
+    def __init__(self, uses: Counter[str], n_documents: int, taken: Collection[str]) -> None:
+        """`uses` counts the documents that have each key; `taken` are the table's other headings."""
+        commonest = {name for name, _ in uses.most_common(_COLUMNS_HOWEVER_RARE)}
+        self._headings: dict[str, str] = {}
+        used = set(taken)
+        for name, count in uses.items():
+            if name in commonest or count >= _RARE_SHARE * n_documents:
+                self._headings[name] = _free_heading(name, used)
+        self._rare = uses.keys() - self._headings.keys()
+        self._rare_heading = _free_heading("other_metadata", used)
+
+    def __len__(self) -> int:
+        return len(self._headings) + bool(self._rare)
+
+    def cells(self, rows: Sequence[Mapping[str, Any]]) -> dict[str, list[Any]]:
+        columns = {heading: [row.get(name) for row in rows] for name, heading in self._headings.items()}
+        if self._rare:
+            others = ({name: value for name, value in row.items() if name in self._rare} for row in rows)
+            columns[self._rare_heading] = [to_json(row).decode() if row else None for row in others]
+        return columns
+
+
 def headings_for(names: Iterable[str], taken: Collection[str]) -> dict[str, str]:
-    """Users' metadata names by the column heading that each gets, which is its own unless that is taken."""
-    headings: dict[str, str] = {}
-    for name in names:
-        heading = name
-        while heading in taken or heading in headings:
-            heading = f"metadata_{heading}"
-        headings[heading] = name
-    return headings
+    used = set(taken)
+    return {_free_heading(name, used): name for name in names}
+
+
+def _free_heading(name: str, used: set[str]) -> str:
+    while name in used:
+        name = f"metadata_{name}"
+    used.add(name)
+    return name
 
 
 def _spread_metadata(table: Table) -> Table:
-    """Give documents' metadata a column each, so that a spreadsheet can filter on them."""
     if "metadata" not in table.columns or not len(table):
         return table
     columns = dict(table.columns)
-    rows = columns.pop("metadata")
+    rows = list(columns.pop("metadata"))
     if not any(columns["tokens"]):
         del columns["tokens"]
-    headings = headings_for(dict.fromkeys(name for row in rows for name in row), columns)
-    return Table(columns | {heading: [row.get(name) for row in rows] for heading, name in headings.items()})
+    uses = Counter(name for row in rows for name in row)
+    return Table(columns | MetadataColumns(uses, len(rows), columns).cells(rows))
 
 
 def download_headers(filename: str) -> dict[str, str]:

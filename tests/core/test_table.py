@@ -41,9 +41,24 @@ def test_csv_holds_the_same_rows(table):
     ]
 
 
-@pytest.mark.parametrize("text", ["=1+1", "+1", "-1+1", "@SUM(A1)", "\t=1", "\r=1", "  =1", "\n=1"])
+@pytest.mark.parametrize(
+    "text", ["=1+1", "+A1", "-1+1", "-", "-1e3*2", "-1\n=1", "@SUM(A1)", "\t=1", "\r=1", "  =1", "\n=1"]
+)
 def test_text_is_never_a_formula(text):
     assert parsed(Table({text: [text], "tags": [[text]]})) == [[f"'{text}", "tags"], [f"'{text}"] * 2]
+
+
+@pytest.mark.parametrize("number", ["-0.12", "+3", "-.5", "-1e-05", "-0,12", "-1,234.50", "-12%"])
+def test_a_number_that_came_as_text_stays_a_number(number):
+    assert parsed(Table({"text": [number], "mixed": [np.str_(number)]}))[1] == [number] * 2
+
+
+def test_no_nul_reaches_a_csv_or_hides_a_formula():
+    assert parsed(Table({"a\0b": ["c\0d", "\0=1"], "tags": [["e\0"], None]})) == [
+        ["ab", "tags"],
+        ["cd", "e"],
+        ["'=1", ""],
+    ]
 
 
 def test_a_long_table_streams_in_pieces():
