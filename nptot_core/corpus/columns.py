@@ -2,7 +2,10 @@
 
 import json
 from array import array
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from statistics import median_low
 from typing import Any
 
 import numpy as np
@@ -11,10 +14,21 @@ from numpy.typing import NDArray
 from nptot_core.errors import NotFoundError
 
 MAX_COLUMNS = 100
-MAX_VALUE_CHARACTERS = 300
-MAX_VALUES = 1_000_000  # over all columns; past it, the most varied column is let go
+# Two budgets over all columns. Past either, the column that takes most of it is let go.
+MAX_VALUES = 1_000_000
+MAX_LONG_CHARACTERS = 5_000_000
+_LONG_VALUE = 300
 _FEW_VALUES = 30
 _LABEL_CHARACTERS = 40
+_EXCESS_NAMED = 2000
+
+_CAUSES = {
+    "excess": f"comes after the first {MAX_COLUMNS} metadata columns, which are all that can be used: "
+    "move it forward in the file, or remove columns that you do not need, and upload again",
+    "free_text": "holds running text or too many different values to group documents by",
+    "varied": "differs in most documents or holds running text, and so is kept only by a fit that names it "
+    "in cluster_by",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,18 +39,24 @@ class Column:
     values: list[str]
 
     def is_categorical(self) -> bool:
-        """False for titles, links and keys, which differ in nearly every document."""
-        if len(self.values) <= _FEW_VALUES and all(len(value) <= _LABEL_CHARACTERS for value in self.values):
+        """False for running text, and for titles, links and keys, which differ in nearly every document."""
+        usual_length = median_low(map(len, self.values)) if self.values else 0
+        if len(self.values) <= _FEW_VALUES and usual_length <= _LABEL_CHARACTERS:
             return True
-        return 2 * len(self.values) <= int(np.count_nonzero(self.codes >= 0))
+        return usual_length <= _LONG_VALUE and 2 * len(self.values) <= int(np.count_nonzero(self.codes >= 0))
 
 
-def find_column(columns: dict[str, Column], name: str, setting: str) -> Column:
-    if name not in columns:
-        known = ", ".join(f"'{other}'" for other in columns)
-        remedy = f"Choose one of {known}." if known else "This corpus has none."
-        raise NotFoundError(f"{setting}: '{name}' is not a metadata column of short values. {remedy}")
-    return columns[name]
+def find_column(
+    columns: dict[str, Column], name: str, setting: str, left_out: Mapping[str, str] | None = None
+) -> Column:
+    """`left_out` has the other columns of the file, each with its cause: excess, free_text or varied."""
+    if name in columns:
+        return columns[name]
+    if cause := _CAUSES.get((left_out or {}).get(name, "")):
+        raise NotFoundError(f"{setting}: the column '{name}' {cause}.")
+    known = ", ".join(f"'{other}'" for other in columns)
+    remedy = f"Choose one of {known}." if known else "This corpus has none."
+    raise NotFoundError(f"{setting}: '{name}' is not a metadata column that groups documents. {remedy}")
 
 
 def spell(value: Any) -> str:
@@ -55,18 +75,36 @@ def spell(value: Any) -> str:
 class ColumnsBuilder:
     """Codes metadata as it streams by, in bounded memory."""
 
-    def __init__(self, columns: dict[str, Column], free_text: list[str]) -> None:
-        self.free_text = set(free_text)
+    def __init__(self, columns: dict[str, Column] | None = None, free_text: Iterable[str] = ()) -> None:
+        columns = columns or {}
+        self.left_out = dict.fromkeys(free_text, "free_text")
         self._codes = {name: array("i", column.codes.tobytes()) for name, column in columns.items()}
         self._values = {
             name: {value: code for code, value in enumerate(column.values)}
             for name, column in columns.items()
         }
         self._n_values = sum(map(len, self._values.values()))
+        self._long_characters = Counter(
+            {
+                name: sum(len(value) for value in column.values if len(value) > _LONG_VALUE)
+                for name, column in columns.items()
+            }
+        )
+        # Once one is turned away none is admitted, as it might have been turned away earlier too.
+        self._is_full = False
+
+    @property
+    def free_text(self) -> list[str]:
+        return [name for name, cause in self.left_out.items() if cause == "free_text"]
 
     def add(self, position: int, name: str, value: str) -> None:
         if name not in self._codes:
-            if name in self.free_text or len(self._codes) >= MAX_COLUMNS:
+            if name in self.left_out:
+                return
+            if self._is_full or len(self._codes) >= MAX_COLUMNS:
+                if not self._is_full or len(self.left_out) < _EXCESS_NAMED:
+                    self.left_out[name] = "excess"
+                self._is_full = True
                 return
             self._codes[name], self._values[name] = array("i"), {}
         codes, values = self._codes[name], self._values[name]
@@ -76,15 +114,17 @@ class ColumnsBuilder:
         codes.append(values.setdefault(value, n_known))
         if len(values) > n_known:
             self._n_values += 1
-            if len(value) > MAX_VALUE_CHARACTERS:
-                self._let_go(name)
-            elif self._n_values > MAX_VALUES:
+            if len(value) > _LONG_VALUE:
+                self._long_characters[name] += len(value)
+                if self._long_characters.total() > MAX_LONG_CHARACTERS:
+                    self._let_go(self._long_characters.most_common(1)[0][0])
+            if self._n_values > MAX_VALUES:
                 self._let_go(max(self._values, key=lambda other: len(self._values[other])))
 
     def _let_go(self, name: str) -> None:
-        self.free_text.add(name)
+        self.left_out[name] = "free_text"
         self._n_values -= len(self._values.pop(name))
-        del self._codes[name]
+        del self._codes[name], self._long_characters[name]
 
     def finish(self, n_documents: int) -> dict[str, Column]:
         columns = {}
