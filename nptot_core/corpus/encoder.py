@@ -60,7 +60,7 @@ class Encoder:
 
     def encode_many(self, documents: Iterable[Readable]) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
         """Flat word ids and offsets, as in a TrainingSet."""
-        lexicon, kinds = Lexicon(), []
+        lexicon, kinds = Lexicon(japanese=self.rules.japanese), []
         for document in documents:
             if isinstance(document, Document):
                 document = document.tokens if document.tokens is not None else document.text or ""

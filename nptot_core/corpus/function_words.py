@@ -13,6 +13,8 @@ import numpy as np
 import regex
 
 from nptot_core.arrays import Booleans
+from nptot_core.corpus.japanese import is_japanese_function
+from nptot_core.corpus.korean import korean_function_words
 from nptot_core.corpus.spellings import ARABIC_ARTICLE, fold
 from nptot_core.corpus.stop_lists import iso_list, long_list, second_list, short_list
 from nptot_core.corpus.tokens import Tokens, chosen, members
@@ -21,17 +23,18 @@ from nptot_core.corpus.usage import Usage
 # Fewer distinct words than this are a template or a toy, whose word order says nothing about a language.
 NATURAL_VOCABULARY = 500
 
-_POSTPOSITIONS = frozenset({"hi", "ur", "mr", "bn", "gu", "ja"})
+_POSTPOSITIONS = frozenset({"hi", "ur", "mr", "bn", "gu"})
 _ARTICLES = frozenset({"ca", "da", "de", "el", "en", "es", "fr", "gl", "it", "nl", "no", "pt", "ro", "sv"})
 _MODEST_LIST = 450  # a long list below this size has few content words
 _TAGGED_WORDS = 1500
 _HAN = regex.compile(r"\p{Han}+")
 _CYRILLIC = regex.compile(r"\p{Cyrillic}+")
-_ENDINGS = {
-    # Japanese writes particles and endings in hiragana, and nouns and stems otherwise.
-    "ja": regex.compile(r"[\p{Hiragana}ー]+"),
-    "ko": regex.compile(r"\w*(?:니다|[었았했됐한된는있없]다)"),
-}
+# Turkish has nouns of place and relation where English has prepositions: "in" is "at its inside".
+_TURKISH_RELATION = regex.compile(
+    r"(?:iç(?:eris)?|dış|üzer|üst|alt|aras|yan|ön|karşıs|taraf|sıras|hakk|sayes|boyu)"
+    r"(?:[ıiü]n|[ıiü]m|[ıiü][mn][ıiü]z|l[ae]r[ıi]n)(?:[ae]|d[ae](?:n|ki)?|ca)|şekilde|aynı|yaklaşık"
+)
+_TURKISH_CASE = regex.compile(r"(\w{2,}?)(?:l[ae]r(?:[ıiae]|[ıi]n)|[ıiuü]n[ıiuüae])")
 _HINDI_AGREEMENT = regex.compile("(.+?)(?:य?[ाीे]ं?|[ईए]ं?)?(?:ग[ाीे])?")
 _HINDI_CORRELATIVES = {"जै": ("कै", "ऐ", "वै"), "जित": ("कित", "इत", "उत"), "जहा": ("कहा",), "जब": ("कब", "अब")}
 _HINDI_CASE = regex.compile("([इउ].+|[जक]ि.+|आप)(?:ने|से|में|क[ाीेो])")
@@ -42,6 +45,10 @@ def function_words(language: str, sample: Tokens, words: list[str]) -> set[str]:
     """The function words among `words`, judged by a sample of documents in that language."""
     if language == "zh":
         return {word for word in words if _HAN.fullmatch(word) and _is_chinese_function(word)}
+    if language == "ja":
+        return {word for word in words if word in long_list("ja") or is_japanese_function(word)}
+    if language == "ko":
+        return korean_function_words(words, short_list("ko"))
     counts = sample.counts(len(words))
     folded = list(map(fold, words))
     trusted, listed = members(folded, short_list(language)), members(folded, long_list(language))
@@ -55,6 +62,9 @@ def function_words(language: str, sample: Tokens, words: list[str]) -> set[str]:
     usage = Usage(sample, words, trusted, listed)
     if language == "ar":
         return _arabic_function_words(words, folded, listed & ~trusted, usage)
+    if language == "tr":
+        trusted |= members(words, _numerals("tr"))
+        return {*chosen(words, trusted), *_turkish_function_words(words, listed & ~usage.capitalised)}
     if language in _ARTICLES - {"en"}:
         trusted &= ~_plainly_nouns(usage, words, capitals_count=language != "de")
     placed = (usage.after if language in _POSTPOSITIONS else usage.before).ratio >= 1
@@ -68,10 +78,6 @@ def function_words(language: str, sample: Tokens, words: list[str]) -> set[str]:
         doubtful = np.zeros_like(listed)
     found = set(chosen(words, trusted | (listed & (doubtful | members(folded, _numerals(language))))))
 
-    if language in _ENDINGS:
-        found |= set(filter(_ENDINGS[language].fullmatch, words))
-    if language == "ja":
-        found |= {word for word in chosen(words, ~placed) if len(word) == 1 and _HAN.match(word)}
     if language == "hi":
         forms = _hindi_inflections(chosen(folded, ~placed), chosen(folded, ~listed))
         found |= set(chosen(words, members(folded, forms)))
@@ -144,6 +150,14 @@ def _hindi_inflections(unplaced: list[str], unlisted: list[str]) -> set[str]:
     return inflected | {
         word for word in unlisted if (case := _HINDI_CASE.fullmatch(word)) and case[1] in listed
     }
+
+
+def _turkish_function_words(words: list[str], listed: Booleans) -> set[str]:
+    """With no articles to show a noun, a listed word is spared by taking a noun's endings: iş, işleri."""
+    declined = {
+        match[1] for word in words if word not in long_list("tr") and (match := _TURKISH_CASE.fullmatch(word))
+    }
+    return {*chosen(words, listed)} - declined | {*filter(_TURKISH_RELATION.fullmatch, words)}
 
 
 def _is_chinese_function(word: str) -> bool:

@@ -7,6 +7,8 @@ import numpy as np
 import regex
 
 from nptot_core.arrays import Booleans
+from nptot_core.corpus.japanese import is_japanese
+from nptot_core.corpus.korean import HANGUL
 from nptot_core.corpus.spellings import fold
 from nptot_core.corpus.stop_lists import LANGUAGES, long_list, short_list
 from nptot_core.corpus.tokens import UPPER, Tokens, members
@@ -17,7 +19,7 @@ _SAMPLE_DOCUMENTS = 3000
 _SAMPLE_WORDS = 100  # from each document
 _SMALLEST_SHARE = 0.01
 _ALIASES = {"nb": "no", "nn": "no", "iw": "he", "fil": "tl"}
-_HAN = regex.compile(r"\p{Han}")
+_HAN_OR_KANA = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]")
 
 
 def named_languages(option: str | None) -> list[str] | None:
@@ -86,9 +88,23 @@ def detect_languages(tokens: Tokens, texts: Booleans, words: list[str]) -> list[
         unexplained &= ~members(folded, known)
 
     languages = [LANGUAGES[language] for language in chosen]
-    han = np.array([not word.isascii() and bool(_HAN.match(word)) for word in words])
-    if not {"zh", "ja"} & set(languages) and han[sample.ids].mean() >= _SMALLEST_SHARE:
-        languages.append("zh")  # its headlines can do without grammar words
+    return languages + _told_by_script(sample, words, set(languages))
+
+
+def _told_by_script(sample: Tokens, words: list[str], found: set[str]) -> list[str]:
+    """Chinese, Japanese and Korean headlines can do without any word of a stop list."""
+
+    def written_in(script: regex.Pattern[str]) -> list[str]:
+        matches = np.array([not word.isascii() and bool(script.match(word)) for word in words])[sample.ids]
+        if matches.mean() < _SMALLEST_SHARE:
+            return []
+        return [words[word] for word in sample.ids[matches][:: -(-matches.sum() // _SAMPLE_WORDS)].tolist()]
+
+    languages = []
+    if not found & {"zh", "ja"} and (examples := written_in(_HAN_OR_KANA)):
+        languages.append("ja" if is_japanese("".join(examples)) else "zh")
+    if "ko" not in found and written_in(HANGUL):
+        languages.append("ko")
     return languages
 
 

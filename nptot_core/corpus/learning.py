@@ -1,8 +1,6 @@
 """Draws up a fit's rules from its settings and a sample of its training documents."""
 
 from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -15,47 +13,15 @@ from nptot_core.corpus.function_words import NATURAL_VOCABULARY
 from nptot_core.corpus.rules import Cut, Rewriter, Rules, phrase_term
 from nptot_core.corpus.spellings import find_aliases
 from nptot_core.corpus.stop_words import StopWords, learn_stop_words
-from nptot_core.corpus.tokeniser import UNSPACED_WORD, words_of
+from nptot_core.corpus.tokeniser import UNSPACED_WORD
 from nptot_core.corpus.tokens import Tokens, chosen, members
 from nptot_core.corpus.vocabulary import non_word_reason
+from nptot_core.corpus.wishes import Wishes, read_wishes, words_to_keep
 from nptot_core.settings import VocabularySettings
 
 # What these rules catch is common by nature, so a sample shows it, and their cost stops growing.
 SAMPLE_TOKENS = 600_000
 _LONGEST_SAMPLED = 20_000
-
-
-@dataclass(frozen=True)
-class Wishes:
-    """The words that the settings name, spelt as the corpus spells them."""
-
-    stopped: set[str]
-    kept: set[str]
-    cuts: list[Cut]
-    phrases: list[tuple[str, ...]]
-
-
-def read_wishes(settings: VocabularySettings, corpus: Corpus, aliases: dict[str, str]) -> Wishes:
-    has_tokens, has_texts = corpus.given.any(), not corpus.given.all()
-
-    def runs(entries: Iterable[str]) -> list[tuple[str, ...]]:
-        found = []
-        for entry in entries:
-            if has_tokens:
-                found.append(tuple(entry.split()))
-            if has_texts:
-                found.append(tuple(aliases.get(word, word) for word in words_of(entry)))
-        return list(dict.fromkeys(filter(None, found)))
-
-    def terms(entries: list[str]) -> set[str]:
-        return {*(entries if has_tokens else ()), *map(phrase_term, runs(entries))}
-
-    kept = terms(settings.keep_words)
-    named = runs([*(settings.phrases if isinstance(settings.phrases, list) else ()), *settings.keep_words])
-    stopped_runs = [run for run in runs(settings.stop_words) if len(run) > 1 and phrase_term(run) not in kept]
-    cuts = [Cut(words=run, reason="remove_phrases") for run in runs(settings.remove_phrases)]
-    cuts += [Cut(words=run, reason="stop_words") for run in stopped_runs]
-    return Wishes(terms(settings.stop_words) - kept, kept, cuts, [run for run in named if len(run) > 1])
 
 
 def learn_rules(
@@ -73,7 +39,7 @@ def learn_rules(
     counts = Counter(dict(zip(words, sample.counts(len(words)).tolist(), strict=True)))
     counts.update(dict.fromkeys(previous.vocabulary if words else (), len(sample.ids)))
     found = find_aliases(counts, corpus.languages)
-    settled = {*old_terms, *old.aliases.values(), *words_of(" ".join(settings.keep_words))}
+    settled = {*old_terms, *old.aliases.values(), *words_to_keep(settings, corpus)}
     aliases = {word: old.aliases.get(alias, alias) for word, alias in found.items() if word not in settled}
 
     stop_words = StopWords()

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from nptot_core.corpus.japanese import is_japanese
 from nptot_core.corpus.markup import plain_text
 from nptot_core.corpus.tokeniser import pieces, plain_word
 from nptot_core.corpus.tokens import BLOCK_TOKENS, MARK_BITS, PAUSE, STOP, Tokens, offsets_of
@@ -55,13 +56,20 @@ class _Memo(dict[str, str]):
 
 
 class Lexicon:
-    """Gives each distinct word an id, in order of first use, and collects the documents' tokens."""
+    """Gives each distinct word an id, in order of first use, and collects the documents' tokens.
 
-    def __init__(self, words: Iterable[str] = (), limits: Limits | None = None) -> None:
+    `japanese` says whether texts in kanji are Japanese; None judges each by its characters.
+    """
+
+    def __init__(
+        self, words: Iterable[str] = (), limits: Limits | None = None, japanese: bool | None = False
+    ) -> None:
+        self._japanese = japanese
         self._limits = limits or Limits()
         self._most_words = min(self._limits.max_vocabulary, _MOST_WORDS)
         self._index = {word: position for position, word in enumerate(words)}
         self._chunks, self._tokens = _Memo(self._read_chunk), _Memo(self._read_token)
+        self._japanese_chunks = _Memo(self._read_japanese)
         self._pending: list[str] = []
         self._n_pending_bytes = 0
         self._ids, self._marks, self._lengths = bytearray(), bytearray(), array("q")
@@ -75,7 +83,10 @@ class Lexicon:
     def add(self, document: str | Sequence[str]) -> None:
         """Add a text, or a list of tokens to take as they are."""
         if isinstance(document, str):
-            packed = "".join(map(self._chunks.__getitem__, plain_text(document).split()))
+            text = plain_text(document)
+            japanese = is_japanese(text) if self._japanese is None else self._japanese
+            chunks = self._japanese_chunks if japanese else self._chunks
+            packed = "".join(map(chunks.__getitem__, text.split()))
         else:
             try:
                 packed = "".join(map(self._tokens.__getitem__, document))
@@ -89,7 +100,7 @@ class Lexicon:
     def finish(self) -> tuple[list[str], Tokens]:
         self._flush()
         # The memos refer back to this object, and would otherwise wait for the cycle collector.
-        del self._chunks, self._tokens
+        del self._chunks, self._japanese_chunks, self._tokens
         offsets = offsets_of(np.frombuffer(self._lengths, np.int64))
         return list(self._index), Tokens(
             np.frombuffer(self._ids, np.int32), np.frombuffer(self._marks, np.uint8), offsets
@@ -122,7 +133,13 @@ class Lexicon:
                     return "".join(map(self._chunks.__getitem__, parts))
             elif _PLAIN_LINK.fullmatch(chunk):
                 return _STOP
-        return "".join([self._word(word, marks) if word else _pack(-marks) for word, marks in pieces(chunk)])
+        return self._packed(pieces(chunk))
+
+    def _read_japanese(self, chunk: str) -> str:
+        return self._chunks[chunk] if chunk.isascii() else self._packed(pieces(chunk, japanese=True))
+
+    def _packed(self, found: Iterable[tuple[str, int]]) -> str:
+        return "".join([self._word(word, marks) if word else _pack(-marks) for word, marks in found])
 
     def _read_token(self, token: Any) -> str:
         if not isinstance(token, str | int | np.integer):

@@ -33,6 +33,8 @@ class Rules(BaseModel):
 
     model_config = ConfigDict(frozen=True)
 
+    japanese: bool | None = False
+    """How the corpus read its texts, and so how new ones are read."""
     aliases: dict[str, str] = {}
     cuts: list[Cut] = []
     phrases: list[Words] = []

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Mapping
 
-import regex
+from nptot_core.corpus.korean import korean_stems
 
 ARABIC_ARTICLE = "ال"
 
@@ -19,7 +19,6 @@ _VARIANTS = str.maketrans(
     }
 )
 _HEBREW_PREFIXES = "והבלש"
-_KOREAN_PARTICLE = regex.compile(r"(\w{2,}?)(?:에서|에게|으로|[은는이가을를의에로와과도])는?")
 
 
 def fold(word: str) -> str:
@@ -43,9 +42,7 @@ def find_aliases(counts: Mapping[str, int], languages: Collection[str]) -> dict[
         prefixed = (word for word in totals if word[0] in _HEBREW_PREFIXES and len(word) > 3)
         stems |= {word: word[1:] for word in prefixed if totals[word[1:]] > totals[word]}
     if "ko" in languages:
-        endings = {word: match[1] for word in totals if (match := _KOREAN_PARTICLE.fullmatch(word))}
-        forms = Counter(endings.values())
-        stems |= {word: stem for word, stem in endings.items() if forms[stem] > 1 or stem in totals}
+        stems |= korean_stems(counts.keys())
 
     aliases = {}
     for word in foreign:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import regex
 
+from nptot_core.corpus.japanese import is_japanese, japanese_words
 from nptot_core.corpus.markup import plain_text
 from nptot_core.corpus.tokens import CAPITAL, PAUSE, STOP, UPPER
 
@@ -59,22 +60,27 @@ _QUANTITY = regex.compile(r"\d\d|\d\p{L}{2}$|\d+$")
 _HAS_KANA = regex.compile(r"[\p{Hiragana}\p{Katakana}]")
 _KATAKANA = regex.compile(r"(\p{Katakana}[\p{Katakana}ー]++)")
 _IS_HAN = regex.compile(r"\p{Han}")
+_IS_SOUTH_EAST_ASIAN = regex.compile(f"[{_SOUTH_EAST_ASIAN}]")
 
 UNSPACED_WORD = regex.compile(_UNSPACED, regex.VERSION1)
 
 
-def pieces(chunk: str) -> Iterator[tuple[str, int]]:
+def pieces(chunk: str, japanese: bool = False) -> Iterator[tuple[str, int]]:
     """The words of a stretch of text with their case marks. Punctuation comes as an empty word."""
     chunk = visible(chunk)
-    japanese: bool | None = None
+    has_kana: bool | None = None
     for match in _PIECE.finditer(chunk):
         kind, found = match.lastgroup, match[0]
         if kind == "word":
             yield from _word(found)
         elif kind == "unspaced":
-            japanese = bool(_HAS_KANA.search(chunk)) if japanese is None else japanese
-            words = _segment(found, japanese, after_digit=chunk[match.start() - 1 : match.start()].isdigit())
-            yield from ((word, 0) for word in words if len(word) <= MAX_WORD_CHARACTERS)
+            has_kana = bool(_HAS_KANA.search(chunk)) if has_kana is None else has_kana
+            before = chunk[match.start() - 1 : match.start()]
+            if japanese and not _IS_SOUTH_EAST_ASIAN.match(found):
+                words = japanese_words(found, before if before.isalnum() else "")
+            else:
+                words = _segment(found, has_kana, after_digit=before.isdigit())
+            yield from ((word, 0 if word else PAUSE) for word in words if len(word) <= MAX_WORD_CHARACTERS)
             if match.end() == len(chunk) and len(words) > 1:
                 yield "", STOP  # a space parts clauses here, unless the words were spaced out already
         elif kind == "tag":
@@ -118,9 +124,9 @@ def plain_word(found: str) -> tuple[str, int]:
     return lower(found), 0
 
 
-def _segment(run: str, japanese: bool, after_digit: bool) -> list[str]:
+def _segment(run: str, has_kana: bool, after_digit: bool) -> list[str]:
     # Each dictionary is loaded only by a corpus that needs it.
-    if _IS_HAN.match(run) and not japanese:
+    if _IS_HAN.match(run) and not has_kana:
         import rjieba
 
         words: list[str] = rjieba.cut(run)
@@ -144,6 +150,8 @@ def lower(word: str) -> str:
     return word.replace("İ", "i").lower()
 
 
-def words_of(text: str) -> list[str]:
-    """The words of one text, as a corpus would store them."""
-    return [word for chunk in plain_text(text).split() for word, _ in pieces(chunk) if word]
+def words_of(text: str, japanese: bool | None = None) -> list[str]:
+    """The words of one text, as a corpus with this value of `japanese` would store them."""
+    text = plain_text(text)
+    japanese = is_japanese(text) if japanese is None else japanese
+    return [word for chunk in text.split() for word, _ in pieces(chunk, japanese) if word]

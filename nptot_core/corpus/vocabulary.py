@@ -15,15 +15,18 @@ REPORTED_PER_REASON = 2000
 
 # The fewest documents that a word needs, by the number of training tokens from which that applies.
 _MIN_DOCUMENTS = ((200_000, 5), (40_000, 3), (4_000, 2))
-_HAN = regex.compile(r"\p{Han}")
+_SYLLABLE = regex.compile(r"[\p{Han}가-힣]")
+_JAMO = regex.compile(
+    "[\u1100-\u11ff]+"
+)  # the letters of Korean syllables, written alone for laughter or tears
 
 
 def non_word_reason(term: str) -> str | None:
     """Why a term of a text is no use in a topic, whatever the language."""
     if term.isdecimal():
         return "number"
-    if len(term) == 1:
-        return None if _HAN.match(term) else "single_letter"
+    if len(term) == 1 or (not term.isascii() and _JAMO.fullmatch(term)):
+        return None if _SYLLABLE.match(term) else "single_letter"
     return "mention" if term[:1] == "@" else None
 
 
