@@ -1,8 +1,10 @@
 """The flags of `nptot fit`, generated from the definitions that Python and HTTP use."""
 
 import argparse
+import os
 import re
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args, get_origin
 
@@ -13,6 +15,7 @@ from nptot_core.reading.options import ReadOptions
 from nptot_core.settings import FitSettings
 
 _GROUPS: dict[type[BaseModel], str] = {ReadOptions: "reading the file", FitSettings: "fit settings"}
+_LIST_SUFFIXES = (".txt", ".csv", ".tsv")
 
 
 def leaf_fields(model: type[BaseModel], prefix: str = "") -> Iterator[tuple[str, FieldInfo]]:
@@ -42,15 +45,47 @@ def _comma_list(text: str) -> list[str]:
     return [item.strip() for item in text.split(",") if item.strip()]
 
 
-def _argparse_options(model: type[BaseModel], field: FieldInfo) -> dict[str, Any]:
+def _entries(text: str, separators: str) -> list[str]:
+    """A comma list, in which the name of a file stands for the entries in it."""
+    names = [text] if _names_a_file(text) and os.path.exists(text) else _comma_list(text)  # noqa: PTH110
+    return [
+        entry for name in names for entry in (_read_list(name, separators) if _names_a_file(name) else [name])
+    ]
+
+
+def _names_a_file(name: str) -> bool:
+    """A bare word is a word, even if some file is called that."""
+    if name.lower().endswith(_LIST_SUFFIXES):
+        return True
+    # Unlike Path's methods, these do not raise on an entry that is too long to be a file's name.
+    return not set(name).isdisjoint("./\\") and os.path.exists(name) and not os.path.isdir(name)  # noqa: PTH110, PTH112
+
+
+def _read_list(name: str, separators: str) -> list[str]:
+    try:
+        lines = Path(name).expanduser().read_text("utf-8-sig").splitlines()
+    except OSError as error:
+        raise argparse.ArgumentTypeError(f"cannot read the file '{name}': {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise argparse.ArgumentTypeError(f"'{name}' is not UTF-8 text: save it as that") from None
+    text = "\n".join(line for line in lines if not line.startswith("# "))
+    entries = [entry for part in re.split(f"[{separators}]", text) if (entry := part.strip(' \t"'))]
+    if not entries:
+        raise argparse.ArgumentTypeError(f"the file '{name}' is empty")
+    return entries
+
+
+def _argparse_options(model: type[BaseModel], path: str, field: FieldInfo) -> dict[str, Any]:
     """Values stay strings: the definition itself converts and checks them."""
     types = _alternatives(field.annotation)
     summary = (field.description or "").replace("%", "%%")
     if any(get_origin(member) in (list, tuple) for member in types):
         if model is ReadOptions:  # a column's name may hold a comma
             return {"action": "append", "metavar": "NAME", "help": summary}
-        metavar = "true|false|A,B" if bool in types else "A,B"
-        return {"action": "extend", "type": _comma_list, "metavar": metavar, "help": summary}
+        metavar = "true|false|A,B|FILE" if bool in types else "A,B|FILE"
+        # In a file of phrases, a comma is part of the phrase.
+        entries = partial(_entries, separators="\n,;\t" if path.endswith("_words") else "\n")
+        return {"action": "extend", "type": entries, "metavar": metavar, "help": summary}
     if types == [bool]:
         return {"action": argparse.BooleanOptionalAction, "help": summary}
     if field.default is not None:
@@ -86,7 +121,7 @@ def add_fit_flags(parser: argparse.ArgumentParser) -> None:
             section = path.rpartition(".")[0] or title
             if section not in groups:
                 groups[section] = parser.add_argument_group(section)
-            groups[section].add_argument(flag_name(path), dest=path, **_argparse_options(model, field))
+            groups[section].add_argument(flag_name(path), dest=path, **_argparse_options(model, path, field))
 
 
 def given_values(
