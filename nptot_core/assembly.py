@@ -1,33 +1,43 @@
-"""From a finished chain to a model: held-out documents, scores, dating and topic ids."""
+"""From a finished chain to its result: held-out documents, scores, dating and topic ids."""
+
+from dataclasses import replace
 
 import numpy as np
 from scipy import sparse
 
-from nptot_core.analysis.coherence import mean_coherence, top_words, topic_coherence
-from nptot_core.analysis.dating import learn_dating
-from nptot_core.analysis.folding import Bags, Predictor, within_budget
-from nptot_core.analysis.identity import SIGNATURE_WORDS, identify
-from nptot_core.analysis.scores import Scores, score
-from nptot_core.arrays import Booleans
+from nptot_core.answers.wording import Wording
+from nptot_core.arrays import Booleans, Floats
 from nptot_core.corpus import TrainingSet
+from nptot_core.corpus.bags import Bags
 from nptot_core.errors import Notice
-from nptot_core.model import Model
+from nptot_core.memo import Deferred
+from nptot_core.prediction.coherence import mean_coherence, top_words, topic_coherence
+from nptot_core.prediction.dating import learn_dating
+from nptot_core.prediction.folding import Predictor, within_budget
+from nptot_core.prediction.scores import score
+from nptot_core.result.documents import FittedDocuments
+from nptot_core.result.file import compact
+from nptot_core.result.identity import SIGNATURE_WORDS, Identity, identify
+from nptot_core.result.result import Result, WordSummaries
+from nptot_core.result.scores import Scores
+from nptot_core.result.usage import count_usage
 from nptot_core.sampler.posterior import Posterior, TopicCurves
 from nptot_core.settings import FitSettings
-from nptot_core.times import Times
+from nptot_core.times import TimeAxis, Times
 
 _MOST_SCORED_TOKENS = 250_000
 _FEW_SCORED_DOCUMENTS = 20
+_DOCUMENTS_AT_ONCE = 100_000
 
 
 def assemble(
     training: TrainingSet,
     posterior: Posterior,
     settings: FitSettings,
-    previous: Model | None = None,
+    previous: Identity | None = None,
     threads: int = 1,
-) -> Model:
-    """Finish a fit. `previous` is the model whose ids and labels pass to matching topics."""
+) -> Result:
+    """Finish a fit. The ids of `previous` pass to the topics that match its themes."""
     documents = Bags(training.words, training.offsets, training.times)
     predictor = Predictor(posterior.topic_word, posterior.curves)
     tested = training.held_out & training.counted
@@ -36,6 +46,9 @@ def assemble(
     counts = posterior.document_counts
     if not trained.all():
         counts = counts + _folded_in(predictor, documents, ~trained, threads)
+    counts = compact(counts)
+    topic_word = np.ascontiguousarray(posterior.topic_word, dtype=np.float32)
+    topic_sizes = _topic_totals(counts, training.counted)
 
     tops = top_words(posterior.topic_word, SIGNATURE_WORDS)
     coherence = topic_coherence(tops, training.words, training.offsets, np.flatnonzero(trained))
@@ -46,26 +59,63 @@ def assemble(
             "n_held_out": int(tested.sum()),
         }
     )
-    lineage = None
-    if previous is not None:
-        lineage = previous.identity.labelled(dict(zip(previous.topic_ids, previous.labels, strict=True)))
     dating, word_dates = learn_dating(documents, len(training.vocabulary), trained, tested)
-    return Model.from_fit(
-        training,
-        posterior,
-        settings,
-        document_counts=counts,
-        identity=identify(posterior.topic_word, tops, training.vocabulary, posterior.origins, lineage),
+    labels = Wording(topic_word, topic_sizes, training.vocabulary).automatic_labels()
+    return Result(
+        settings=settings,
+        encoder=training.encoder,
+        axis=training.axis,
+        topic_word=topic_word,
+        topic_sizes=topic_sizes,
+        # Laid out as a file would give it back, since the order of a sum changes its last digit.
+        topic_curves=replace(posterior.curves, joint=np.ascontiguousarray(posterior.curves.joint)),
+        documents=FittedDocuments(
+            ids=training.ids,
+            times=training.times,
+            counts=counts,
+            lengths=documents.lengths.astype(np.int32),
+            counted=training.counted,
+            held_out=training.held_out,
+            clusters=training.clusters,
+            columns=training.columns,
+        ),
+        summaries=Deferred(_summarise_words, predictor, documents, training.counted, training.axis, threads),
+        identity=identify(topic_word, tops, training.vocabulary, labels, posterior.origins, previous),
         coherence=coherence,
         scores=scores,
         dating=dating,
         word_dates=word_dates,
+        sweeps=posterior.sweeps,
+        converged=posterior.converged,
+        trace=posterior.trace,
+        hyperparameters=posterior.hyperparameters,
+        removed=training.removed,
+        removed_totals=training.removed_totals,
+        corpus_version=training.corpus_version,
         warnings=[
             *training.warnings,
             *posterior.warnings,
             *_score_warnings(scores, int(np.count_nonzero(documents.lengths[tested]))),
         ],
     )
+
+
+def _summarise_words(
+    predictor: Predictor, documents: Bags, counted: Booleans, axis: TimeAxis, threads: int
+) -> WordSummaries:
+    usage = count_usage(documents, counted, len(predictor.word_topic), axis)
+    return WordSummaries(usage, compact(predictor.counts(documents.undated(), threads)))
+
+
+def _topic_totals(counts: sparse.csr_array, counted: Booleans) -> Floats:
+    """(K,) tokens in each topic, summed in float64 a block at a time."""
+    totals = np.zeros(counts.shape[1])
+    for low in range(0, len(counted), _DOCUMENTS_AT_ONCE):
+        offsets = counts.indptr[low : low + _DOCUMENTS_AT_ONCE + 1]
+        entries = slice(offsets[0], offsets[-1])
+        kept = np.repeat(counted[low : low + _DOCUMENTS_AT_ONCE], np.diff(offsets))
+        totals += np.bincount(counts.indices[entries], counts.data[entries] * kept, len(totals))
+    return totals
 
 
 def _folded_in(predictor: Predictor, documents: Bags, wanted: Booleans, threads: int) -> sparse.csr_array:

@@ -51,11 +51,13 @@ def prepare(
     corpus: Corpus, settings: FitSettings, previous: Model | None = None, update: bool = False
 ) -> Job:
     """`previous` passes its topics' ids and labels on. With `update`, the chain also starts from it."""
-    if update and (previous is None or list(corpus.ids[: previous.n_documents]) != list(previous.fitted.ids)):
+    if update and (
+        previous is None or list(corpus.ids[: previous.n_documents]) != list(previous.result.documents.ids)
+    ):
         raise InputError(
             "an update needs the model's own corpus, with documents appended: fit this corpus afresh"
         )
-    training = select(corpus, settings, previous.encoder if previous is not None and update else None)
+    training = select(corpus, settings, previous.result.encoder if previous is not None and update else None)
     problem = pose(
         training.words,
         training.offsets,
@@ -83,7 +85,8 @@ def start(job: Job) -> State:
         return start_afresh(job.problem)
     model = job.previous
     return start_from(
-        job.problem, Parent(model.topic_word, model.topic_sizes, model.fitted.counts, model.hyperparameters)
+        job.problem,
+        Parent(model.topic_word, model.topic_sizes, model.result.documents.counts, model.hyperparameters),
     )
 
 
@@ -104,9 +107,11 @@ def load_state(job: Job, file: IO[bytes]) -> State:
 
 def finish(job: Job, state: State) -> Model:
     """The model of a finished state; of an unfinished one, the model so far."""
-    problem = job.problem
-    return assembly.assemble(
-        job.training, summarise(problem, state), problem.settings, job.previous, problem.threads
+    problem, previous = job.problem, job.previous
+    identity, edits = (previous.result.identity, previous.edits) if previous else (None, None)
+    posterior = summarise(problem, state)
+    return Model(
+        assembly.assemble(job.training, posterior, problem.settings, identity, problem.threads), edits
     )
 
 

@@ -51,8 +51,7 @@ def _prepare(attempt: Attempt, inputs: FitInputs) -> fitting.Job:
     previous = None
     if inputs.previous_blob is not None:
         previous = models.read_model(db, inputs.previous_blob).with_labels(inputs.previous_labels)
-        next_id = max(previous.identity.next_id, inputs.next_topic_id)
-        previous.identity = previous.identity.model_copy(update={"next_id": next_id})
+        previous = previous.reserving_ids(inputs.next_topic_id)
     return fitting.prepare(corpus, settings, previous=previous, update=inputs.is_update)
 
 

@@ -119,7 +119,7 @@ def given_labels(connection: Connection, model_id: str) -> dict[int, str | None]
 
 def set_label(db: Database, reference: str, topic_id: int, label: str | None) -> StoredModel:
     """None or a blank restores the automatic label. Returns the model at its new revision."""
-    from nptot_core.analysis.wording import checked_label
+    from nptot_core.result.edits import checked_label
 
     # A stored label that the library refused would keep the model from loading.
     label = checked_label(label)

@@ -103,7 +103,7 @@ def describe_model(model: "Model") -> Description:
             "warnings": [asdict(warning) for warning in model.warnings],
             "scores": {name: score for name, score in evaluation.items() if name != "trace"},
         },
-        next_topic_id=model.identity.next_id,
+        next_topic_id=model.result.identity.next_id,
         topics=[
             {name: row[name] for name in ("topic_id", "label", "share", "coherence", "words", "peaks")}
             | {"automatic_label": automatic_labels[row["topic_id"]]}

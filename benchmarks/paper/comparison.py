@@ -10,8 +10,10 @@ import numpy as np
 
 from benchmarks.paper.cache import Cache, Result
 from nptot_core import Corpus, FitSettings, Model, fit, fitting
-from nptot_core.analysis.folding import Bags, within_budget
-from nptot_core.analysis.scores import score
+from nptot_core.corpus import select
+from nptot_core.corpus.bags import Bags
+from nptot_core.prediction.folding import within_budget
+from nptot_core.prediction.scores import score
 
 BASELINES = ("tot", "tot-multimodal", "lda-unimodal", "lda-multimodal")
 REGIMES = ("table", "token", "token, 5% rule")
@@ -56,7 +58,7 @@ def compare(source: Source, topic_counts: Sequence[int], cache: Cache, threads: 
 def describe_bilingual(source: Source, cache: Cache, threads: int) -> Result:
     def run() -> Result:
         model = fit(source.corpus, seed=1, holdout=0, threads=threads)
-        components = model.topic_curves.components
+        components = model.result.topic_curves.components
         return describe(model) | {"topic_weights": components.topic_weights.round(5).tolist()}
 
     return cache.result(source.name, [source.digest, "bilingual"], run)
@@ -75,16 +77,18 @@ def fit_by_the_rule(corpus: Corpus, settings: dict[str, Any]) -> tuple[Model, bo
 
 def describe(model: Model) -> Result:
     """What the figures need: each topic's size, top words and share over the corpus's dates."""
-    times = model.fitted.times
+    times = model.result.documents.times
     moments = np.linspace(*np.nanquantile(times.middle, [0.001, 0.999]), _CURVE_POINTS)
     half_step = (moments[1] - moments[0]) / 2
     return {
         "n_topics": model.n_topics,
         "sizes": (model.topic_sizes / model.topic_sizes.sum()).tolist(),
-        "themes": [theme.model_dump() for theme in model.identity.themes],
+        "themes": [theme.model_dump() for theme in model.result.identity.themes],
         "moments": moments.tolist(),
         "numeric": model.axis.numeric,
-        "shares": model.topic_curves.share(moments - half_step, moments + half_step).T.round(5).tolist(),
+        "shares": model.result.topic_curves.share(moments - half_step, moments + half_step)
+        .T.round(5)
+        .tolist(),
     }
 
 
@@ -92,18 +96,21 @@ def _run(source: Source, settings: dict[str, Any], by_rule: bool) -> Result:
     model, fired = (
         fit_by_the_rule(source.corpus, settings) if by_rule else (fit(source.corpus, **settings), None)
     )
-    assert isinstance(model.words, Bags)
-    held_out = np.flatnonzero(model.fitted.held_out)
-    sample = model.words.take(within_budget(held_out, model.words.lengths, _HARMONIC_MEAN_TOKENS))
-    harmonic = score(model.predictor, sample, model.fitted.times, "harmonic-mean", settings["threads"])
+    training = select(source.corpus, model.settings)
+    documents = Bags(training.words, training.offsets, training.times)
+    held_out = np.flatnonzero(model.result.documents.held_out)
+    sample = documents.take(within_budget(held_out, documents.lengths, _HARMONIC_MEAN_TOKENS))
+    harmonic = score(
+        model.predictor, sample, model.result.documents.times, "harmonic-mean", settings["threads"]
+    )
     return {
         **describe(model),
-        **model.scores.model_dump(),
+        **model.result.scores.model_dump(),
         "harmonic_log_likelihood": harmonic.joint_log_likelihood,
         "sweeps": model.sweeps,
         "changed": model.trace[-1]["changed"],
         "rule_fired": fired,
         "n_documents": model.n_documents,
-        "n_corpus_tokens": len(model.words.words),
+        "n_corpus_tokens": len(documents.words),
         "n_words": len(model.vocabulary),
     }

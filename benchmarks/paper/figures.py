@@ -12,7 +12,7 @@ from PIL import Image
 
 from benchmarks.paper.cache import Result
 from benchmarks.paper.comparison import BASELINES, REGIMES
-from nptot_core.analysis.identity import Theme, likeness
+from nptot_core.result.identity import Theme, likeness
 
 NAMES = {
     "nptot": "npTOT",

@@ -78,7 +78,7 @@ def _run(seed: int, concentration: float | None, settings: dict[str, Any]) -> Re
     topic_word[:, [int(word) for word in model.vocabulary]] = model.topic_word
     distances = np.abs(truth.topic_word[:, None] - topic_word).sum(axis=2) / 2
     nearest = distances.argmin(axis=1)
-    shares = model.topic_curves.share(truth.times, truth.times)[:, nearest]
+    shares = model.result.topic_curves.share(truth.times, truth.times)[:, nearest]
     between_truths = np.abs(truth.topic_word[:, None] - truth.topic_word).sum(axis=2) / 2
     return {
         "n_topics": int((model.topic_sizes >= SMALLEST_TOPIC * model.topic_sizes.sum()).sum()),

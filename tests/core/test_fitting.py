@@ -97,7 +97,7 @@ def test_mixtures_follow_several_peaks_better_than_one_component(planted, corpus
     def error(kind):
         model = fit(corpus, kind=kind, n_topics=6)
         rows, _ = planted.match(model.topic_word, model.vocabulary)
-        shares = model.topic_curves.share(planted.grid, planted.grid + 1)[:, rows]
+        shares = model.result.topic_curves.share(planted.grid, planted.grid + 1)[:, rows]
         return np.abs(shares - planted.curves).mean()
 
     assert error("tot-multimodal") < 0.7 * error("tot")

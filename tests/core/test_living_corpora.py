@@ -80,9 +80,9 @@ def test_a_new_theme_with_new_words_is_a_new_topic(first, updated):
 
 
 def test_an_update_keeps_the_split_and_the_quality(first, updated):
-    assert np.array_equal(updated.fitted.held_out[:FIRST], first.fitted.held_out)
+    assert np.array_equal(updated.result.documents.held_out[:FIRST], first.result.documents.held_out)
     assert updated.n_documents == FIRST + 100 and updated.corpus_version == first.corpus_version + 1
-    unseen = [TEXTS[position] for position in np.flatnonzero(first.fitted.held_out)]
+    unseen = [TEXTS[position] for position in np.flatnonzero(first.result.documents.held_out)]
     assert updated.evaluate(unseen)["perplexity"] < 1.02 * first.evaluate(unseen)["perplexity"]
 
 

@@ -43,7 +43,7 @@ def every_answer(model):
         *(model.curves(group_by="side"), model.curves(where="side:0"), model.popularity(at)),
         *(model.time_components(), model.events(), model.trends(), model.trends(at), model.trends(end=at)),
         *(model.documents(), model.documents(topic_id, at), model.document_topics(use_time=False)),
-        *(model.document(model.fitted.ids[0]), model.vocabulary_report()),
+        *(model.document(model.result.documents.ids[0]), model.vocabulary_report()),
     ]
     return [(answer.rows(), answer.meta) if isinstance(answer, Table) else answer for answer in answers]
 
@@ -95,10 +95,10 @@ def test_threads_that_ask_a_new_model_at_once_get_the_same_answers():
 
 
 def test_nbytes_counts_the_caches_and_filters_cannot_grow_it_without_bound(monkeypatch):
-    monkeypatch.setattr("nptot_core.analysis.memo._PASSING_BYTES", 100_000)
+    monkeypatch.setattr("nptot_core.memo._PASSING_BYTES", 100_000)
     model = true_model(plant(5, 4000, 20, n_sources=20))
     cold = model.nbytes
-    assert cold > model.topic_word.nbytes + model.fitted.counts.data.nbytes + model.words.words.nbytes
+    assert cold > model.topic_word.nbytes + model.result.documents.counts.data.nbytes + 4 * 4000 * 20
     model.warm()
     warm = model.nbytes
     model.curves(group_by="source")

@@ -1,11 +1,10 @@
-"""Models whose topics and assignments are the planted ones, so that a test sees the analysis alone."""
+"""Models whose topics and assignments are the planted ones, so that a test sees the answers alone."""
 
 from dataclasses import replace
 
 import numpy as np
 
-from nptot_core.analysis.identity import identify
-from nptot_core.analysis.scores import Scores
+from nptot_core.assembly import assemble
 from nptot_core.corpus import Column, Encoder, TrainingSet
 from nptot_core.model import Model
 from nptot_core.sampler.posterior import Posterior, TopicCurves
@@ -41,16 +40,7 @@ def true_model(planted, *, times=None, axis=None, clustered=False, n_components=
     counts, origins = planted.document_counts, np.full(n_topics, -1)
     curves = _rough_curves(times, counts, n_components)
     posterior = Posterior(topic_word, counts.sum(axis=0), counts, curves, origins, sweeps=1, converged=True)
-    tops = np.argsort(-topic_word, axis=1)[:, :10]
-    return Model.from_fit(
-        replace(training, **changes),
-        posterior,
-        FitSettings(),
-        document_counts=counts,
-        identity=identify(topic_word, tops, planted.vocabulary, origins, None),
-        coherence=np.zeros(n_topics),
-        scores=Scores(),
-    )
+    return Model(assemble(replace(training, **changes), posterior, FitSettings()))
 
 
 def grid(table, column):

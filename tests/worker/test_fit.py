@@ -197,7 +197,10 @@ def test_a_comparison_has_one_split_and_one_vocabulary(db):
     one, other = (loaded(db, stored.id) for stored in comparison.models)
     assert (one.settings.kind, other.settings.kind, other.n_documents) == ("nptot", "lda-unimodal", 400)
     assert one.vocabulary == other.vocabulary
-    assert one.fitted.held_out.any() and (one.fitted.held_out == other.fitted.held_out).all()
+    assert (
+        one.result.documents.held_out.any()
+        and (one.result.documents.held_out == other.result.documents.held_out).all()
+    )
     comparisons.delete_comparison(db, submission.resource_id)
     assert (count(db, "models"), count(db, "topics")) == (0, 0)
 

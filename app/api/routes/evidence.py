@@ -102,7 +102,7 @@ class _RegressionTable:
         names: dict[str, Any] = {}
         for low in range(0, model.n_documents if corpus_id else 0, _ROWS_A_SCAN):
             rows = self._metadata(low, _ROWS_A_SCAN)
-            ids = model.fitted.ids[low : low + _ROWS_A_SCAN]
+            ids = model.result.documents.ids[low : low + _ROWS_A_SCAN]
             self._is_ascii = self._is_ascii and encoding.to_json([rows, ids]).isascii()
             for row in rows:
                 names |= row

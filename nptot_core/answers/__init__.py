@@ -1,0 +1,1 @@
+"""Rows for people: topics, curves, events, trends and documents."""

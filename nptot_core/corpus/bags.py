@@ -1,0 +1,69 @@
+"""Documents as bags of word ids."""
+
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Self, TypeVar
+
+import numpy as np
+
+from nptot_core.arrays import Integers
+from nptot_core.times import Times
+
+Outcome = TypeVar("Outcome")
+
+_BATCH_DOCUMENTS = 512
+_BATCH_TOKENS = 16_384
+
+
+@dataclass(frozen=True, eq=False)
+class Bags:
+    """Documents as word ids laid end to end, with their dates."""
+
+    words: Integers  # (N,)
+    offsets: Integers  # (n + 1,)
+    times: Times
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    @property
+    def lengths(self) -> Integers:
+        return np.diff(self.offsets)
+
+    def take(self, positions: Integers) -> Self:
+        """The documents at these positions."""
+        return self._spans(self.offsets[positions], self.offsets[positions + 1], self.times[positions])
+
+    def cut(self, first: Integers | int, last: Integers | int) -> Self:
+        """Tokens `first` up to `last` of each document."""
+        starts = self.offsets[:-1]
+        return self._spans(starts + first, np.minimum(starts + last, self.offsets[1:]), self.times)
+
+    def undated(self) -> Self:
+        blank = np.full(len(self), np.nan)
+        return type(self)(self.words, self.offsets, Times(blank, blank))
+
+    def batches(self) -> Iterator[Self]:
+        """Runs of documents few enough for dense documents-by-topics arrays."""
+        block = self.offsets[:-1] // _BATCH_TOKENS + np.arange(len(self)) // _BATCH_DOCUMENTS
+        for first, last in pairwise([0, *np.flatnonzero(np.diff(block)) + 1, len(self)]):
+            offsets = self.offsets[first : last + 1]
+            yield type(self)(
+                self.words[offsets[0] : offsets[-1]], offsets - offsets[0], self.times[first:last]
+            )
+
+    def map(self, work: Callable[[Self], Outcome], threads: int = 1) -> list[Outcome]:
+        """Do the work on each batch; there is always at least one."""
+        batches = list(self.batches())
+        if min(threads, len(batches)) == 1:
+            return [work(batch) for batch in batches]
+        with ThreadPoolExecutor(threads) as pool:
+            return list(pool.map(work, batches))
+
+    def _spans(self, starts: Integers, ends: Integers, times: Times) -> Self:
+        lengths = ends - starts
+        offsets = np.concatenate([[0], np.cumsum(lengths)])
+        picks = np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], lengths)
+        return type(self)(self.words[picks], offsets, times)

@@ -1,0 +1,1 @@
+"""Documents that the fit never saw: their topics, their dates and their probability."""

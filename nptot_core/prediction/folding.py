@@ -1,0 +1,148 @@
+"""Folding in: the topics and the probability of documents that the fit never saw."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from nptot_core.arrays import Floats, Integers
+from nptot_core.corpus.bags import Bags
+from nptot_core.prediction import chains, mean_field
+from nptot_core.sampler.posterior import TopicCurves
+
+# Scores read no further into a document, which bounds the cost of a book.
+MOST_DOCUMENT_TOKENS = 10_000
+
+_SHORT_DOCUMENT_TOKENS = 24
+_STRIP_WORDS = 512  # a transpose in strips stays in the cache
+_SMALLEST_COUNT = 0.02
+# Bounds that keep every product of a kernel a positive, normal float32.
+_SMALLEST_WORD_WEIGHT = 1e-15
+_TOPIC_WEIGHT_RANGE = 1e10
+
+
+@dataclass(frozen=True)
+class Effort:
+    """How hard to work on each document."""
+
+    draws: int  # for a short one, over all the sweeps that are averaged
+    passes: int  # for a long one
+
+
+BULK = Effort(draws=300, passes=8)
+SCORING = Effort(draws=600, passes=8)
+CAREFUL = Effort(draws=3000, passes=12)
+
+
+@dataclass(frozen=True, eq=False)
+class FoldedIn:
+    """The topics of one batch."""
+
+    counts: Floats  # (n, K) expected tokens in each topic
+    prior: Floats  # (n, K)
+    tilt: Floats  # (n, K)
+
+    @property
+    def next_topic(self) -> Floats:
+        """(n, K): the probability of each topic for one more word of the same date."""
+        weights = (self.counts + self.prior) * self.tilt
+        normalised: Floats = weights / weights.sum(axis=1, keepdims=True)
+        return normalised
+
+    def sparse_counts(self, lengths: Integers) -> sparse.csr_array:
+        """`counts` without their traces of a token. Rows still sum to the documents' lengths."""
+        floor = np.minimum(_SMALLEST_COUNT, self.counts.max(axis=1, keepdims=True) / 4)
+        kept = np.where(self.counts >= floor, self.counts, np.float32(0))
+        kept *= (lengths / np.maximum(kept.sum(axis=1), _SMALLEST_COUNT))[:, None]
+        return sparse.csr_array(kept)
+
+
+class Predictor:
+    """A model's topics and curves, laid out for the kernels. Safe to share between threads."""
+
+    def __init__(self, topic_word: Floats, curves: TopicCurves) -> None:
+        self.curves = curves
+        self.word_topic = np.empty(topic_word.shape[::-1], np.float32)
+        for first in range(0, len(self.word_topic), _STRIP_WORDS):
+            strip = slice(first, first + _STRIP_WORDS)
+            np.maximum(topic_word[:, strip].T, _SMALLEST_WORD_WEIGHT, out=self.word_topic[strip])
+
+    def fold_in(self, batch: Bags, effort: Effort) -> FoldedIn:
+        """The topics of one batch, given its dates.
+
+        A few words leave several readings open, which sampling averages and mean field would choose
+        between. On longer documents mean field is the closer to the exact answer for the same work.
+        """
+        prior, tilt = self._date_terms(batch)
+        is_short = batch.lengths < _SHORT_DOCUMENT_TOKENS
+        short, long = batch.cut(0, batch.lengths * is_short), batch.cut(0, batch.lengths * ~is_short)
+        counts = np.zeros(prior.shape, np.float32)
+        if len(short.words):
+            sweeps = np.where(short.lengths > 1, effort.draws // np.maximum(short.lengths, 1), 1)
+            chains.gibbs(*self._words(short), prior, tilt, sweeps, counts, np.zeros((len(batch), 0)))
+        if len(long.words):
+            room = self._room(min(long.lengths.max(), len(self.word_topic)))
+            mean_field.settle(*self._words(long), prior, tilt, effort.passes, room, counts)
+        return FoldedIn(np.maximum(counts, 0), prior, tilt)
+
+    def counts(self, documents: Bags, threads: int = 1) -> sparse.csr_array:
+        """(n, K) float32 expected tokens in each topic, for any number of documents."""
+        parts = documents.map(lambda batch: self.fold_in(batch, BULK).sparse_counts(batch.lengths), threads)
+        return sparse.csr_array(sparse.vstack(parts, format="csr"))
+
+    def completion(self, batch: Bags, effort: Effort = SCORING) -> Floats:
+        """(n,): log probability of each document's second half, given its first half and its date."""
+        half = batch.lengths // 2
+        mixtures = self.fold_in(batch.cut(0, half), effort).next_topic
+        scored = batch.cut(half, batch.lengths)
+        owners = np.repeat(np.arange(len(batch)), scored.lengths)
+        chances = np.einsum("nk,nk->n", self.word_topic[scored.words], mixtures[owners])
+        return np.bincount(owners, np.log(chances), len(batch)).astype(np.float64)
+
+    def left_to_right(self, batch: Bags) -> Floats:
+        """(n,): log P(words | date), each word predicted from those before it."""
+        room, logs = self._room(batch.lengths.max(initial=0)), np.zeros(len(batch))
+        mean_field.left_to_right(*self._words(batch), *self._date_terms(batch), room, logs)
+        return logs
+
+    def harmonic_mean(self, batch: Bags, n_samples: int) -> Floats:
+        """(n,): log P(words | date) by the harmonic mean of P(words | topics), which overestimates it."""
+        prior, tilt = self._date_terms(batch)
+        sweeps, logs = np.full(len(batch), n_samples), np.zeros((len(batch), n_samples))
+        chains.gibbs(*self._words(batch), prior, tilt, sweeps, np.zeros_like(prior), logs)
+        estimates: Floats = np.log(n_samples) - np.logaddexp.reduce(-logs, axis=1)
+        return estimates
+
+    # Inputs always have one type and layout, so that each kernel is compiled once.
+
+    def _words(self, batch: Bags) -> tuple[Integers, Integers, Floats]:
+        words = np.array(batch.words, dtype=np.int32)
+        if len(words) and not 0 <= words.min() <= words.max() < len(self.word_topic):
+            raise ValueError("a word id lies outside the model's vocabulary")
+        return words, np.array(batch.offsets, dtype=np.int64), self.word_topic
+
+    def _date_terms(self, batch: Bags) -> tuple[Floats, Floats]:
+        prior, tilt = (
+            np.clip(term, 1 / _TOPIC_WEIGHT_RANGE, _TOPIC_WEIGHT_RANGE).astype(np.float32, order="C")
+            for term in self.curves.date_terms(batch.times.start, batch.times.end)
+        )
+        return prior, tilt
+
+    def _room(self, n_rows: int) -> Floats:
+        return np.empty((n_rows, len(self.curves.weights)), np.float32)
+
+
+def evenly(positions: Integers, count: int) -> Integers:
+    """At most `count` of the positions, spread over all of them."""
+    if len(positions) <= count:
+        return positions
+    # Jittered, so that a corpus whose rows repeat a pattern is not met at the same phase each time.
+    steps = np.arange(count + 1) * len(positions) // count
+    return positions[np.random.default_rng(0).integers(steps[:-1], steps[1:])]
+
+
+def within_budget(positions: Integers, lengths: Integers, most_tokens: int) -> Integers:
+    """Those of the positions whose documents have words: all, or a sample of about `most_tokens` tokens."""
+    positions = positions[lengths[positions] > 0]
+    n_tokens = np.minimum(lengths[positions], MOST_DOCUMENT_TOKENS).sum()
+    return evenly(positions, int(len(positions) * most_tokens // max(n_tokens, 1)) + 1)

@@ -1,0 +1,233 @@
+"""The file of `Model.save` and `load`. Kernels check no bounds, so all that is read is checked here."""
+
+import os
+import secrets
+from pathlib import Path
+from typing import IO, Annotated, Any
+
+import numpy as np
+import orjson
+from pydantic import BaseModel, ConfigDict, Field, JsonValue
+from scipy import sparse
+
+from nptot_core.archive import Arrays, checked_array, consistent, nested, part, read_archive, write_archive
+from nptot_core.corpus import Column, Encoder
+from nptot_core.errors import Notice
+from nptot_core.memo import Deferred
+from nptot_core.result.dating import BINS, Dating
+from nptot_core.result.documents import BLANK, FittedDocuments
+from nptot_core.result.edits import Edits, checked_label
+from nptot_core.result.identity import Identity
+from nptot_core.result.result import Result, WordSummaries
+from nptot_core.result.scores import Scores
+from nptot_core.result.usage import WordUsage
+from nptot_core.sampler.posterior import TopicCurves
+from nptot_core.settings import MAX_TOPICS, FitSettings
+from nptot_core.times import TimeAxis, Times
+
+File = str | os.PathLike[str] | IO[bytes]
+
+KIND = "model"
+VERSION = 2
+
+_MOST = 2**31 - 1
+_FARTHEST_DATE = 1e12
+_FARTHEST_NUMBER = 1e30
+_ROUNDING = 1e-2
+
+
+class _Facts(BaseModel):
+    """The fields of a result that are stored as JSON, under their own names."""
+
+    model_config = ConfigDict(allow_inf_nan=False, from_attributes=True)
+
+    settings: FitSettings
+    axis: TimeAxis
+    identity: Identity
+    scores: Scores
+    dating: Dating | None
+    sweeps: Annotated[int, Field(ge=0, le=_MOST)]
+    converged: bool
+    trace: list[dict[str, int | float]]
+    hyperparameters: dict[str, float]
+    warnings: list[Notice]
+    removed: list[dict[str, JsonValue]]
+    removed_totals: dict[str, JsonValue]
+    corpus_version: Annotated[int, Field(ge=0, le=_MOST)]
+    software_version: Annotated[str, Field(max_length=40)]
+
+
+class _Names(BaseModel):
+    ids: list[str]
+    columns: dict[str, list[str]]
+
+
+def save(result: Result, edits: Edits, file: File) -> None:
+    if not isinstance(file, str | os.PathLike):
+        write_archive(file, KIND, *_parts(result, edits), version=VERSION)
+        return
+    # Written beside the path and then moved, so that a failure never destroys an earlier file.
+    path = Path(file).resolve()
+    in_place = path.exists() and not path.is_file()
+    unfinished = path if in_place else path.with_name(f".{secrets.token_hex(8)}.unfinished")
+    try:
+        with unfinished.open("wb") as stream:
+            save(result, edits, stream)
+        unfinished.replace(path)
+    except OSError as error:
+        raise type(error)(error.errno, error.strerror, os.fspath(file)) from None
+    finally:
+        if not in_place:
+            unfinished.unlink(missing_ok=True)
+
+
+def read(file: File) -> tuple[Result, Edits]:
+    if isinstance(file, str | os.PathLike):
+        with Path(file).open("rb") as stream:
+            return read(stream)
+    header, arrays = read_archive(file, KIND, version=VERSION)
+    with consistent(KIND):
+        if "edits" not in header:
+            _upgrade_version_1(header)
+        # Answers are served as JSON, so a number that it cannot hold, such as 10**30, is refused here.
+        orjson.dumps(header["facts"])
+        facts = _Facts.model_validate(header["facts"])
+        encoder = Encoder.from_json(header["encoder"])
+        n_topics, n_words = len(facts.identity.themes), len(encoder.vocabulary)
+        topic_word = checked_array(
+            arrays, "topic_word", np.float32, (n_topics, n_words), low=0, high=1 + _ROUNDING
+        )
+        topic_curves = TopicCurves.from_parts(header["curves"], part("curves", arrays))
+        _require(0 < n_topics <= 2 * MAX_TOPICS, "the number of topics is out of range")
+        _require(len(topic_curves.weights) == n_topics, "the time curves are of other topics")
+        _require(np.allclose(topic_word.sum(axis=1), 1, atol=_ROUNDING), "a topic's words do not sum to 1")
+        _require(all(isinstance(word, str) for word in encoder.vocabulary), "a word is not text")
+        _require(all(isinstance(entry["word"], str) for entry in facts.removed), "a removed word is not text")
+        for theme in facts.identity.themes + facts.identity.retired:
+            checked_label(theme.label)
+
+        fitted = _documents(_Names.model_validate(header["documents"]), arrays, n_topics, facts.axis)
+        firsts = checked_array(arrays, "usage/firsts", np.float64, (None,))
+        _require((np.diff(firsts) > 0).all(), "the periods of word usage are out of order")
+        usage = WordUsage(firsts, _matrix(arrays, "usage", (len(firsts), n_words)))
+        word_dates = None
+        if "word_dates" in arrays:
+            word_dates = checked_array(arrays, "word_dates", np.float32, (n_words, BINS), low=-100, high=100)
+        summaries = WordSummaries(usage, _matrix(arrays, "timeless", fitted.counts.shape))
+        result = Result(
+            **dict(facts),
+            word_dates=word_dates,
+            encoder=encoder,
+            topic_word=topic_word,
+            topic_sizes=checked_array(arrays, "topic_sizes", np.float64, (n_topics,), low=0, high=1e15),
+            coherence=checked_array(arrays, "coherence", np.float64, (n_topics,), allow_nan=True),
+            topic_curves=topic_curves,
+            documents=fitted,
+            summaries=Deferred.of(summaries),
+        )
+        return result, Edits.model_validate(header["edits"])
+
+
+def _upgrade_version_1(header: dict[str, Any]) -> None:
+    """Version 1 held given labels in the themes, and automatic ones in a list of their own."""
+    identity = header["facts"]["identity"]
+    themes = identity["themes"] + identity["retired"]
+    header["edits"] = {"labels": {theme["topic_id"]: theme["label"] for theme in themes if theme["label"]}}
+    for theme, label in zip(identity["themes"], header["facts"].pop("automatic_labels"), strict=True):
+        theme["label"] = label
+    for theme in identity["retired"]:
+        theme["label"] = theme["label"] or theme["words"][0]
+
+
+def compact(matrix: sparse.csr_array) -> sparse.csr_array:
+    """With float32 values and int32 indices, which is what kernels assume. Copies only if it must."""
+    indices = (array.astype(np.int32, copy=False) for array in (matrix.indices, matrix.indptr))
+    return sparse.csr_array((matrix.data.astype(np.float32, copy=False), *indices), shape=matrix.shape)
+
+
+def _parts(result: Result, edits: Edits) -> tuple[dict[str, Any], Arrays]:
+    fitted, summaries = result.documents, result.summaries()
+    curves_header, curves_arrays = result.topic_curves.to_parts()
+    header = {
+        "facts": _Facts.model_validate(result).model_dump(mode="json"),
+        "edits": edits.model_dump(mode="json"),
+        "encoder": result.encoder.to_json(),
+        "curves": curves_header,
+        "documents": {
+            "ids": list(fitted.ids),
+            "columns": {name: column.values for name, column in fitted.columns.items()},
+        },
+    }
+    arrays: Arrays = {
+        "topic_word": result.topic_word,
+        "topic_sizes": result.topic_sizes,
+        "coherence": result.coherence,
+        "start": fitted.times.start,
+        "end": fitted.times.end,
+        "lengths": fitted.lengths,
+        "counted": fitted.counted,
+        "held_out": fitted.held_out,
+        "clusters": fitted.clusters,
+        "usage/firsts": summaries.usage.firsts,
+        **nested("curves", curves_arrays),
+        **{f"columns/{place}": column.codes for place, column in enumerate(fitted.columns.values())},
+    }
+    if result.word_dates is not None:
+        arrays["word_dates"] = result.word_dates
+    matrices = {
+        "counts": fitted.counts,
+        "timeless": summaries.counts_without_time,
+        "usage": summaries.usage.counts,
+    }
+    for name, matrix in matrices.items():
+        stored = compact(matrix)
+        arrays |= nested(name, {"data": stored.data, "indices": stored.indices, "offsets": stored.indptr})
+    return header, arrays
+
+
+def _documents(names: _Names, arrays: Arrays, n_topics: int, axis: TimeAxis) -> FittedDocuments:
+    shape = (len(names.ids),)
+    farthest = _FARTHEST_NUMBER if axis.numeric else _FARTHEST_DATE
+    start, end = (
+        checked_array(arrays, name, np.float64, shape, low=-farthest, high=farthest, allow_nan=True)
+        for name in ("start", "end")
+    )
+    _require(((start <= end) | (np.isnan(start) & np.isnan(end))).all(), "a date ends before it starts")
+    counts = _matrix(arrays, "counts", (len(names.ids), n_topics))
+    lengths = checked_array(arrays, "lengths", np.int32, shape, low=0)
+    _require(
+        np.allclose(counts.sum(axis=1), lengths, rtol=0.1), "a document's topics do not sum to its length"
+    )
+    columns = {
+        name: Column(
+            checked_array(arrays, f"columns/{place}", np.int32, shape, low=BLANK, high=len(values) - 1),
+            values,
+        )
+        for place, (name, values) in enumerate(names.columns.items())
+    }
+    return FittedDocuments(
+        ids=names.ids,
+        times=Times(start, end),
+        counts=counts,
+        lengths=lengths,
+        counted=checked_array(arrays, "counted", np.bool_, shape),
+        held_out=checked_array(arrays, "held_out", np.bool_, shape),
+        clusters=checked_array(arrays, "clusters", np.int32, shape, low=0),
+        columns=columns,
+    )
+
+
+def _matrix(arrays: Arrays, name: str, shape: tuple[int, int]) -> sparse.csr_array:
+    data = checked_array(arrays, f"{name}/data", np.float32, (None,), low=0, high=_MOST)
+    indices = checked_array(arrays, f"{name}/indices", np.int32, data.shape, low=0, high=shape[1] - 1)
+    offsets = checked_array(arrays, f"{name}/offsets", np.int32, (shape[0] + 1,), low=0, high=len(data))
+    _require(
+        offsets[0] == 0 and offsets[-1] == len(data) and (np.diff(offsets) >= 0).all(),
+        f"'{name}' is out of order",
+    )
+    return sparse.csr_array((data, indices, offsets), shape=shape)
+
+
+def _require(sound: Any, fault: str) -> None:
+    if not sound:
+        raise ValueError(fault)

@@ -1,0 +1,139 @@
+"""Topic ids that mean the same theme in every later model of a lineage."""
+
+from collections.abc import Sequence
+from typing import Annotated, Self
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+from scipy import sparse
+
+from nptot_core.arrays import Floats, Integers
+from nptot_core.settings import MAX_TOPICS
+
+SIGNATURE_WORDS = 30
+# Likeness is the Bhattacharyya coefficient of two topics' top words: 0 with none in common, 1 if equal.
+_SAME_THEME = 0.5
+# A topic that an update grew from another keeps its id unless another theme has taken it over.
+_STILL_ITS_THEME = 0.35
+
+TopicId = Annotated[int, Field(ge=0, lt=2**31)]
+
+
+class Theme(BaseModel):
+    """What an id stands for."""
+
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+    topic_id: TopicId
+    words: list[str] = Field(min_length=1, max_length=SIGNATURE_WORDS)
+    weights: list[Annotated[float, Field(ge=0, le=1)]]
+    label: str
+    """The automatic one."""
+
+    @model_validator(mode="after")
+    def _one_weight_a_word(self) -> Self:
+        if len(self.words) != len(self.weights):
+            raise ValueError("a theme needs one weight for each word")
+        return self
+
+
+class Identity(BaseModel):
+    """A model's ids, and what the next model needs in order to go on with them."""
+
+    model_config = ConfigDict(frozen=True)
+
+    themes: list[Theme]
+    """One for each topic, in the model's order."""
+    retired: list[Theme] = Field(default=[], max_length=MAX_TOPICS)
+    """Earlier models' themes that this one lacks, latest first. One that returns gets its id back."""
+    new_ids: list[TopicId] = []
+    """Themes that no earlier model had. The first model of a lineage has none."""
+    next_id: TopicId
+
+    @model_validator(mode="after")
+    def _ids_are_distinct(self) -> Self:
+        ids = [theme.topic_id for theme in self.themes + self.retired]
+        if len(set(ids)) < len(ids) or max(ids, default=-1) >= self.next_id:
+            raise ValueError("topic ids are repeated or out of range")
+        return self
+
+    @property
+    def topic_ids(self) -> list[int]:
+        return [theme.topic_id for theme in self.themes]
+
+
+def identify(
+    topic_word: Floats,
+    tops: Integers,
+    vocabulary: Sequence[str],
+    labels: Sequence[str],
+    origins: Integers,
+    previous: Identity | None,
+) -> Identity:
+    """Give each topic the id of the earlier theme that it matches, or an id never used before.
+
+    `tops` are the topics' likeliest words; `origins` are the rows of `previous` that they grew from, or -1.
+    An earlier theme's label is kept in place of the one in `labels` for as long as it describes the topic.
+    """
+    weights = np.take_along_axis(topic_word, tops, axis=1).astype(float).round(7).tolist()
+    themes = [
+        Theme(topic_id=row, words=[vocabulary[word] for word in top], weights=weights[row], label=labels[row])
+        for row, top in enumerate(tops.tolist())
+    ]
+    if previous is None:
+        return Identity(themes=themes, next_id=len(themes))
+
+    earlier = previous.themes + previous.retired
+    matches = _match(likeness(themes, earlier), origins, len(previous.themes))
+    new_ids: list[int] = []
+    in_use = set(labels)
+    for row, theme in enumerate(themes):
+        heritage: dict[str, int | str]
+        if row in matches:
+            match = earlier[matches[row]]
+            heritage = {"topic_id": match.topic_id}
+            if match.label not in in_use and _describes(match.label, theme):
+                heritage["label"] = match.label
+                in_use.add(match.label)
+        else:
+            new_ids.append(previous.next_id + len(new_ids))
+            heritage = {"topic_id": new_ids[-1]}
+        themes[row] = theme.model_copy(update=heritage)
+    continued = set(matches.values())
+    retired = [theme for place, theme in enumerate(earlier) if place not in continued]
+    next_id = previous.next_id + len(new_ids)
+    return Identity(themes=themes, retired=retired[:MAX_TOPICS], new_ids=new_ids, next_id=next_id)
+
+
+def likeness(themes: Sequence[Theme], others: Sequence[Theme]) -> Floats:
+    """(themes, others), from 0 to 1. Words are compared by spelling, so vocabularies may differ."""
+    both = [*themes, *others]
+    column: dict[str, int] = {}
+    columns = [column.setdefault(word, len(column)) for theme in both for word in theme.words]
+    roots = np.concatenate([np.sqrt(np.divide(theme.weights, sum(theme.weights) or 1)) for theme in both])
+    matrix = sparse.csr_array((roots, columns, np.cumsum([0, *(len(theme.words) for theme in both)])))
+    product: Floats = (matrix[: len(themes)] @ matrix[len(themes) :].T).toarray()
+    return product
+
+
+def _describes(label: str, theme: Theme) -> bool:
+    """Whether most of an automatic label's words, its first among them, are still top words of the theme."""
+    words = {word.casefold() for word in theme.words}
+    present = [word in words for word in label.casefold().split(", ")]
+    return present[0] and 2 * sum(present) > len(present)
+
+
+def _match(alike: Floats, origins: Integers, n_current: int) -> dict[int, int]:
+    """Pair topics with earlier themes one to one: by descent first, then the most alike first."""
+    descended = origins[:, None] == np.arange(alike.shape[1])
+    rows, places = np.nonzero(alike >= np.where(descended, _STILL_ITS_THEME, _SAME_THEME))
+    # A theme still on show outranks a retired twin of it, unless the twin is clearly the closer.
+    merit = alike[rows, places] + descended[rows, places] * 0.3 + (places < n_current) * 0.1
+    matches: dict[int, int] = {}
+    taken = set()
+    for pair in np.argsort(-merit, kind="stable"):
+        row, place = int(rows[pair]), int(places[pair])
+        if row not in matches and place not in taken:
+            matches[row] = place
+            taken.add(place)
+    return matches

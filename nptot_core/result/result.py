@@ -1,0 +1,57 @@
+"""All that a fit leaves, as one value that is the same whether it was just fitted or loaded."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from scipy import sparse
+
+from nptot_core import __version__
+from nptot_core.arrays import Floats
+from nptot_core.corpus import Encoder
+from nptot_core.errors import Notice
+from nptot_core.memo import Deferred
+from nptot_core.result.dating import Dating
+from nptot_core.result.documents import FittedDocuments
+from nptot_core.result.identity import Identity
+from nptot_core.result.scores import Scores
+from nptot_core.result.usage import WordUsage
+from nptot_core.sampler.posterior import TopicCurves
+from nptot_core.settings import FitSettings
+from nptot_core.times import TimeAxis
+
+
+@dataclass(frozen=True, eq=False)
+class WordSummaries:
+    """What answers need of the documents' words. No text can be put together from these."""
+
+    usage: WordUsage
+    counts_without_time: sparse.csr_array  # (D, K) as `FittedDocuments.counts`, with the dates left out
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Result:
+    """Arrays have a row for each topic, in the order of `identity.themes`. Never write to them."""
+
+    settings: FitSettings
+    encoder: Encoder
+    axis: TimeAxis
+    topic_word: Floats  # (K, V), rows sum to 1
+    topic_sizes: Floats  # (K,) tokens in each topic, over all counted documents
+    topic_curves: TopicCurves
+    documents: FittedDocuments
+    # They take another pass over the corpus, which a fit leaves until they are asked for or saved.
+    summaries: Deferred[WordSummaries]
+    identity: Identity
+    coherence: Floats  # (K,), NaN where undefined
+    scores: Scores
+    dating: Dating | None
+    word_dates: Floats | None  # (V, dating.BINS) when each word was used
+    sweeps: int
+    converged: bool
+    trace: list[dict[str, float]]
+    hyperparameters: dict[str, float]
+    warnings: list[Notice]
+    removed: list[dict[str, Any]]
+    removed_totals: dict[str, Any]
+    corpus_version: int
+    software_version: str = __version__

@@ -1,0 +1,110 @@
+import numpy as np
+import pytest
+
+from nptot_core import Corpus, fit
+from nptot_core.estimation.peaks import _Terrain
+from nptot_core.planted import Burst, plant
+from nptot_core.times import Times
+from tests.support.truth import true_model
+
+BURSTS = [Burst((1, 2), 0.225), Burst((4,), 0.525, 0.02, 4), Burst((1,), 0.825)]
+
+
+@pytest.fixture(scope="module")
+def planted():
+    return plant(8, 4000, 30, peaks=(0, 0), bursts=BURSTS, seed=1)
+
+
+@pytest.fixture(scope="module")
+def model(planted):
+    return fit(planted.corpus(), threads=1)
+
+
+def shuffled(planted, seed=0):
+    return Times(planted.start, planted.end)[np.random.default_rng(seed).permutation(len(planted.dates))]
+
+
+def test_planted_bursts_are_found_with_the_topics_that_share_them(planted, model):
+    ids = np.array(model.topic_ids)[planted.match(model.topic_word, model.vocabulary)[0]]
+    events = model.events()
+    assert [peak[:4] for peak in events["peak"]] == ["2004", "2010", "2016"]
+    for event, burst in zip(events, BURSTS, strict=True):
+        assert sorted(event["topic_ids"]) == sorted(ids[list(burst.topics)])
+        assert event["time"] < event["peak"] < event["timeEnd"]
+        years = (np.datetime64(event["timeEnd"][:10]) - np.datetime64(event["time"][:10])).astype(int) / 365
+        assert 1.5 < years / (20 * burst.width) < 8
+        assert event["share"] > 1.5 * event["baseline_share"] and event["strength"] > 5
+        assert event["tags"] == [model.labels[model.row_of(topic_id)] for topic_id in event["topic_ids"]]
+
+
+def test_an_event_names_the_time_components_that_make_it(model):
+    components = {row["component_id"]: row for row in model.time_components()}
+    assert len(components) == model.n_time_components
+    assert sum(row["weight"] for row in components.values()) == pytest.approx(1)
+    for event in model.events():
+        component = components[event["component_ids"][0]]
+        assert abs(int(component["mean"][:4]) - int(event["peak"][:4])) <= 1
+        assert component["topics"][0]["topic_id"] in event["topic_ids"]
+
+
+def test_a_window_keeps_the_events_that_touch_it(model):
+    assert model.events(2010, 2010).rows() == [model.events()[1]]
+    assert len(model.events(start=2012)) == 1 and len(model.events(end=2002)) == 0
+
+
+def test_a_fit_to_shuffled_dates_has_at_most_one_event():
+    planted = plant(8, 4000, 30, bursts=BURSTS, volume="bursty", seed=2)
+    times = np.random.default_rng(0).permutation(planted.times).tolist()
+    assert len(fit(Corpus.from_tokens(planted.token_lists, times), threads=1).events()) <= 1
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [
+        {"volume": "bursty"},
+        {"n_topics": 60, "concentration": 0.2, "length_spread": 1.0},
+        {"volume": "growing", "resolution": "year"},
+        {"n_documents": 150},
+    ],
+    ids=["bursty", "rare topics in long documents", "yearly", "thin"],
+)
+def test_shuffled_dates_hardly_ever_make_an_event(shape):
+    planted = plant(**shape, bursts=BURSTS, document_length=30, seed=3)
+    assert sum(len(true_model(planted, times=shuffled(planted, seed)).events()) for seed in range(8)) <= 1
+
+
+def test_a_burst_is_found_in_a_quiet_time_of_a_bursty_corpus():
+    volume = [20, 1, 1, 1, 30, 1, 1, 1, 1, 20]
+    model = true_model(plant(6, 20_000, 10, peaks=(0, 0), bursts=[Burst((3,), 0.725)], volume=volume))
+    assert [(event["peak"][:4], event["topic_ids"]) for event in model.events()] == [("2014", [3])]
+
+
+def test_a_burst_that_is_still_going_on_is_an_event():
+    model = true_model(plant(6, 3000, 20, peaks=(0, 0), bursts=[Burst((2,), 1.0, 0.02)]))
+    assert [(event["peak"][:4], event["topic_ids"]) for event in model.events()] == [("2019", [2])]
+
+
+def test_a_lasting_step_is_no_event():
+    assert len(true_model(plant(4, 8000, 20, peaks=(0, 0), n_sources=2, newcomer=True)).events()) == 0
+
+
+def test_one_speech_is_no_event_once_its_paragraphs_are_clustered():
+    planted = plant(6, 6000, 20, peaks=(0, 0), cluster_size=50, seed=4)
+    assert len(true_model(planted).events()) > 10
+    assert len(true_model(planted, clustered=True).events()) <= 1
+
+
+def test_walks_over_the_terrain_match_plain_loops():
+    random = np.random.default_rng(0)
+    values = random.random((3, 37))
+    rows, places = (axis.ravel() for axis in np.indices(values.shape))
+    low, high = values.ravel() - random.random(111), values.ravel() + random.random(111)
+    for step in (-1, 1):
+        for row, place, least, most, end, lowest in zip(
+            rows, places, low, high, *_Terrain(values).walk(rows, places, step, low, high), strict=True
+        ):
+            seen = [values[row, place]]
+            while 0 <= place + step < 37 and least <= values[row, place + step] <= most:
+                place += step
+                seen.append(values[row, place])
+            assert (end, lowest) == (place, min(seen))
