@@ -11,6 +11,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import IO, Any
 
+import numpy as np
+
 from nptot_core import assembly
 from nptot_core.corpus import Corpus, TrainingSet, select
 from nptot_core.errors import InputError
@@ -129,7 +131,9 @@ def fit(
 def update(model: Model, corpus: Corpus, *, on_progress: Callable[[Progress], None] | None = None) -> Model:
     """A model that also takes in the documents appended to the corpus, starting from `model`."""
     job = prepare(corpus, model.settings.model_copy(update={"sweeps": None}), model, update=True)
-    return model if corpus.n_documents == model.n_documents else _run(corpus, job, on_progress)
+    # Under pool_by, an append can lengthen documents without adding any.
+    unchanged = np.array_equal(np.diff(job.training.offsets), model.result.documents.lengths)
+    return model if unchanged else _run(corpus, job, on_progress)
 
 
 def _run(corpus: Corpus, job: Job, on_progress: Callable[[Progress], None] | None) -> Model:

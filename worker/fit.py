@@ -4,15 +4,15 @@ import logging
 import time
 from functools import partial
 
-from app.store import blobs, leases, models, results
+from app.store import blobs, leases, models, pieces, results
 from app.store.errors import UNAVAILABLE
 from app.store.results import FitInputs
 from nptot_core import fitting
-from nptot_core.corpus import Corpus
 from nptot_core.errors import InputError
 from nptot_core.model import Model
 from nptot_core.settings import FitSettings, validated
 from worker.attempt import Attempt, InterruptedJobError, first_line
+from worker.corpora import read_pinned_corpus
 from worker.memory import memory_in_use, require_memory
 from worker.pace import CheckpointSchedule, Speedometer
 
@@ -45,9 +45,8 @@ def _prepare(attempt: Attempt, inputs: FitInputs) -> fitting.Job:
     if most := db.settings.worker_threads:
         settings = settings.model_copy(update={"threads": min(most, settings.threads or most)})
     # The estimate needs the corpus and a copy of its tokens in memory, so first make sure that they fit.
-    require_memory(db.settings, 2 * blobs.size_of(db, lease.input_blob))
-    with blobs.open_blob(db, lease.input_blob) as file:
-        corpus = Corpus.open(file)
+    require_memory(db.settings, 2 * pieces.pinned_size(db, lease))
+    corpus = read_pinned_corpus(db, lease)
     previous = None
     if inputs.previous_blob is not None:
         previous = models.read_model(db, inputs.previous_blob).with_labels(inputs.previous_labels)
