@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, field_validator
 
 from nptot_core.errors import InputError, LimitError
-from nptot_core.times.axis import DateOrder, TimeAxis
+from nptot_core.times.axis import Calendar, DateOrder, TimeAxis
 from nptot_core.times.numbers import NUMBER_FORMATS
 from nptot_core.times.zones import find_zone, portable_zone
 
@@ -21,6 +21,7 @@ _FORMAT_ALIASES = {
     **{"auto": None, "iso": None, "iso8601": None, "numeric": "number", "excel": "spreadsheet"},
     **{"unix": "epoch_seconds", "epoch_s": "epoch_seconds", "epoch_ms": "epoch_milliseconds"},
 }
+_CALENDAR_ALIASES = {"thai": "buddhist", "jalali": "persian", "shamsi": "persian"}
 _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": " "}
 
 
@@ -48,6 +49,9 @@ class ReadOptions(BaseModel):
     date_order: DateOrder | None = Field(
         default=None, description="The order of day, month and year in dates such as 01/02/2020."
     )
+    calendar: Calendar | None = Field(
+        default=None, description="The calendar of years such as 2564 (buddhist) or 1400 (persian)."
+    )
     timezone: Name | None = Field(
         default=None, description="The zone of dates that name none, such as Europe/Berlin; UTC if unset."
     )
@@ -63,6 +67,15 @@ class ReadOptions(BaseModel):
     pool_by: Name | None = Field(
         default=None, description="A column such as the author: its texts of one day become one document."
     )
+
+    def axis(self, earlier: TimeAxis | None = None) -> TimeAxis:
+        """What these options say of the dates, over what an earlier upload settled."""
+        stated = self.model_dump(
+            include={"timezone", "time_format", "date_order", "calendar"}, exclude_none=True
+        )
+        if self.time_format:
+            stated["numeric"] = self.time_format == "number"
+        return (earlier or TimeAxis()).model_copy(update=stated)
 
     @field_validator("text_column", mode="before")
     @classmethod
@@ -91,6 +104,11 @@ class ReadOptions(BaseModel):
             return value
         letters = "".join(filter(str.isalpha, value.lower()))
         return _ORDER_ALIASES.get(letters, letters)
+
+    @field_validator("calendar", mode="before")
+    @classmethod
+    def _calendar_alias(cls, value: Any) -> Any:
+        return _CALENDAR_ALIASES.get(value.lower(), value.lower()) if isinstance(value, str) else value
 
     @field_validator("time_format")
     @classmethod

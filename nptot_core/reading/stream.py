@@ -24,7 +24,7 @@ from nptot_core.reading.source import Record, Source, too_long
 from nptot_core.reading.text_columns import ABSENT
 from nptot_core.reading.time_columns import expects_dates, time_getter
 from nptot_core.reading.vectors import VECTOR, VectorReader, is_vector
-from nptot_core.times.axis import DAY, TimeAxis, format_time
+from nptot_core.times.axis import DAY, format_time
 from nptot_core.times.column import Survey
 from nptot_core.times.spelling import UnreadableError
 from nptot_core.times.values import (
@@ -51,7 +51,7 @@ class Reading:
     def __init__(self, source: Source, options: ReadOptions, limits: Limits, earlier: Layout | None) -> None:
         self._source, self._limits = source, limits
         self._inherited = earlier is not None and not (options.time_format or options.date_order)
-        self._given_axis = _given_axis(options, earlier)
+        self._given_axis = options.axis(earlier.axis if earlier else None)
         self._skips: Counter[str] = Counter()
         self._first_skips: dict[str, Skipped] = {}
         self._n_placeholders = 0
@@ -296,13 +296,6 @@ class Reading:
                     "correct them, or set date_order or time_format"
                 )
         return self._times.read(value)
-
-
-def _given_axis(options: ReadOptions, earlier: Layout | None) -> TimeAxis:
-    stated = options.model_dump(include={"timezone", "time_format", "date_order"}, exclude_none=True)
-    if options.time_format:
-        stated["numeric"] = options.time_format == "number"
-    return (earlier.axis if earlier else TimeAxis()).model_copy(update=stated)
 
 
 def _opens(short: str, long: str) -> bool:

@@ -18,7 +18,7 @@ from nptot_core.reading.sample import Sample
 from nptot_core.reading.source import Record
 from nptot_core.reading.text_columns import listing
 from nptot_core.times.axis import DAY, TimeAxis
-from nptot_core.times.column import Survey
+from nptot_core.times.column import Survey, UnsettledError
 from nptot_core.times.spelling import UnreadableError, split_clock
 from nptot_core.times.values import UNDATED, Period, TimeReader, describe_unreadable, simplify
 
@@ -143,9 +143,9 @@ def _candidate(records: list[Record], columns: list[str], given: TimeAxis) -> _C
     survey = Survey(filled)
     try:
         axis = survey.settle(given, dates_expected=expects_dates(columns[0]))
-    except InputError:
-        # Either order shows that these are dates. The whole column settles it later.
-        axis = given.model_copy(update={"date_order": "dmy"})
+    except UnsettledError as error:
+        # Any reading shows that these are dates. The whole column settles it later.
+        axis = error.axis or given
     if len(survey.numbers) > survey.n_dates and not _numbers_are_times(name, rank, survey, axis, given):
         return None
     periods = _periods(cells, axis)
@@ -171,7 +171,7 @@ def _numbers_are_times(name: ColumnName, rank: int, survey: Survey, axis: TimeAx
     if rank >= _DATED or name.has(names.DATE | names.YEAR | {"at", "on", "month"}):
         return True
     # With no help from the name, only numbers that could hardly be anything else.
-    if survey.numbers.max() > _LARGEST_MILLISECONDS or rank == _WRONG:
+    if survey.numbers.max() > _LARGEST_MILLISECONDS or rank == _WRONG or axis.calendar != given.calendar:
         return False
     starts = (
         np.array([start for start, _ in _periods(survey.numbers[:200].tolist(), axis)]) / (365.25 * DAY)

@@ -12,6 +12,7 @@ from nptot_core.times.zones import find_zone, portable_zone
 
 DAY = 86_400
 DateOrder = Literal["dmy", "mdy", "ymd"]
+Calendar = Literal["gregorian", "buddhist", "persian"]
 
 # Each resolution with the longest period that counts as one, allowing for changes of the clock.
 _RESOLUTIONS = (("second", 1), ("minute", 60), ("hour", 3600), ("day", 2 * DAY), ("month", 32 * DAY))
@@ -26,6 +27,9 @@ class TimeAxis(BaseModel):
     timezone: str = "UTC"
     time_format: str | None = None
     date_order: DateOrder | None = None
+    calendar: Calendar | None = None
+    """That of the dates as they were written, if stated or not Gregorian. Answers are always Gregorian."""
+
     whole_days: bool = False
     """Every time of day in the column was midnight, which is how spreadsheets and data frames hold dates."""
 

@@ -11,10 +11,13 @@ import numpy as np
 
 from nptot_core.arrays import Floats
 from nptot_core.errors import InputError
-from nptot_core.times.axis import DAY, DateOrder, TimeAxis, Times
+from nptot_core.times.axis import DAY, Calendar, DateOrder, TimeAxis, Times
+from nptot_core.times.calendars import Hint, hint_of_year, likely_calendar
+from nptot_core.times.digits import describe_rivals, rival_patterns
 from nptot_core.times.numbers import (
     FIRST_SECOND,
     LAST_SECOND,
+    PLACEHOLDER_NUMBERS,
     TICKS_A_SECOND,
     are_years,
     find_number_format,
@@ -25,6 +28,7 @@ from nptot_core.times.spelling import (
     LONGEST_DATE,
     YEAR_AND_TWO_DIGITS,
     UnreadableError,
+    calendar_hint,
     spell,
     split_clock,
     year_pair,
@@ -43,6 +47,15 @@ from nptot_core.times.zones import find_zone
 
 _LOST_PLUS = re.compile(r"(T\d\d:\d\d(?::\d\d(?:\.\d+)?)?) (\d\d:?\d\d)$")
 _SHORT_DASHED = re.compile(r"\d\d-\d\d-\d\d")
+_PADDED = re.compile(r"\s*0\d{5,}\s*")
+
+
+class UnsettledError(InputError):
+    """A column holds times, but fits several readings. `axis` is one of them."""
+
+    def __init__(self, message: str, axis: TimeAxis | None = None) -> None:
+        super().__init__(message)
+        self.axis = axis
 
 
 class Survey:
@@ -59,6 +72,8 @@ class Survey:
         self._year_may_lead = False
         self._year_pairs: set[str] = set()
         self._months: set[str] = set()
+        self._hints: Counter[Hint | None] = Counter()
+        self._padded = False
         for value in values:
             self.add(value)
 
@@ -70,6 +85,8 @@ class Survey:
     @property
     def needs_every_row(self) -> bool:
         """Whether rows beyond a sample could change the meaning of those that it can read."""
+        if likely_calendar(self._hints) == "unsettled":
+            return True
         if self._n_ordered:
             day_first, month_first = self._fits["dmy"], self._fits["mdy"]
             agreed = max(day_first, month_first) == self._n_ordered and not self._year_may_lead
@@ -85,8 +102,9 @@ class Survey:
         return bool(self._dotted) and any(number % 1 for number in self._numbers)
 
     def add(self, value: Any) -> None:
-        if type(value) is str and TIMESTAMP.fullmatch(value):
+        if type(value) is str and TIMESTAMP.fullmatch(value) and "1500" < value < "2300":
             self.n_dates += 1
+            self._hints[None] += 1
             self._count_clock(value[11:19] == "00:00:00")
             return
         if isinstance(value, date):
@@ -95,6 +113,7 @@ class Survey:
         simple = simplify(value)
         if isinstance(simple, float):
             self._numbers.append(simple)
+            self._padded |= type(value) is str and value[0] in "0 " and bool(_PADDED.fullmatch(value))
         elif simple is not None and not PLACEHOLDER_TEXT.match(simple):
             try:
                 self._add_text(simple)
@@ -116,7 +135,11 @@ class Survey:
         if YEAR_AND_TWO_DIGITS.fullmatch(text):
             (self._year_pairs if year_pair(text) else self._months).add(text)
         rest, clock = split_clock(text)
-        readings = spell(rest).by_order
+        hint = calendar_hint(rest)
+        readings = spell(
+            rest, hint and ("buddhist" if hint == "buddhist" else "persian" if hint == "persian" else None)
+        ).by_order
+        self._hints[hint] += 1
         if clock:
             self._count_clock(clock.seconds == 0)
         if readings:
@@ -136,9 +159,20 @@ class Survey:
     ) -> TimeAxis:
         """Fill in what `axis` leaves open. An `inherited` axis is from an earlier column, not options."""
         axis = axis or TimeAxis()
-        if axis.numeric or "%" in (axis.time_format or ""):
+        if axis.numeric:
             return axis
-        time_format = self._number_format(axis, inherited, dates_expected)
+        hints = self._hints + self._hints_of_numbers()
+        calendar = axis.calendar or likely_calendar(hints)
+        if calendar == "unsettled":
+            raise UnsettledError(
+                "years between 1300 and 1450 may be Persian, Islamic or medieval: set calendar to persian or "
+                "gregorian, or convert Islamic dates before sending them",
+                self.settle(axis.model_copy(update={"calendar": "gregorian"}), inherited, dates_expected),
+            )
+        axis = axis.model_copy(update={"calendar": calendar})
+        if "%" in (axis.time_format or ""):
+            return axis
+        time_format = self._number_format(axis, calendar, inherited, dates_expected)
         if time_format == "number":
             return TimeAxis(numeric=True, time_format="number")
         midnights, others = self.n_midnights, self.n_other_clocks
@@ -152,13 +186,39 @@ class Survey:
                 except UnreadableError:
                     continue
         whole_days = axis.whole_days if inherited else bool(midnights and not others)
-        order = self._order(axis.date_order, inherited)
+        try:
+            order = self._order(axis.date_order, inherited)
+        except InputError as error:
+            raise UnsettledError(str(error), axis.model_copy(update={"date_order": "dmy"})) from None
         pairs = self._year_pairs if not self._months else set()
         year_pairs = axis.year_pairs or len(pairs) > 2 or any(int(pair[-2:]) > 12 for pair in pairs)
         settled = {"time_format": time_format, "date_order": order}
         return axis.model_copy(update=settled | {"whole_days": whole_days, "year_pairs": year_pairs})
 
-    def _number_format(self, axis: TimeAxis, inherited: bool, dates_expected: bool) -> str | None:
+    def _hints_of_numbers(self) -> Counter[Hint | None]:
+        """Of numbers that are all years, or all years with a month and a day."""
+        numbers = self.numbers
+        numbers = numbers[~np.isin(numbers, PLACEHOLDER_NUMBERS)]
+        if not len(numbers) or not np.all(numbers == np.floor(numbers)):
+            return Counter()
+        if np.all((numbers >= 1e7) & (numbers < 1e8)):
+            if np.any((numbers % 100 > 31) | (numbers % 10_000 > 1231)):
+                return Counter()
+            days = numbers[:: max(1, len(numbers) // 2000)].astype(int).tolist()
+            return Counter(calendar_hint(f"{day // 10_000}-{day // 100 % 100}-{day % 100}") for day in days)
+        if numbers.min() < 100 or numbers.max() > 9999:
+            return Counter()
+        hints: Counter[Hint | None] = Counter()
+        for year, count in zip(*np.unique(numbers, return_counts=True), strict=True):
+            hint = hint_of_year(int(year))
+            if hint is None and year > 2200:
+                return Counter()
+            hints[hint] += int(count)
+        return hints
+
+    def _number_format(
+        self, axis: TimeAxis, calendar: Calendar | None, inherited: bool, dates_expected: bool
+    ) -> str | None:
         numbers, known = self.numbers, axis.time_format
         if not len(numbers) or (known and not inherited):
             return known
@@ -167,8 +227,18 @@ class Survey:
         if inherited and known and not are_years(numbers) and share_readable(numbers, known) >= needed:
             return known
         n_dates = self.n_dates - (len(self._dotted) if self._has_fractions() else 0)
+        if calendar in ("buddhist", "persian") and self._hints_of_numbers():
+            return "compact" if numbers.max() > 9999 else "year"
         found = find_number_format(numbers, dates_expected or n_dates > 0)
-        return known if found == "number" and (inherited or n_dates >= len(numbers)) else found
+        if found == "number" and (inherited or n_dates >= len(numbers)):
+            return known
+        # Beside written dates, numbers are what a spreadsheet made of the others.
+        if not n_dates and (found != "number" or dates_expected or self._padded):
+            given = numbers[~np.isin(numbers, PLACEHOLDER_NUMBERS)]
+            if patterns := rival_patterns(given, found, self._padded):
+                reading = axis.model_copy(update={"time_format": patterns[0] if found == "number" else found})
+                raise UnsettledError(describe_rivals(given[0], found, patterns), reading)
+        return found
 
     def _order(self, known: DateOrder | None, inherited: bool) -> DateOrder | None:
         if not self._ambiguous or (known and not inherited):

@@ -1,11 +1,20 @@
 """One written date, taken apart into its days, its time of day and its zone."""
 
 import re
+import unicodedata
 from datetime import date
 from functools import lru_cache
 from typing import NamedTuple
 
-from nptot_core.times.axis import DateOrder
+from nptot_core.times.axis import Calendar, DateOrder
+from nptot_core.times.calendars import (
+    Hint,
+    hint_of_year,
+    ordinal_of,
+    this_year,
+    with_english_months,
+    without_eras,
+)
 from nptot_core.times.names import AMBIGUOUS_ZONES, SEASONS, WORD, ZONE_HOURS, fold, month_number
 
 EPOCH_ORDINAL = date(1970, 1, 1).toordinal()
@@ -62,9 +71,10 @@ _CLOCKS = [
 _ZONED_DAY = re.compile(r"(\d{4}-\d\d-\d\d)(?:Z|\+\d\d:\d\d|-0\d:00)")
 _CJK_CLOCK = re.compile(r"(\d\d?)[时時시]\s*(\d\d?)[分분](?:\s*(\d\d?)[秒초])?")
 _CJK_HALF = re.compile(r"(上午|下午|午前|午後|오전|오후)\s*([\d:]+)")
-_CJK_DATE = re.compile(
-    r"(\d{4})\s*[年년](?:\s*(\d\d?)\s*[月월](?:\s*(\d\d?)\s*[日号일]?)?)?\s*(?:\(.\)|(?:星期|周).)?"
-)
+_CJK_DATE = re.compile(r"(\d{4})\s*[年년](?:度|\s*(\d\d?)\s*[月월](?:\s*(\d\d?)\s*[日号일]?)?)?")
+_CJK_WEEKDAY = re.compile(r"\w(?:曜日?|요일)|(?:星期|周|週)\w|\([^\W\da-z](?:・\w)?\)")
+_FOUR_DIGITS = re.compile(r"(?<!\d)(\d{4})(?:\d{4})?(?!\d)")
+_PERSIAN_DIGIT = re.compile(r"[۰-۹]")
 _TRIPLE = re.compile(r"(?<!\d)(\d\d?)\s?([-./ ])\s?(\d\d?)(?:\s?\2|,)\s?(\d{4}|\d\d)(?!\d)")
 _WEEK = re.compile(r"(\d{4})-?w(\d\d)(?:-?([1-7]))?")
 _QUARTER = re.compile(r"(\d{4})[-/ ]?q([1-4])|q([1-4])[-/ ]?(\d{4})")
@@ -108,31 +118,44 @@ def _clock(match: re.Match[str]) -> Clock:
     return Clock(hour * 3600 + minute * 60 + min(second, 59), length, zone)
 
 
-def days_of(year: int, month: int | None = None, day: int | None = None, months: int = 1) -> Days:
+def days_of(
+    year: int,
+    month: int | None = None,
+    day: int | None = None,
+    months: int = 1,
+    calendar: Calendar | None = None,
+) -> Days:
     """The days of a year, of some months, or of one day."""
     try:
-        first = date(year, 1 if month is None else month, 1 if day is None else day).toordinal()
+        first = ordinal_of(year, 1 if month is None else month, 1 if day is None else day, calendar)
         if day is not None:
             return first - EPOCH_ORDINAL, first - EPOCH_ORDINAL + 1
         years, next_month = divmod(12 * months if month is None else month - 1 + months, 12)
-        return first - EPOCH_ORDINAL, date(year + years, next_month + 1, 1).toordinal() - EPOCH_ORDINAL
+        return first - EPOCH_ORDINAL, ordinal_of(year + years, next_month + 1, 1, calendar) - EPOCH_ORDINAL
     except (ValueError, OverflowError):
         raise UnreadableError("no such day in the calendar") from None
 
 
-def _full_year(digits: str) -> int:
+def _full_year(digits: str, calendar: Calendar | None) -> int:
     """Texts come from the past, so '62' is 1962 for as long as 2062 is ahead."""
     if len(digits) > 2:
         return int(digits)
-    latest = date.today().year + 1
+    latest = this_year(calendar) + 1
     return latest - (latest - int(digits)) % 100
 
 
 @lru_cache(maxsize=1 << 15)
-def spell(text: str) -> Spelling:
+def spell(text: str, calendar: Calendar | None = None) -> Spelling:
     """Read a date that has no time of day in it."""
-    text = fold(text).strip(" ,.[]'\"\t")
-    if days := _named_period(text):
+    text, implied = with_english_months(text)
+    text = fold(without_eras(text))
+    if not text.isascii():
+        # Folding takes Korean syllables apart.
+        text = _CJK_WEEKDAY.sub(" ", unicodedata.normalize("NFC", text))
+    text = text.strip(" ,.[]'\"\t")
+    if implied == "persian" and calendar != "persian":
+        raise UnreadableError("its month is Persian; set calendar to persian")
+    if days := _named_period(text, calendar):
         return Spelling(days, {})
     numbers = _DIGITS.findall(text)
     if not 1 <= len(numbers) <= 3 or any(len(number) not in (1, 2, 3, 4, 8) for number in numbers):
@@ -143,28 +166,56 @@ def spell(text: str) -> Spelling:
         raise UnreadableError
     months = [month for month in meanings if month]
     if months and len(numbers) < 3:
-        return _with_month_names(text, numbers, months)
+        return _with_month_names(text, numbers, months, calendar)
     if triple := _TRIPLE.search(text):
-        return _by_order(*triple.groups())
-    return Spelling(_year_first(numbers, bool(words) and SEASONS.isdisjoint(words)), {})
+        return _by_order(triple[1], triple[3], triple[4], calendar)
+    return Spelling(_year_first(numbers, bool(words) and SEASONS.isdisjoint(words), calendar), {})
 
 
-def year_pair(text: str) -> Days | None:
+@lru_cache(maxsize=1 << 15)
+def calendar_hint(text: str) -> Hint | None:
+    """What a date without its time of day says of its calendar."""
+    _, implied = with_english_months(text)
+    year = _FOUR_DIGITS.search(text)
+    if implied == "persian":
+        return "persian"
+    if year is None:
+        return "buddhist" if implied else None
+    hint = hint_of_year(int(year[1]))
+    if hint != "persian or medieval":
+        return hint
+    # Only there do the second, fourth and sixth months have 31 days.
+    long_month = "31" in _DIGITS.findall(text) and _is_date(text, "persian") and not _is_date(text, None)
+    return "persian" if long_month or _PERSIAN_DIGIT.search(text) else hint
+
+
+def _is_date(text: str, calendar: Calendar | None) -> bool:
+    try:
+        spell(text, calendar)
+    except UnreadableError:
+        return False
+    return True
+
+
+def year_pair(text: str, calendar: Calendar | None = None) -> Days | None:
     """A fiscal or academic year such as 1990-91, as both of its calendar years."""
     match = YEAR_AND_TWO_DIGITS.fullmatch(text)
-    return days_of(int(match[1]), months=2) if match and (int(match[1]) + 1) % 100 == int(match[2]) else None
+    if match and (int(match[1]) + 1) % 100 == int(match[2]):
+        return days_of(int(match[1]), months=2, calendar=calendar)
+    return None
 
 
-def _named_period(text: str) -> Days | None:
+def _named_period(text: str, calendar: Calendar | None) -> Days | None:
     if match := _CJK_DATE.fullmatch(text):
-        return days_of(*(int(part) for part in match.groups() if part))
+        return _year_first([part for part in match.groups() if part], False, calendar)
     if match := _QUARTER.fullmatch(text):
-        return days_of(int(match[1] or match[4]), 3 * int(match[2] or match[3]) - 2, months=3)
+        month = 3 * int(match[2] or match[3]) - 2
+        return days_of(int(match[1] or match[4]), month, months=3, calendar=calendar)
     if match := _DECADE.fullmatch(text):
-        return days_of(int(match[1]), months=10)
+        return days_of(int(match[1]), months=10, calendar=calendar)
     if (match := _YEARS.fullmatch(text)) and 0 <= int(match[2]) - int(match[1]) <= 100:
-        return days_of(int(match[1]), months=int(match[2]) - int(match[1]) + 1)
-    if (days := year_pair(text)) and int(text[-2:]) > 12:
+        return days_of(int(match[1]), months=int(match[2]) - int(match[1]) + 1, calendar=calendar)
+    if (days := year_pair(text, calendar)) and int(text[-2:]) > 12:
         return days
     if match := _WEEK.fullmatch(text):
         try:
@@ -175,20 +226,24 @@ def _named_period(text: str) -> Days | None:
     return None
 
 
-def _with_month_names(text: str, numbers: list[str], months: list[int]) -> Spelling:
+def _with_month_names(
+    text: str, numbers: list[str], months: list[int], calendar: Calendar | None
+) -> Spelling:
     if len(numbers) == 1:
         if len(numbers[0]) < 3 and not _SHORT_MONTH.fullmatch(text):
             raise UnreadableError("it has no year")
         span = (months[-1] - months[0]) % 12 + 1
-        return Spelling(days_of(_full_year(numbers[0]), months[0], months=span), {}, len(numbers[0]) < 3)
+        days = days_of(_full_year(numbers[0], calendar), months[0], months=span, calendar=calendar)
+        return Spelling(days, {}, len(numbers[0]) < 3)
     day, year = reversed(numbers) if len(numbers[0]) > 2 else numbers
     if len(day) > 2 or len(year) < 2:
         raise UnreadableError
     # The last name is the month: before it, 'mar' is a Tuesday in Spanish, French and Italian.
-    return Spelling(days_of(_full_year(year), months[-1], int(day)), {}, len(year) == 2)
+    days = days_of(_full_year(year, calendar), months[-1], int(day), calendar=calendar)
+    return Spelling(days, {}, len(year) == 2)
 
 
-def _by_order(first: str, separator: str, second: str, third: str) -> Spelling:
+def _by_order(first: str, second: str, third: str, calendar: Calendar | None) -> Spelling:
     orders: list[tuple[DateOrder, str, str, str]] = [
         ("dmy", third, second, first),
         ("mdy", third, first, second),
@@ -198,7 +253,7 @@ def _by_order(first: str, separator: str, second: str, third: str) -> Spelling:
     readings = {}
     for order, year, month, day in orders:
         try:
-            readings[order] = days_of(_full_year(year), int(month), int(day))
+            readings[order] = days_of(_full_year(year, calendar), int(month), int(day), calendar=calendar)
         except UnreadableError:
             continue
     if not readings:
@@ -206,16 +261,17 @@ def _by_order(first: str, separator: str, second: str, third: str) -> Spelling:
     return Spelling(None, readings, len(third) == 2)
 
 
-def _year_first(numbers: list[str], has_words: bool) -> Days:
+def _year_first(numbers: list[str], has_words: bool, calendar: Calendar | None) -> Days:
     lengths = [len(number) for number in numbers]
     if lengths == [8]:
-        return days_of(int(numbers[0][:4]), int(numbers[0][4:6]), int(numbers[0][6:]))
+        return days_of(int(numbers[0][:4]), int(numbers[0][4:6]), int(numbers[0][6:]), calendar=calendar)
     if lengths in ([1, 4], [2, 4]) and not has_words:
-        return days_of(int(numbers[1]), int(numbers[0]))
+        return days_of(int(numbers[1]), int(numbers[0]), calendar=calendar)
     if lengths[0] != 4 or any(length > 2 for length in lengths[1:]):
         raise UnreadableError
     parts = [int(number) for number in numbers]
     # Catalogues write an unknown day or month as 00.
     while len(parts) > 1 and parts[-1] == 0:
         parts.pop()
-    return days_of(*parts)
+    month, day = (*parts[1:], None, None)[:2]
+    return days_of(parts[0], month, day, calendar=calendar)

@@ -8,6 +8,7 @@ from typing import Any
 
 from nptot_core.errors import InputError
 from nptot_core.times.axis import DAY, TimeAxis
+from nptot_core.times.digits import parse_pattern
 from nptot_core.times.names import AMBIGUOUS_ZONES, ZONE_HOURS
 from nptot_core.times.numbers import (
     FIRST_SECOND,
@@ -19,7 +20,6 @@ from nptot_core.times.numbers import (
 )
 from nptot_core.times.spelling import (
     BLANKS,
-    EPOCH_ORDINAL,
     LONGEST_DATE,
     Clock,
     Days,
@@ -91,7 +91,8 @@ class TimeReader:
         self.saw_short_year = False
         self._zone = find_zone(axis.timezone)
         self._pattern = axis.time_format if "%" in (axis.time_format or "") else None
-        self._plain_timestamps = not (axis.numeric or axis.whole_days or self._pattern)
+        self._calendar = None if axis.calendar == "gregorian" else axis.calendar
+        self._plain_timestamps = not (axis.numeric or axis.whole_days or self._pattern or self._calendar)
         self._counts_seconds = self._plain_timestamps and (axis.time_format or "").startswith("epoch")
         self._known: dict[str | int | float, Period] = {}
 
@@ -153,6 +154,8 @@ class TimeReader:
             return PLACEHOLDER if PLACEHOLDER_TEXT.match(simple) else self._read_text(simple)
         if simple in PLACEHOLDER_NUMBERS and self.axis.time_format not in TICKS_A_SECOND:
             return PLACEHOLDER
+        if self._calendar and self.axis.time_format in ("year", "compact"):
+            return self._read_text(_with_separators(simple))
         start, end, local = read_number(simple, self.axis.time_format)
         if self.axis.whole_days and end - start < DAY and start % DAY == 0:
             end = start + DAY
@@ -164,13 +167,13 @@ class TimeReader:
         if text[0] == "/" and (match := _WRAPPED_EPOCH.fullmatch(text)):
             start, end, _ = read_number(float(match[1]), "epoch_milliseconds")
             return float(start), float(end)
-        if self.axis.year_pairs and (days := year_pair(text)):
+        if self.axis.year_pairs and (days := year_pair(text, self._calendar)):
             return self._period(days, None)
         rest, clock = split_clock(text)
         return self._period(self._days(rest), clock)
 
     def _days(self, text: str) -> Days:
-        days, by_order, short_year = spell(text)
+        days, by_order, short_year = spell(text, self._calendar)
         self.saw_short_year |= short_year
         if days:
             return days
@@ -220,20 +223,28 @@ class TimeReader:
 
     def _read_pattern(self, text: str, pattern: str) -> Period:
         try:
-            moment = datetime.strptime(text, pattern)
+            moment = parse_pattern(text, pattern)
         except (ValueError, re.error):
             raise UnreadableError(f"it does not match time_format {pattern!r}") from None
         fields = set(re.findall(r"%(.)", pattern))
         if fields.isdisjoint("djcxauwA"):
-            return self._period(
-                days_of(moment.year, None if fields.isdisjoint("mbB") else moment.month), None
-            )
-        day = moment.toordinal() - EPOCH_ORDINAL
+            month = None if fields.isdisjoint("mbB") else moment.month
+            return self._period(days_of(moment.year, month, calendar=self._calendar), None)
+        days = days_of(moment.year, moment.month, moment.day, calendar=self._calendar)
         length = 1 if fields & set("ScX") else 60 if "M" in fields else 3600 if fields & set("HI") else None
         offset = moment.utcoffset()
         zone = None if offset is None else int(offset.total_seconds())
         seconds = moment.hour * 3600 + moment.minute * 60 + moment.second
-        return self._period((day, day + 1), Clock(seconds, length, zone) if length else None)
+        return self._period(days, Clock(seconds, length, zone) if length else None)
+
+
+def _with_separators(number: float) -> str:
+    """25640114 as 2564-01-14."""
+    digits = f"{number:.15g}"
+    if not digits.isdigit() or len(digits) not in (4, 6, 8, 12, 14):
+        raise UnreadableError
+    parts = [digits[:4], *re.findall("..", digits[4:])]
+    return f"{'-'.join(parts[:3])} {':'.join(parts[3:])}".strip()
 
 
 @lru_cache(maxsize=1 << 15)
