@@ -7,6 +7,7 @@ from sqlalchemy import Connection, delete, insert, or_, select
 
 from app.store.corpora import find_corpus
 from app.store.database import Database, Now
+from app.store.errors import AmbiguousNameError
 from app.store.fits import queue_fit
 from app.store.jobs import Status
 from app.store.models import MODELS, StoredModel, remove_model
@@ -96,6 +97,11 @@ def delete_comparison(db: Database, reference: str) -> None:
     """Deletes its models too."""
     with db.write() as connection:
         comparison = _find(connection, reference)
+        if comparison.id != reference:
+            named = _COMPARISONS.where(comparisons.c.name == reference).order_by(comparisons.c.number.desc())
+            if len(rows := connection.execute(named).all()) > 1:
+                statuses = {row.id: _with_models(connection, Comparison(*row)).status for row in rows}
+                raise AmbiguousNameError(reference, "comparisons", statuses)
         for model in comparison.models:
             remove_model(connection, model)
         connection.execute(delete(comparisons).where(comparisons.c.id == comparison.id))

@@ -7,7 +7,7 @@ from sqlalchemy import Connection, Select, bindparam, delete, insert, or_, selec
 
 from app.store import blobs
 from app.store.database import Database, Now
-from app.store.errors import ConflictError
+from app.store.errors import AmbiguousNameError, ConflictError
 from app.store.jobs import UNFINISHED, Status, abandon
 from app.store.paging import Page, newest_first
 from app.store.submissions import Idempotency, Submission, check_name, enqueue, new_id, submit
@@ -29,6 +29,8 @@ class StoredCorpus:
     summary: dict[str, Any]
     created_at: float
     blob: str | None
+    number: int
+    tally: dict[str, Any] | None
 
 
 _CORPORA: Select[*tuple[Any, ...]] = select(
@@ -42,11 +44,13 @@ _CORPORA: Select[*tuple[Any, ...]] = select(
     corpora.c.summary,
     corpora.c.created_at,
     corpora.c.blob,
+    corpora.c.number,
+    corpora.c.tally,
 ).join_from(corpora, jobs)
 _HAS_ID = corpora.c.id == bindparam("reference")
 _BY_REFERENCE = (
     _CORPORA.where(or_(_HAS_ID, corpora.c.name == bindparam("reference")))
-    .order_by(_HAS_ID.desc(), corpora.c.blob.is_(None), corpora.c.number.desc())
+    .order_by(_HAS_ID.desc(), jobs.c.status.in_(("failed", "cancelled")), corpora.c.number.desc())
     .limit(1)
 )
 
@@ -97,7 +101,7 @@ def append_to_corpus(
 
 
 def get_corpus(db: Database, reference: str) -> StoredCorpus:
-    """By id, or by name: the newest of that name that has been read, or else the newest."""
+    """By id, or by name: the newest of that name, even if it is still being read, but for refused uploads."""
     with db.read() as connection:
         return find_corpus(connection, reference)
 
@@ -114,6 +118,12 @@ def delete_corpus(db: Database, reference: str) -> None:
     """Cancels its jobs. Finished models stay, without texts. The sweeper clears the rows within seconds."""
     with db.write() as connection:
         corpus = find_corpus(connection, reference)
+        if corpus.id != reference:
+            named = connection.execute(
+                _CORPORA.where(corpora.c.name == reference).order_by(corpora.c.number.desc())
+            )
+            if len(statuses := {row.id: row.status for row in named}) > 1:
+                raise AmbiguousNameError(reference, "corpora", statuses)
         abandon(connection, jobs.c.corpus_id == corpus.id, "its corpus was deleted")
         connection.execute(delete(corpora).where(corpora.c.id == corpus.id))
 

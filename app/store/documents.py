@@ -1,19 +1,16 @@
 """Reading back a corpus's documents and skipped rows. A document keeps its position across appends."""
 
-import zlib
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
 from sqlalchemy import ColumnElement, Connection, Row, Select, Table, func, select
 
 from app.store.database import Database
 from app.store.paging import Page, read_cursor
-from app.store.tables import batches, documents, skipped_rows, storable
-from nptot_core.errors import NotFoundError
+from app.store.tables import batches, corpora, documents, pool_rows, skipped_rows
 
 _POSITIONS_A_QUERY = 5000
 
@@ -44,17 +41,13 @@ class SkippedRow:
 _DOCUMENTS = select(*(column for column in documents.c if column.name != "batch_id"))
 
 
-def hash_id(document_id: str) -> int:
-    return zlib.crc32(document_id.encode())
-
-
 def list_documents(
     db: Database, corpus_id: str, limit: int, cursor: str | None = None
 ) -> Page[StoredDocument]:
     start = 0 if cursor is None else read_cursor(cursor)
     with db.read() as connection:
         rows = _between(connection, documents, _DOCUMENTS, corpus_id, start, start + limit + 1)
-        found = [_document(row) for _, row in rows]
+        found = list(_with_pools(connection, corpus_id, (row for _, row in rows), None).values())
     return Page(found[:limit], str(start + limit) if len(found) > limit else None)
 
 
@@ -70,35 +63,23 @@ def list_skipped(db: Database, corpus_id: str, limit: int, cursor: str | None = 
 def documents_at(
     db: Database, corpus_id: str, positions: Iterable[int], version: int | None = None
 ) -> dict[int, StoredDocument]:
-    """By position. Empty if the corpus has been deleted."""
+    """By position, with pools as they were at `version`. Empty if the corpus has been deleted."""
     with db.read() as connection:
-        return {row.position: _document(row) for row in _at(connection, corpus_id, positions)}
+        return _with_pools(connection, corpus_id, _at(connection, corpus_id, positions), version)
 
 
 def metadata_between(
     db: Database, corpus_id: str, start: int, stop: int, version: int | None = None
 ) -> list[dict[str, Any]]:
-    """The metadata of positions start to stop - 1. Empty if the corpus has been deleted."""
+    """The metadata of positions start to stop - 1, as of `version`. Empty if the corpus has been deleted."""
     with db.read() as connection:
-        rows = _between(connection, documents, select(documents.c.metadata), corpus_id, start, stop)
-        return [row.metadata or {} for _, row in rows]
-
-
-def get_document(db: Database, corpus_id: str, document_id: str) -> StoredDocument:
-    wanted = storable(document_id)
-    with db.read() as connection:
-        hashed = connection.execute(
-            select(*batches.c["first_document", "id_hashes"]).where(_visible(corpus_id))
-        )
-        candidates = [
-            first + int(offset)
-            for first, hashes in hashed
-            for offset in np.flatnonzero(np.frombuffer(hashes, "<u4") == hash_id(wanted))
+        if _has_pool_rows(connection, corpus_id):
+            rows = (row for _, row in _between(connection, documents, _DOCUMENTS, corpus_id, start, stop))
+            return [each.metadata for each in _with_pools(connection, corpus_id, rows, version).values()]
+        query = select(documents.c.metadata)
+        return [
+            row.metadata or {} for _, row in _between(connection, documents, query, corpus_id, start, stop)
         ]
-        for row in _at(connection, corpus_id, candidates):
-            if row.id == wanted:
-                return _document(row)
-    raise NotFoundError(f"corpus {corpus_id} has no document {document_id!r}")
 
 
 def count_skipped(connection: Connection, corpus_id: str) -> int:
@@ -119,6 +100,50 @@ def _document(row: Row[Any]) -> StoredDocument:
         row.tokens,
         row.metadata or {},
         row.parent,
+    )
+
+
+def _has_pool_rows(connection: Connection, corpus_id: str) -> bool:
+    any_row = select(pool_rows.c.document).where(_pool_rows_of(corpus_id))
+    return connection.scalar(any_row.order_by(pool_rows.c.document).limit(1)) is not None
+
+
+def _pool_rows_of(corpus_id: str) -> ColumnElement[bool]:
+    number = select(corpora.c.number).where(corpora.c.id == corpus_id)
+    return pool_rows.c.corpus_number == number.scalar_subquery()
+
+
+def _with_pools(
+    connection: Connection, corpus_id: str, rows: Iterable[Row[Any]], version: int | None
+) -> dict[int, StoredDocument]:
+    found = {row.position: _document(row) for row in rows}
+    if not _has_pool_rows(connection, corpus_id):
+        return found
+    stored = batches.c.version.is_not(None) if version is None else batches.c.version <= version
+    query = select(pool_rows).join(batches, batches.c.id == pool_rows.c.batch_id)
+    query = query.where(_pool_rows_of(corpus_id), stored)
+    members = defaultdict(list)
+    positions = list(found)
+    for offset in range(0, len(positions), _POSITIONS_A_QUERY):
+        among = pool_rows.c.document.in_(positions[offset : offset + _POSITIONS_A_QUERY])
+        for row in connection.execute(query.where(among)):
+            members[row.document].append(row)
+    return found | {position: _pool(found[position], rows) for position, rows in members.items()}
+
+
+def _pool(head: StoredDocument, rows: list[Row[Any]]) -> StoredDocument:
+    from nptot_core.corpus.pools import POOLED_ROWS, join_texts, shared_metadata
+
+    # A head with metadata is a pool that was stored merged, and its rows came before all of these.
+    merged = [head] if head.metadata else []
+    members: list[Any] = [*merged, *sorted(rows, key=lambda row: (row.time_start, row.id))]
+    tokens = None
+    if any(member.tokens is not None for member in members):
+        tokens = [token for member in members for token in member.tokens or (member.text or "").split()]
+    n_rows = len(rows) + head.metadata.get(POOLED_ROWS, 0)
+    metadata = shared_metadata([member.metadata or {} for member in members], n_rows)
+    return replace(
+        head, text=join_texts([member.text for member in members]), tokens=tokens, metadata=metadata
     )
 
 

@@ -1,5 +1,7 @@
 """What the store raises, beside the library's InputError and NotFoundError."""
 
+from collections.abc import Mapping
+
 from sqlalchemy import exc
 
 from nptot_core.errors import InputError
@@ -9,6 +11,7 @@ UNAVAILABLE = (exc.OperationalError, exc.InterfaceError, exc.InternalError, exc.
 
 _SQLITE_BUSY = (5, 6)
 _POSTGRESQL_DISK_FULL = "53100"
+_IDS_NAMED = 50
 
 
 def will_pass(error: BaseException) -> bool:
@@ -21,6 +24,19 @@ def will_pass(error: BaseException) -> bool:
 
 class ConflictError(InputError):
     """The request is sound, but not in the present state of what it names."""
+
+
+class AmbiguousNameError(ConflictError):
+    """A delete by name that could mean several things. `statuses` has each one's, by id."""
+
+    def __init__(self, name: str, collection: str, statuses: Mapping[str, str]) -> None:
+        self.ids = list(statuses)
+        listed = ", ".join(f"{each} ({statuses[each]})" for each in self.ids[:_IDS_NAMED])
+        more = f", and {len(self.ids) - _IDS_NAMED:,} more" if len(self.ids) > _IDS_NAMED else ""
+        super().__init__(
+            f"{len(self.ids):,} {collection} have the name {name!r}, so nothing was deleted: "
+            f"delete one by its id. Newest first: {listed}{more}"
+        )
 
 
 class QueueFullError(InputError):

@@ -2,15 +2,17 @@
 
 from typing import Any
 
-from sqlalchemy import Connection, insert, select
+from sqlalchemy import Connection, insert, select, update
 
+from app.store import lineage
 from app.store.corpora import StoredCorpus, find_corpus, require_read
 from app.store.database import Database, Now
 from app.store.errors import ConflictError
 from app.store.jobs import UNFINISHED
-from app.store.models import MODELS, StoredModel, find_model, newest_finished, require_finished
+from app.store.models import MODELS, StoredModel, find_model, keep_newest, require_finished
 from app.store.submissions import Idempotency, Kind, Submission, check_name, enqueue, new_id, submit
 from app.store.tables import jobs, models
+from nptot_core.errors import InputError
 from nptot_core.settings import FitSettings
 
 
@@ -28,8 +30,13 @@ def create_model(
     return submit(db, idempotency, create)
 
 
-def create_update(db: Database, reference: str, idempotency: Idempotency | None = None) -> Submission:
-    """With nothing new, the outcome is "unchanged" and names the model that has, or will have, it all."""
+def create_update(
+    db: Database, reference: str, idempotency: Idempotency | None = None, keep: int | None = None
+) -> Submission:
+    """With nothing new, the outcome is "unchanged" and names the model that has, or will have, it all.
+
+    Once that model has finished, only the newest `keep` finished models of its name remain.
+    """
 
     def create(connection: Connection) -> Submission:
         named = find_model(connection, reference)
@@ -39,26 +46,34 @@ def create_update(db: Database, reference: str, idempotency: Idempotency | None 
                 f"model {named.id} was imported, or its corpus was deleted, so there is nothing to update "
                 "it from: fit a corpus under the same name, which keeps matching topics' ids and labels"
             )
+        if keep is not None and named.name is None:
+            raise InputError(f"keep counts the models of one name, and {named.id} has none: leave it out")
         # Topic ids pass along one line of models, so an update goes on from the newest of its name.
-        parent = (newest_finished(connection, named.name) if named.name else None) or named
+        head = lineage.newest_finished(connection, named.name)
+        parent = named if head is None else find_model(connection, head.id)
         if parent.corpus_id != named.corpus_id:
             raise ConflictError(
                 f"the name {named.name!r} now means model {parent.id}, of another corpus: update that one"
             )
         corpus = find_corpus(connection, named.corpus_id)
+        _require_no_other_corpus(connection, parent)
         if current := _up_to_date(connection, parent, corpus):
             _require_no_append(connection, corpus)
-            return Submission(current.id, [current.job_id] if current.job_id else [], "fit", "unchanged")
-        asked = update_settings(connection, parent)
-        return queue_fit(db, connection, "update", corpus, parent.name, asked, parent=parent)
+            if reference != named.id:
+                _require_no_new_upload(connection, corpus)
+            submission = Submission(
+                current.id, [current.job_id] if current.job_id else [], "fit", "unchanged"
+            )
+        else:
+            asked = lineage.update_settings(connection, parent.job_id)
+            submission = queue_fit(db, connection, "update", corpus, parent.name, asked, parent=parent)
+        if keep is not None and submission.resource_id == parent.id:
+            keep_newest(connection, parent, keep)
+        elif keep is not None:
+            connection.execute(update(models).where(models.c.id == submission.resource_id).values(keep=keep))
+        return submission
 
     return submit(db, idempotency, create)
-
-
-def update_settings(connection: Connection, parent: StoredModel) -> dict[str, Any]:
-    """The parent's settings as they were asked for, except that an update stops when it has settled."""
-    asked = connection.execute(select(jobs.c.options).where(jobs.c.id == parent.job_id)).scalar_one()
-    return {**asked, "sweeps": None}
 
 
 def queue_fit(
@@ -94,6 +109,7 @@ def queue_fit(
             corpus_id=corpus.id,
             corpus_version=corpus.version,
             parent_id=parent.id if parent else None,
+            parent_number=parent.number if parent else None,
             comparison_id=comparison_id,
             settings=settings,
             summary={},
@@ -109,12 +125,28 @@ def _up_to_date(connection: Connection, parent: StoredModel, corpus: StoredCorpu
     if parent.name is None:
         successor = (models.c.parent_id == parent.id) & jobs.c.status.in_((*UNFINISHED, "succeeded"))
     else:
-        successor = (models.c.name == parent.name) & jobs.c.status.in_(UNFINISHED)
+        later = (models.c.name == parent.name) & (models.c.number > parent.number)
+        successor = later & jobs.c.status.in_(UNFINISHED)
     query = MODELS.where(
         successor, models.c.corpus_id == corpus.id, models.c.corpus_version == corpus.version
     )
     row = connection.execute(query.limit(1)).first()
     return None if row is None else StoredModel(*row)
+
+
+def _require_no_other_corpus(connection: Connection, parent: StoredModel) -> None:
+    """The update would follow that fit, and take the name back to the old corpus."""
+    moving = MODELS.where(
+        models.c.name == parent.name,
+        models.c.number > parent.number,
+        models.c.corpus_id != parent.corpus_id,
+        jobs.c.status.in_(UNFINISHED),
+    )
+    if parent.name is not None and (fit := connection.execute(moving.limit(1)).first()):
+        raise ConflictError(
+            f"the name {parent.name!r} is about to mean model {fit.id}, of another corpus: "
+            f"wait for it with GET /v1/jobs/{fit.job_id}?wait=60, then update"
+        )
 
 
 def _require_no_append(connection: Connection, corpus: StoredCorpus) -> None:
@@ -124,4 +156,13 @@ def _require_no_append(connection: Connection, corpus: StoredCorpus) -> None:
         raise ConflictError(
             f"documents are still being appended to corpus {corpus.id}: "
             f"wait for them with GET /v1/jobs/{job_id}?wait=60, then update"
+        )
+
+
+def _require_no_new_upload(connection: Connection, corpus: StoredCorpus) -> None:
+    """Appends by name go to the new upload, so "nothing new" would be the answer for ever."""
+    if corpus.name is not None and (newest := find_corpus(connection, corpus.name)).id != corpus.id:
+        raise ConflictError(
+            f"the model's corpus has nothing new, but its name {corpus.name!r} now means a later upload, "
+            f"{newest.id}: fit that under the model's name, which keeps matching topics' ids and labels"
         )

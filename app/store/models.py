@@ -1,16 +1,15 @@
-"""Models: names, labels, loading, imports, lists and deletes."""
+"""Models: names, labels, loading, lists and deletes."""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from sqlalchemy import Connection, Select, bindparam, delete, func, insert, or_, select, update
+from sqlalchemy import Connection, Select, bindparam, delete, func, or_, select, update
 
-from app.store import blobs
-from app.store.database import Database, Now
-from app.store.errors import ConflictError
+from app.store import blobs, lineage
+from app.store.database import Database
+from app.store.errors import AmbiguousNameError, ConflictError
 from app.store.jobs import UNFINISHED, Status, abandon
 from app.store.paging import LARGEST_INTEGER, Page, newest_first
-from app.store.submissions import Idempotency, Submission, check_name, new_id, submit
 from app.store.tables import jobs, models, topics
 from nptot_core.errors import NotFoundError
 
@@ -37,6 +36,7 @@ class StoredModel:
     created_at: float
     finished_at: float | None
     blob: str | None
+    number: int
 
 
 _STATUS = func.coalesce(jobs.c.status, "succeeded")
@@ -46,16 +46,15 @@ MODELS: Select[*tuple[Any, ...]] = select(
     models.c.job_id,
     jobs.c.error,
     *models.c["corpus_id", "corpus_version", "parent_id", "comparison_id", "settings", "summary"],
-    *models.c["revision", "created_at", "finished_at", "blob"],
+    *models.c["revision", "created_at", "finished_at", "blob", "number"],
 ).join_from(models, jobs, isouter=True)
-_NEWEST = (models.c.finished_at.desc().nulls_last(), models.c.number.desc())
 _HAS_ID = models.c.id == bindparam("reference")
 # Sorting only the numbers spares every request the settings and summaries of the name's older models.
 _BY_REFERENCE = MODELS.where(
     models.c.number
     == select(models.c.number)
     .where(or_(_HAS_ID, models.c.name == bindparam("reference")))
-    .order_by(_HAS_ID.desc(), *_NEWEST)
+    .order_by(_HAS_ID.desc(), models.c.blob.is_(None), models.c.number.desc())
     .limit(1)
     .correlate(None)
     .scalar_subquery()
@@ -63,7 +62,7 @@ _BY_REFERENCE = MODELS.where(
 
 
 def get_model(db: Database, reference: str) -> StoredModel:
-    """By id, or by name: the newest finished model of that name, or else the newest. One quick query."""
+    """By id, or by name: the finished model of that name that was asked for last, or else the newest."""
     with db.read() as connection:
         return find_model(connection, reference)
 
@@ -108,13 +107,7 @@ def read_model(db: Database, blob_id: str) -> "Model":
 def relabel(db: Database, model_id: str, model: "Model") -> "Model":
     """A cheap copy with the present labels: for a cached model whose `revision` has changed."""
     with db.read() as connection:
-        return model.with_labels(given_labels(connection, model_id))
-
-
-def given_labels(connection: Connection, model_id: str) -> dict[int, str | None]:
-    """Each topic's label if a person gave it one, and otherwise None."""
-    rows = connection.execute(select(topics).where(topics.c.model_id == model_id))
-    return {row.topic_id: row.label if row.renamed else None for row in rows}
+        return model.with_labels(lineage.given_labels(connection, model_id))
 
 
 def set_label(db: Database, reference: str, topic_id: int, label: str | None) -> StoredModel:
@@ -141,55 +134,41 @@ def set_label(db: Database, reference: str, topic_id: int, label: str | None) ->
         return find_model(connection, stored.id)
 
 
-def import_model(
-    db: Database, upload: str, name: str | None, idempotency: Idempotency | None = None
-) -> Submission:
-    """Check an uploaded model file and store it at once, with no job. A bad file raises InputError."""
-    from app.store.results import describe_model, store_rows
-
-    try:
-        model = read_model(db, upload)
-        description = describe_model(model)
-    except BaseException:
-        blobs.discard(db, upload)
-        raise
-
-    def create(connection: Connection) -> Submission:
-        if check_name(name) and connection.scalar(select(models.c.id).where(models.c.name == name).limit(1)):
-            raise ConflictError(
-                f"the name {name!r} is in use, and its topic ids would change their meaning: "
-                "import under another name, or delete the models of that name first"
-            )
-        model_id = new_id("model")
-        connection.execute(
-            insert(models).values(
-                id=model_id,
-                created_at=Now(),
-                name=name,
-                corpus_version=model.corpus_version,
-                settings={},
-                summary={},
-                revision=0,
-            )
-        )
-        store_rows(connection, model_id, upload, description)
-        return Submission(model_id)
-
-    return submit(db, idempotency, create, upload)
-
-
-def delete_model(db: Database, reference: str) -> None:
-    """Cancels its fit. By name it deletes one model, and the name falls back to the one before."""
+def delete_model(db: Database, reference: str) -> str:
+    """Cancels its fit and returns its id. By name it deletes one: the name falls back to the one before."""
     with db.write() as connection:
-        remove_model(connection, find_model(connection, reference))
+        stored = find_model(connection, reference)
+        if stored.id != reference:
+            named = (
+                select(models.c.id, _STATUS)
+                .join_from(models, jobs, isouter=True)
+                .where(models.c.name == reference)
+            )
+            statuses = {row[0]: row[1] for row in connection.execute(named.order_by(models.c.number.desc()))}
+            # The name means a finished model, but the user may have the latest request in mind.
+            is_plain = next(iter(statuses)) == stored.id and stored.status == "succeeded"
+            if len(statuses) > 1 and (not is_plain or set(statuses.values()) & set(UNFINISHED)):
+                raise AmbiguousNameError(reference, "models", statuses)
+        remove_model(connection, stored)
+    return stored.id
 
 
 def remove_model(connection: Connection, stored: StoredModel) -> None:
     abandon(connection, jobs.c.id == stored.job_id, "its model was deleted")
     if stored.name is not None:
-        used = next_topic_id(connection, stored.name)
-        connection.execute(update(models).where(models.c.name == stored.name).values(next_topic_id=used))
+        lineage.reserve_topic_ids(connection, stored.name)
+    if stored.blob is not None:
+        lineage.bequeath(connection, stored.id)
     connection.execute(delete(models).where(models.c.id == stored.id))
+
+
+def keep_newest(connection: Connection, stored: StoredModel, keep: int) -> None:
+    """Delete the finished models of its name but the newest `keep`, if it is the newest."""
+    finished = MODELS.where(models.c.name == stored.name, models.c.blob.is_not(None))
+    line = [StoredModel(*row) for row in connection.execute(finished.order_by(models.c.number.desc()))]
+    if line[0].id == stored.id:
+        for old in line[keep:]:
+            remove_model(connection, old)
 
 
 def find_model(connection: Connection, reference: str) -> StoredModel:
@@ -197,13 +176,3 @@ def find_model(connection: Connection, reference: str) -> StoredModel:
     if row is None:
         raise NotFoundError(f"no model has the id or name {reference!r}: GET /v1/models lists them")
     return StoredModel(*row)
-
-
-def next_topic_id(connection: Connection, name: str) -> int:
-    return connection.scalar(select(func.max(models.c.next_topic_id)).where(models.c.name == name)) or 0
-
-
-def newest_finished(connection: Connection, name: str) -> StoredModel | None:
-    query = MODELS.where(models.c.name == name, models.c.blob.is_not(None)).order_by(*_NEWEST).limit(1)
-    row = connection.execute(query).first()
-    return None if row is None else StoredModel(*row)

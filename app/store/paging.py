@@ -36,7 +36,7 @@ def newest_first(
     """Rows made while a client pages through never shift the pages that follow."""
     if cursor is not None:
         query = query.where(table.c.number < read_cursor(cursor))
-    query = query.add_columns(table.c.number).order_by(table.c.number.desc()).limit(limit + 1)
+    query = query.add_columns(table.c.number.label("cursor")).order_by(table.c.number.desc()).limit(limit + 1)
     with db.read() as connection:
         rows = connection.execute(query).all()
     following = str(rows[limit - 1][-1]) if len(rows) > limit else None

@@ -5,11 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import Connection, insert, select, update
 
-from app.store import blobs, leases
+from app.store import blobs, leases, lineage
 from app.store.database import Database, Now
-from app.store.fits import update_settings
 from app.store.leases import Lease
-from app.store.models import StoredModel, find_model, given_labels, newest_finished, next_topic_id
+from app.store.models import find_model, keep_newest
 from app.store.tables import jobs, models, time_components, topics
 
 if TYPE_CHECKING:
@@ -44,36 +43,12 @@ def begin_fit(db: Database, lease: Lease) -> FitInputs:
     """Pin the previous model of the fit's name. If the name has moved on since, the fit follows it afresh."""
     with db.write() as connection:
         leases.require_held(connection, lease)
+        stored = find_model(connection, str(lease.model_id))
+        lineage.follow_name(connection, stored.id)
         job = connection.execute(select(jobs).where(jobs.c.id == lease.job_id)).one()
-        stored = find_model(connection, job.model_id)
-        head = newest_finished(connection, stored.name) if stored.name else None
-        next_id = next_topic_id(connection, stored.name) if stored.name else 0
-        if head is None or head.id == stored.parent_id or (stored.parent_id and _older(head, stored)):
-            labels = given_labels(connection, stored.parent_id) if stored.parent_id else {}
-            return FitInputs(job.previous_blob, labels, next_id, job.kind == "update", job.checkpoint_blob)
-        is_update = (
-            job.kind == "update"
-            and head.corpus_id == stored.corpus_id
-            and (head.corpus_version or 0) <= (stored.corpus_version or 0)
-            and update_settings(connection, head) == job.options
-        )
-        connection.execute(update(models).where(models.c.id == stored.id).values(parent_id=head.id))
-        connection.execute(
-            update(jobs)
-            .where(lease.is_held)
-            .values(
-                kind="update" if is_update else "fit",
-                previous_blob=head.blob,
-                checkpoint_blob=None,
-                checkpoint_sweep=None,
-            )
-        )
-        return FitInputs(head.blob, given_labels(connection, head.id), next_id, is_update, None)
-
-
-def _older(head: StoredModel, stored: StoredModel) -> bool:
-    """The name falls back to an older model when the pinned one is deleted; the pin still holds."""
-    return (head.finished_at or 0) < stored.created_at
+        labels = lineage.inherited_labels(connection, stored.id)
+        next_id = lineage.next_topic_id(connection, stored.name) if stored.name else 0
+        return FitInputs(job.previous_blob, labels, next_id, job.kind == "update", job.checkpoint_blob)
 
 
 def finish_fit(
@@ -83,8 +58,11 @@ def finish_fit(
         leases.succeed(connection, lease, progress)
         stored = find_model(connection, str(lease.model_id))
         # Read now, since topics may have been renamed while the fit ran.
-        labels = given_labels(connection, stored.parent_id) if stored.parent_id else {}
-        store_rows(connection, stored.id, blob_id, description, labels)
+        store_rows(
+            connection, stored.id, blob_id, description, lineage.inherited_labels(connection, stored.id)
+        )
+        if keep := connection.scalar(select(models.c.keep).where(models.c.id == stored.id)):
+            keep_newest(connection, stored, keep)
 
 
 def describe_model(model: "Model") -> Description:
@@ -133,6 +111,7 @@ def store_rows(
             summary=description.summary,
             next_topic_id=description.next_topic_id,
             finished_at=Now(),
+            inherited_labels=None,
         )
     )
     labelled = [_labelled(topic, labels or {}) for topic in description.topics]

@@ -17,7 +17,6 @@ from nptot_core.errors import InputError
 Kind = Literal["ingest", "append", "fit", "update"]
 QUEUES = ("ingest", "fit")
 QUEUE_OF = {"ingest": "ingest", "append": "ingest", "fit": "fit", "update": "fit"}
-REPUBLISH_SECONDS = 2.0
 MAX_NAME_LENGTH = 200
 
 
@@ -114,8 +113,8 @@ def require_room(db: Database, connection: Connection) -> None:
 
 
 def queued() -> dict[str, Any]:
-    """The columns of a job that enters the queue. The caller publishes it after the commit."""
-    return {"status": "queued", "publish_at": Now() + REPUBLISH_SECONDS, "publications": 0}
+    """The columns of a job that enters the queue."""
+    return {"status": "queued"}
 
 
 def enqueue(db: Database, connection: Connection, kind: Kind, lane: str, **columns: Any) -> str:

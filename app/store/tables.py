@@ -18,10 +18,11 @@ from sqlalchemy import (
     Table,
     Text,
     TypeDecorator,
+    literal,
 )
 
 # The newest migration. Naming it here spares an ordinary start the import of Alembic.
-REVISION = "0001"
+REVISION = "0002"
 
 
 def storable(text: str) -> str:
@@ -105,8 +106,6 @@ jobs = _resource(
     Column("lease_until", Double),
     Column("attempts", Integer, nullable=False),
     Column("crashes", Integer, nullable=False),
-    Column("publish_at", Double, nullable=False),
-    Column("publications", Integer, nullable=False),
     Column("progress", _Json),
     Column("result", _Json),
     Column("error", UserText),
@@ -122,7 +121,21 @@ corpora = _resource(
     Column("job_id", Text, ForeignKey("jobs.id"), nullable=False, index=True),
     Column("version", Integer, nullable=False),
     Column("summary", _Json, nullable=False),
+    Column("tally", _Json),  # totals that an append adds to; none while the corpus has no counters
+    _blob("blob"),  # the first upload
+)
+
+pieces = Table(
+    "pieces",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("corpus_id", UserText, ForeignKey("corpora.id", ondelete="CASCADE"), nullable=False, index=True),
+    Column("kind", Text, nullable=False),
+    Column("version", Integer, nullable=False),  # the first version of the corpus that it belongs to
+    Column("level", Integer, nullable=False),
+    Column("merged_at", Integer),  # the version from which a larger piece holds its content
     _blob("blob"),
+    sqlite_autoincrement=True,
 )
 
 # The rows that one attempt at an upload wrote. They belong to the corpus once `version` is set.
@@ -139,7 +152,7 @@ batches = Table(
     Column("first_skipped", BigInteger, nullable=False),
     Column("n_skipped", BigInteger, nullable=False),
     Column("skipped_digest", Text),
-    Column("id_hashes", LargeBinary),  # CRC-32 of each document's id: an index on ids would slow uploads
+    Column("n_pool_rows", BigInteger, nullable=False, server_default="0"),
     sqlite_autoincrement=True,
 )
 
@@ -155,6 +168,33 @@ documents = Table(
     Column("tokens", _Json),
     Column("metadata", _Json),
     Column("parent", Text),
+)
+
+# A pool's row in `documents` has only its id and day. Its text is joined from these, as of any version.
+pool_rows = Table(
+    "pool_rows",
+    metadata,
+    Column("batch_id", Integer, primary_key=True),
+    Column("position", BigInteger, primary_key=True),  # within the batch
+    Column("corpus_number", Integer, nullable=False),
+    Column("document", BigInteger, nullable=False),  # the pool's position in the corpus
+    Column("id", Text, nullable=False),
+    Column("time_start", Double, nullable=False),
+    Column("text", Text),
+    Column("tokens", _Json),
+    Column("metadata", _Json),
+    Index(None, "corpus_number", "document"),
+)
+
+COUNTER_BUCKETS = 1024
+counters = Table(
+    "counters",
+    metadata,
+    Column("batch_id", Integer, primary_key=True),
+    Column("position", Integer, primary_key=True),  # the bucket: its keys modulo COUNTER_BUCKETS
+    Column("corpus_number", Integer, nullable=False),
+    Column("entries", LargeBinary, nullable=False),  # pairs of a key and an increment, little-endian uint64
+    Index(None, "corpus_number", "position"),
 )
 
 skipped_rows = Table(
@@ -182,6 +222,9 @@ models = _resource(
     Column("corpus_id", UserText, ForeignKey("corpora.id", ondelete="SET NULL"), index=True),
     Column("corpus_version", Integer),
     Column("parent_id", Text),
+    Column("parent_number", Integer),
+    Column("inherited_labels", _Json),  # those of a parent that was deleted before this fit had finished
+    Column("keep", Integer),  # how many models of its name are to remain once it has finished
     Column("comparison_id", UserText, ForeignKey("comparisons.id", ondelete="SET NULL"), index=True),
     Column("settings", _Json, nullable=False),
     Column("summary", _Json, nullable=False),
@@ -239,4 +282,6 @@ BLOB_POINTERS = [
 BATCH_ROWS: list[tuple[Table, ColumnElement[int], ColumnElement[int]]] = [
     (documents, batches.c.first_document, batches.c.n_documents),
     (skipped_rows, batches.c.first_skipped, batches.c.n_skipped),
+    (pool_rows, literal(0), batches.c.n_pool_rows),
+    (counters, literal(0), literal(COUNTER_BUCKETS)),
 ]

@@ -1,20 +1,24 @@
-"""Builds a corpus from a stream of documents, or extends one."""
+"""Builds a segment from a stream of rows."""
 
 from array import array
+from collections import Counter
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from nptot_core.corpus.columns import ColumnsBuilder, spell
-from nptot_core.corpus.corpus import Corpus
+from nptot_core.corpus.earlier import Earlier, MergedPool
 from nptot_core.corpus.hashing import hash_documents, hash_text, text_of
-from nptot_core.corpus.languages import detect_languages, named_languages
+from nptot_core.corpus.japanese import japanese_by_option
+from nptot_core.corpus.languages import named_languages
 from nptot_core.corpus.lexicon import Lexicon
-from nptot_core.corpus.tokens import Tokens
+from nptot_core.corpus.pools import Pool, pool_of, stem_of
+from nptot_core.corpus.segment import Memberships, Segment, commonest_first
+from nptot_core.corpus.vectors import VectorsBuilder
 from nptot_core.errors import InputError, Notice
 from nptot_core.reading import Document, Layout, Limits, ReadOptions, Skipped
+from nptot_core.reading.source import too_long
 from nptot_core.times import Times
 
 UNCHANGED = "unchanged"
@@ -22,23 +26,28 @@ CONFLICT = "conflicting_id"
 _LISTED_ROWS = 1000
 
 
-class CorpusBuilder:
-    """Holds token arrays and a few numbers a document. Without `keep_texts`, only the first skipped rows."""
+class SegmentBuilder:
+    """Holds token arrays and a few numbers a row. Without `keep_texts`, only the first skipped rows.
+
+    `earlier` is None for a corpus's first upload, and `options` are always those of the first.
+    """
 
     def __init__(
         self,
         layout: Layout,
-        options: ReadOptions | None = None,
-        base: Corpus | None = None,
+        options: ReadOptions,
+        earlier: Earlier | None = None,
         limits: Limits | None = None,
         keep_texts: bool = False,
     ) -> None:
-        self._layout, self._base, self._keep_texts = layout, base, keep_texts
-        self._options = base.options if base else options or ReadOptions()
-        self._languages = named_languages(self._options.language)
-        self._lexicon = Lexicon(base.words if base else (), limits)
-        self._columns = ColumnsBuilder(base.columns if base else {}, base.free_text if base else [])
-        self._known = {name: position for position, name in enumerate(base.ids)} if base else {}
+        self._japanese = (
+            earlier.japanese if earlier else japanese_by_option(named_languages(options.language))
+        )
+        self._layout, self._options, self._earlier, self._keep_texts = layout, options, earlier, keep_texts
+        self._lexicon = Lexicon(limits=limits, japanese=self._japanese)
+        self._columns = ColumnsBuilder()
+        self._vectors = VectorsBuilder(earlier.n_dimensions if earlier else None)
+        self._pools = _MembershipsBuilder(layout, earlier, limits or Limits()) if layout.pool_by else None
         self._ids: list[str] = []
         self._starts, self._ends = array("d"), array("d")
         self._parents, self._contents, self._given = array("Q"), array("Q"), array("B")
@@ -46,101 +55,98 @@ class CorpusBuilder:
         self._metadata: list[dict[str, Any]] = []
         self._skipped: list[Skipped] = []
         self._n_skipped = 0
-        self._reported = {(row.row, row.id, row.reason) for row in base.skipped} if base else set()
-        if base:
-            self._lexicon.extend(base.tokens)
+        self._changed_parent: str | None = None
 
-    def add(self, document: Document | Skipped) -> Skipped | None:
-        """None if the document was added. Otherwise why not: the code UNCHANGED needs no reporting."""
-        if isinstance(document, Skipped):
-            return self._skip(document)
-        body = document.tokens if document.tokens is not None else document.text or ""
-        values = [(name, value) for name, raw in document.metadata.items() if (value := spell(raw))]
-        content = _hash_content(body, document, values)
-        if self._base and (position := self._known.get(document.id)) is not None:
-            if content == int(self._base.contents[position]):
-                return Skipped(document.row, "the corpus already has this document", UNCHANGED, document.id)
-            reason = (
-                f"the corpus already has the id '{document.id[:100]}', with another text, date or metadata, "
-                "and keeps that one: give this row a new id to add it"
-            )
-            return self._skip(Skipped(document.row, reason, CONFLICT, document.id))
+    def add(self, row: Document | Skipped) -> Pool | Skipped | None:
+        """The pool that the row joined, or None if it became a document, or else why it did neither.
+
+        A row that was skipped with the code UNCHANGED needs no reporting.
+        """
+        if isinstance(row, Skipped):
+            return self._skip(row)
+        body = row.tokens if row.tokens is not None else row.text or ""
+        values = [(name, value) for name, raw in row.metadata.items() if (value := spell(raw))]
+        content = _hash_content(body, row, values)
+        if self._earlier and (refusal := self._compare(row, content, self._earlier)):
+            return refusal
+        pool = self._pools.add(row) if self._pools else None
+        if isinstance(pool, Skipped):
+            return pool
 
         self._lexicon.add(body)
         for name, value in values:
-            self._columns.add(len(self._known) + len(self._ids), name, value)
-        self._ids.append(document.id)
-        self._starts.append(document.start)
-        self._ends.append(document.end)
-        self._parents.append(0 if document.parent is None else hash_text(document.parent))
+            self._columns.add(len(self._ids), name, value)
+        if row.vector is not None:
+            self._vectors.add(len(self._ids), row.vector, row.row)
+        self._ids.append(row.id)
+        self._starts.append(row.start)
+        self._ends.append(row.end)
+        self._parents.append(0 if row.parent is None else hash_text(row.parent))
         self._contents.append(content)
-        self._given.append(document.tokens is not None)
+        self._given.append(row.tokens is not None)
         if self._keep_texts:
-            self._texts.append(document.text)
-            self._metadata.append(document.metadata)
-        return None
+            self._texts.append(row.text)
+            self._metadata.append(row.metadata)
+        return pool
+
+    def _compare(self, row: Document, content: int, earlier: Earlier) -> Skipped | None:
+        stored = earlier.content_of(row.id)
+        if stored == content or (row.alias and earlier.content_of(row.alias) == content):
+            return _unchanged(row)
+        if stored is not None:
+            self._changed_parent = row.parent
+        elif row.parent is None or row.parent != self._changed_parent:
+            return None
+        # New parts of a changed text are refused too, or the corpus would hold a mixture of two texts.
+        reason = (
+            f"the corpus already has the id '{(row.parent or row.id)[:100]}', with another text, date or "
+            "metadata, and keeps that one: give this row a new id to add it"
+        )
+        return self._skip(Skipped(row.row, reason, CONFLICT, row.id))
 
     def _skip(self, row: Skipped) -> Skipped:
-        if (row.row, row.id, row.reason) not in self._reported:
-            self._n_skipped += 1
-            if self._keep_texts or len(self._skipped) + len(self._reported) < _LISTED_ROWS:
-                self._skipped.append(row)
+        self._n_skipped += 1
+        if self._keep_texts or len(self._skipped) < _LISTED_ROWS:
+            self._skipped.append(row)
         return row
 
-    def finish(self, layout: Layout | None = None, warnings: Iterable[Notice] = ()) -> Corpus:
+    def finish(self, layout: Layout | None = None, warnings: Iterable[Notice] = ()) -> Segment:
         """Pass the reading's layout and warnings, which are complete only once it has been read.
 
-        An append that added no document keeps the version.
+        The segment of an append may be empty.
         """
-        base = self._base
-        skipped = (base.skipped if base else []) + self._skipped
-        n_skipped = (base.n_skipped if base else 0) + self._n_skipped
-        if base and not self._ids:
-            return replace(base, skipped=skipped, n_skipped=n_skipped) if self._n_skipped else base
-        if not self._ids:
+        words, tokens = commonest_first(*self._lexicon.finish())
+        given = np.frombuffer(self._given, np.bool_)
+        if self._earlier is None and not self._ids:
             raise InputError(self._why_empty())
-
-        words, tokens = _commonest_first(*self._lexicon.finish())
-        given = _joined(base and base.given, self._given, np.bool_)
-        if not (len(tokens.ids) if given.any() else any(not word.isdecimal() for word in words)):
+        has_words = len(tokens.ids) if given.any() else any(not word.isdecimal() for word in words)
+        if self._earlier is None and not has_words:
             raise InputError(
                 "The corpus has no usable words: its texts hold only numbers, links or punctuation, or "
                 "nothing. Check the text column, or name it with text_column."
             )
-        n_documents = len(given)
-        layout = layout or self._layout
-        if base and (base.times.dated.any() or np.isnan(self._starts).all()):
-            layout = base.layout
-        elif base:
-            layout = base.layout.model_copy(update={"axis": layout.axis})
-        texts = metadata = None
-        if self._keep_texts:
-            n_old = len(self._known)
-            texts = ((base.texts if base else None) or [None] * n_old) + self._texts
-            metadata = ((base.metadata if base else None) or [{} for _ in range(n_old)]) + self._metadata
-        return Corpus(
-            ids=(base.ids if base else []) + self._ids,
-            times=Times(
-                _joined(base and base.times.start, self._starts, np.float64),
-                _joined(base and base.times.end, self._ends, np.float64),
-            ),
+        return Segment(
+            ids=self._ids,
+            times=Times(np.frombuffer(self._starts), np.frombuffer(self._ends)),
             words=words,
             tokens=tokens,
             given=given,
-            fingerprints=hash_documents(tokens, words),
-            contents=_joined(base and base.contents, self._contents, np.uint64),
-            parents=_joined(base and base.parents, self._parents, np.uint64),
-            columns=self._columns.finish(n_documents),
-            free_text=sorted(self._columns.free_text),
-            languages=detect_languages(tokens, ~given, words) if self._languages is None else self._languages,
-            sizes=[*(base.sizes if base else []), n_documents],
-            layout=layout,
+            fingerprints=hash_documents(tokens, words) if self._ids else np.zeros(0, np.uint64),
+            contents=np.frombuffer(self._contents, np.uint64),
+            parents=np.frombuffer(self._parents, np.uint64),
+            columns=self._columns.finish(len(self._ids)),
+            left_out=self._columns.left_out,
+            japanese=self._japanese,
+            sizes=[len(self._ids)] if self._ids else [],
+            layout=layout or self._layout,
             options=self._options,
-            skipped=skipped,
-            n_skipped=n_skipped,
-            warnings=list(dict.fromkeys([*(base.warnings if base else []), *warnings])),
-            texts=texts,
-            metadata=metadata,
+            skipped=self._skipped,
+            n_skipped=self._n_skipped,
+            warnings=list(dict.fromkeys(warnings)),
+            vectors=self._vectors.finish(len(self._ids)),
+            memberships=self._pools.finish() if self._pools else None,
+            texts=self._texts if self._keep_texts else None,
+            metadata=self._metadata if self._keep_texts else None,
         )
 
     def _why_empty(self) -> str:
@@ -151,22 +157,55 @@ class CorpusBuilder:
         return f"The input gave no documents: {count} skipped. Row {first.row}: {first.reason}"
 
 
-def _hash_content(body: str | list[str], document: Document, values: list[tuple[str, str]]) -> int:
+class _MembershipsBuilder:
+    def __init__(self, layout: Layout, earlier: Earlier | None, limits: Limits) -> None:
+        self._layout, self._earlier, self._limits = layout, earlier, limits
+        self._pool_ids: list[str] = []
+        self._starts, self._ends, self._lengths = array("d"), array("d"), array("q")
+        self._totals: dict[str, int] = {}
+        self._merged: dict[Pool, list[MergedPool]] = {}
+        self._copies: Counter[tuple[str, int]] = Counter()
+
+    def add(self, row: Document) -> Pool | Skipped | None:
+        """Skipped if a merged pool already holds the row."""
+        pool, length = pool_of(row, self._layout), len(row.text or row.tokens or ())
+        if pool and (merged := self._merged_pools(pool)):
+            pool = merged[0].pool
+            copy = (pool.id, hash_text(text_of(row.text or row.tokens or "")))
+            self._copies[copy] += 1
+            if self._copies[copy] <= sum(each.n_copies(row) for each in merged):
+                return _unchanged(row)
+        if pool:
+            if pool.id not in self._totals:
+                self._totals[pool.id] = self._earlier.length_of(pool.id) if self._earlier else 0
+            self._totals[pool.id] += length
+            if self._totals[pool.id] > self._limits.max_document_bytes:
+                raise too_long(self._limits, f"the pool of row {row.row}")
+        self._pool_ids.append(pool.id if pool else "")
+        self._starts.append((pool or row).start)
+        self._ends.append((pool or row).end)
+        self._lengths.append(length)
+        return pool
+
+    def _merged_pools(self, pool: Pool) -> list[MergedPool]:
+        if self._earlier is None:
+            return []
+        if pool not in self._merged:
+            alike = self._earlier.merged_pools(stem_of(pool.id))
+            self._merged[pool] = [each for each in alike if each.pool[1:] == pool[1:]]
+        return self._merged[pool]
+
+    def finish(self) -> Memberships | None:
+        if not self._totals:
+            return None
+        days = Times(np.frombuffer(self._starts), np.frombuffer(self._ends))
+        return Memberships(self._pool_ids, days, np.frombuffer(self._lengths, np.int64))
+
+
+def _unchanged(row: Document) -> Skipped:
+    return Skipped(row.row, "the corpus already has this document", UNCHANGED, row.id)
+
+
+def _hash_content(body: str | list[str], row: Document, values: list[tuple[str, str]]) -> int:
     # Only the start of the date: one file's midnight is another's whole day.
-    return hash_text("\1".join([text_of(body), repr(float(document.start)), *map("\0".join, sorted(values))]))
-
-
-def _joined(old: Any, new: "array[Any]", dtype: type[np.generic]) -> Any:
-    values = np.frombuffer(new, dtype)
-    return values if old is None else np.concatenate([old, values])
-
-
-def _commonest_first(words: list[str], tokens: Tokens) -> tuple[list[str], Tokens]:
-    """Renumber in place: given tokens are then ready to sample, with the busiest count rows side by side."""
-    counts = tokens.counts(len(words))
-    order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
-    ranks = np.zeros(len(words), np.int32)
-    ranks[order] = np.arange(len(order))
-    for _, block in tokens.blocks():
-        block.ids[:] = ranks[block.ids]
-    return [words[position] for position in order.tolist()], tokens
+    return hash_text("\1".join([text_of(body), repr(float(row.start)), *map("\0".join, sorted(values))]))

@@ -1,7 +1,7 @@
 """A collection of dated documents, stored as every word they hold, so that each fit can choose its own."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from os import PathLike
 from typing import IO, Any
@@ -9,13 +9,15 @@ from typing import IO, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from nptot_core.archive import checked_array, consistent, read_archive, write_archive
-from nptot_core.arrays import Booleans
-from nptot_core.corpus.columns import Column
-from nptot_core.corpus.hashing import Hashes
+from nptot_core.corpus.builder import SegmentBuilder
+from nptot_core.corpus.earlier import EarlierRows
+from nptot_core.corpus.joining import join
+from nptot_core.corpus.languages import detect_languages, named_languages
 from nptot_core.corpus.lists import listed_documents
-from nptot_core.corpus.tokens import Tokens
-from nptot_core.errors import InputError, Notice
+from nptot_core.corpus.pools import pooled
+from nptot_core.corpus.segment import Segment, fields_of
+from nptot_core.corpus.segment_file import read_segment, write_segment
+from nptot_core.errors import InputError
 from nptot_core.reading import (
     Document,
     Layout,
@@ -27,42 +29,33 @@ from nptot_core.reading import (
     read_records,
 )
 from nptot_core.settings import validated
-from nptot_core.times import TimeAxis, Times, time_range
+from nptot_core.times import TimeAxis, time_range
 
 Path = str | PathLike[str]
 Records = Iterable[Mapping[str, Any]]
+_PROGRESS_ROWS = 200
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Corpus:
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Corpus(Segment):
     """Documents in the order they came. A corpus never changes: `append` gives a new one."""
 
-    ids: list[str]
-    times: Times
-    words: list[str]
-    """Every distinct word, stop words too, commonest first; `tokens` holds positions in this list."""
-    tokens: Tokens
-    given: Booleans
-    """The documents that came as tokens, which no default rule touches."""
-    fingerprints: Hashes
-    """Equal for documents with the same words in the same order; 0 for a document with none."""
-    contents: Hashes
-    """Of text, date and metadata as they came, to tell a row sent again from a changed one."""
-    parents: Hashes
-    """Of the text that a document was cut from, or 0."""
-    columns: dict[str, Column]
-    free_text: list[str]
-    """Metadata columns too long or too varied to be held in `columns`."""
     languages: list[str]
-    sizes: list[int]
-    """The number of documents at each version."""
-    layout: Layout
-    options: ReadOptions
-    skipped: list[Skipped]
-    n_skipped: int
-    warnings: list[Notice]
-    texts: list[str | None] | None = None
-    metadata: list[dict[str, Any]] | None = None
+    unpooled: Segment | None = None
+    """Under `pool_by`, the rows that the documents were pooled from."""
+    encoded: dict[str, dict[int, NDArray[np.float16]]] = field(default_factory=dict)
+    """Sentence vectors that fits have made, by encoder and fingerprint. Appends share it; it is not saved."""
+
+    @classmethod
+    def from_segments(cls, segments: Sequence[Segment], languages: list[str] | None = None) -> "Corpus":
+        """The corpus of these uploads. Its languages are found unless they are given."""
+        rows = join(segments)
+        documents = pooled(rows)
+        if languages is None:
+            languages = named_languages(rows.options.language)
+        if languages is None:
+            languages = detect_languages(documents.tokens, ~documents.given, documents.words)
+        return cls(**fields_of(documents), languages=languages, unpooled=rows if rows.memberships else None)
 
     @classmethod
     def from_file(
@@ -94,14 +87,18 @@ class Corpus:
         *,
         ids: Iterable[Any] | None = None,
         metadata: Any = None,
+        vectors: Any = None,
         **options: Any,
     ) -> "Corpus":
         """One document for each text, blank ones too, so that results line up with the input.
 
-        `metadata` is a data frame, a dictionary of columns, or one dictionary for each text.
+        `metadata` is a data frame, a dictionary of columns, or one dictionary for each text. `vectors` are
+        your own sentence vectors: a matrix or list with a row for each text, None or NaN where it has none.
         """
         chosen = validated(ReadOptions, options)
-        return _build(*listed_documents(texts, times, ids, metadata, chosen, as_tokens=False), chosen)
+        return _build(
+            *listed_documents(texts, times, ids, metadata, vectors, chosen, as_tokens=False), chosen
+        )
 
     @classmethod
     def from_tokens(
@@ -111,11 +108,14 @@ class Corpus:
         *,
         ids: Iterable[Any] | None = None,
         metadata: Any = None,
+        vectors: Any = None,
         **options: Any,
     ) -> "Corpus":
         """As `from_texts`, for documents already cut into words. A fit keeps them all unless told not to."""
         chosen = validated(ReadOptions, options)
-        return _build(*listed_documents(token_lists, times, ids, metadata, chosen, as_tokens=True), chosen)
+        return _build(
+            *listed_documents(token_lists, times, ids, metadata, vectors, chosen, as_tokens=True), chosen
+        )
 
     def append(self, source: "Path | Records | Corpus", *, limits: Limits | None = None) -> "Corpus":
         """This corpus and the documents of a file or of dictionaries, read as its own were.
@@ -139,9 +139,12 @@ class Corpus:
         *,
         ids: Iterable[Any] | None = None,
         metadata: Any = None,
+        vectors: Any = None,
     ) -> "Corpus":
         """As `append`, with the arguments of `from_texts`."""
-        listed = listed_documents(texts, times, ids, metadata, self.options, False, self._settled_axis)
+        listed = listed_documents(
+            texts, times, ids, metadata, vectors, self.options, False, self._settled_axis, appending=True
+        )
         return _build(*listed, self.options, self)
 
     def append_tokens(
@@ -151,9 +154,12 @@ class Corpus:
         *,
         ids: Iterable[Any] | None = None,
         metadata: Any = None,
+        vectors: Any = None,
     ) -> "Corpus":
         """As `append`, with the arguments of `from_tokens`."""
-        listed = listed_documents(token_lists, times, ids, metadata, self.options, True, self._settled_axis)
+        listed = listed_documents(
+            token_lists, times, ids, metadata, vectors, self.options, True, self._settled_axis, appending=True
+        )
         return _build(*listed, self.options, self)
 
     @property
@@ -161,25 +167,13 @@ class Corpus:
         return self.axis if self.n_undated < self.n_documents else None
 
     @property
-    def axis(self) -> TimeAxis:
-        return self.layout.axis
+    def rows(self) -> Segment:
+        """What is saved and appended to: the documents, or under `pool_by` their rows."""
+        return self if self.unpooled is None else self.unpooled
 
     @property
     def version(self) -> int:
         return len(self.sizes)
-
-    @property
-    def n_documents(self) -> int:
-        return len(self.ids)
-
-    @property
-    def n_tokens(self) -> int:
-        """Every word read, before a fit removes any."""
-        return len(self.tokens.ids)
-
-    @property
-    def n_undated(self) -> int:
-        return int(np.count_nonzero(~self.times.dated))
 
     @property
     def n_duplicates(self) -> int:
@@ -199,11 +193,7 @@ class Corpus:
     @property
     def detected(self) -> dict[str, Any]:
         """How the input was read, ready for JSON."""
-        layout = self.layout.model_dump(mode="json")
-        return {**layout["axis"], **layout, "languages": self.languages}
-
-    def __len__(self) -> int:
-        return self.n_documents
+        return describe_layout(self.layout, self.languages)
 
     def __repr__(self) -> str:
         span = self.time_range
@@ -217,62 +207,18 @@ class Corpus:
 
     def save(self, file: IO[bytes]) -> None:
         """Write all that fits and appends need, without the texts."""
-        header = {
-            **{name: getattr(self, name) for name in _PLAIN_FIELDS},
-            "columns": [[name, column.values] for name, column in self.columns.items()],
-            "layout": self.layout.model_dump(mode="json"),
-            "options": self.options.model_dump(mode="json"),
-            "skipped": [asdict(row) for row in self.skipped],
-            "warnings": [asdict(notice) for notice in self.warnings],
-        }
-        arrays = {
-            **{name: getattr(self, name) for name in (*_HASH_FIELDS, "given")},
-            **{f"column{number}": column.codes for number, column in enumerate(self.columns.values())},
-            "start": self.times.start,
-            "end": self.times.end,
-            "tokens": self.tokens.ids,
-            "marks": self.tokens.marks,
-            "offsets": self.tokens.offsets,
-        }
-        write_archive(file, "corpus", header, arrays)
+        write_segment(file, self.rows, self.languages)
 
     @classmethod
     def open(cls, file: IO[bytes]) -> "Corpus":
         """Read what `save` wrote."""
-        header, arrays = read_archive(file, "corpus")
-        with consistent("corpus"):
-            each = (len(header["ids"]),)
-            ids = checked_array(arrays, "tokens", np.int32, (None,), low=0, high=len(header["words"]) - 1)
-            offsets = checked_array(arrays, "offsets", np.int64, (each[0] + 1,))
-            if offsets[0] != 0 or offsets[-1] != len(ids) or (np.diff(offsets) < 0).any():
-                raise ValueError("its documents do not cover its tokens")
-            start, end = (checked_array(arrays, name, np.float64, each, allow_nan=True) for name in _ENDS)
-            columns = {
-                name: Column(
-                    checked_array(arrays, f"column{number}", np.int32, each, low=-1, high=len(values) - 1),
-                    values,
-                )
-                for number, (name, values) in enumerate(header["columns"])
-            }
-            fields: dict[str, Any] = {name: header[name] for name in _PLAIN_FIELDS}
-            fields |= {name: checked_array(arrays, name, np.uint64, each) for name in _HASH_FIELDS}
-            return cls(
-                **fields,
-                times=Times(start, end),
-                tokens=Tokens(ids, checked_array(arrays, "marks", np.uint8, ids.shape), offsets),
-                given=checked_array(arrays, "given", np.bool_, each),
-                columns=columns,
-                layout=Layout.model_validate(header["layout"]),
-                options=ReadOptions.model_validate(header["options"]),
-                skipped=[Skipped(**row) for row in header["skipped"]],
-                warnings=[Notice(**notice) for notice in header["warnings"]],
-            )
+        rows, languages = read_segment(file)
+        return cls.from_segments([rows], languages)
 
 
-_PLAIN_FIELDS = ("ids", "words", "free_text", "languages", "sizes", "n_skipped")
-_HASH_FIELDS = ("fingerprints", "contents", "parents")
-_PROGRESS_ROWS = 200
-_ENDS = ("start", "end")
+def describe_layout(layout: Layout, languages: list[str]) -> dict[str, Any]:
+    fields = layout.model_dump(mode="json")
+    return {**fields["axis"], **fields, "languages": languages}
 
 
 def _rows(records: Any) -> Records:
@@ -288,22 +234,42 @@ def _read(
     keep_texts: bool = True,
     on_progress: Callable[[float], None] | None = None,
 ) -> Corpus:
-    from nptot_core.corpus.builder import CorpusBuilder
-
-    builder = CorpusBuilder(reading.layout, options, base, limits, keep_texts)
+    earlier = None if base is None else EarlierRows(base.rows)
+    builder = SegmentBuilder(reading.layout, options, earlier, limits, keep_texts)
     for number, document in enumerate(reading):
         builder.add(document)
         if on_progress and number % _PROGRESS_ROWS == 0:
             on_progress(reading.fraction)
-    return builder.finish(reading.layout, reading.warnings)
+    return _extended(base, builder.finish(reading.layout, reading.warnings), limits)
 
 
 def _build(
     documents: Iterable[Document | Skipped], layout: Layout, options: ReadOptions, base: Corpus | None = None
 ) -> Corpus:
-    from nptot_core.corpus.builder import CorpusBuilder
-
-    builder = CorpusBuilder(layout, options, base, keep_texts=True)
+    earlier = None if base is None else EarlierRows(base.rows)
+    builder = SegmentBuilder(layout, options, earlier, keep_texts=True)
     for document in documents:
         builder.add(document)
-    return builder.finish()
+    return _extended(base, builder.finish(), None)
+
+
+def _extended(base: Corpus | None, added: Segment, limits: Limits | None) -> Corpus:
+    """An append that adds no row keeps the version, and one sent again lists no skipped row again."""
+    if base is None:
+        return Corpus.from_segments([added])
+    reported = {(row.row, row.id, row.reason) for row in base.skipped}
+    skipped = [row for row in added.skipped if (row.row, row.id, row.reason) not in reported]
+    if added.ids:
+        corpus = Corpus.from_segments([base.rows, replace(added, skipped=skipped, n_skipped=len(skipped))])
+        check_vocabulary(corpus, limits or Limits())
+        return replace(corpus, encoded=base.encoded)
+    if not skipped:
+        return base
+    rows = replace(base.rows, skipped=base.skipped + skipped, n_skipped=base.n_skipped + len(skipped))
+    return replace(Corpus.from_segments([rows], base.languages), encoded=base.encoded)
+
+
+def check_vocabulary(corpus: Corpus, limits: Limits) -> None:
+    """Each upload is within the limit, but together they may pass it."""
+    if len(corpus.words) > limits.max_vocabulary:
+        raise limits.exceeded("max_vocabulary", "The number of distinct words", "start another corpus")

@@ -6,8 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from nptot_core.corpus.vectors import listed_vectors
 from nptot_core.errors import InputError
-from nptot_core.reading import Document, Layout, ReadOptions, Skipped, content_id, read_records
+from nptot_core.reading import Document, Layout, ReadOptions, content_id
+from nptot_core.reading.regroup import split_document
 from nptot_core.times import TimeAxis, read_times
 from nptot_core.times.column import as_cells
 
@@ -17,10 +19,12 @@ def listed_documents(
     times: Any,
     ids: Any,
     metadata: Any,
+    vectors: Any,
     options: ReadOptions,
     as_tokens: bool,
     axis: TimeAxis | None = None,
-) -> tuple[Iterable[Document | Skipped], Layout]:
+    appending: bool = False,
+) -> tuple[Iterable[Document], Layout]:
     """`axis` is that of the corpus to be extended, if it has one."""
     kind = "tokens" if as_tokens else "text"
     if (
@@ -32,41 +36,29 @@ def listed_documents(
     bodies = [(_tokens if as_tokens else _text)(body, row) for row, body in enumerate(bodies, 1)]
     if times is None:
         times = [None] * len(bodies)
-    asked = TimeAxis(
-        numeric=options.time_format == "number",
-        timezone=options.timezone or "UTC",
-        time_format=options.time_format,
-        date_order=options.date_order,
-    )
+    asked = options.axis()
     periods, axis = read_times(times, axis or (asked if asked != TimeAxis() else None))
     _check_length("times", len(periods), len(bodies))
     rows = _metadata_rows(metadata, len(bodies))
     names = [""] * len(bodies) if ids is None else _given_ids(ids, len(bodies))
+    vectors = [None] * len(bodies) if vectors is None else listed_vectors(vectors)
+    _check_length("vectors", len(vectors), len(bodies))
 
     def documents() -> Iterator[Document]:
         known: set[str] = set()
         copies: dict[str, int] = {}
-        columns = zip(names, periods.start.tolist(), periods.end.tolist(), bodies, rows, strict=True)
-        for number, (name, start, end, body, row) in enumerate(columns, 1):
+        columns = zip(names, periods.start.tolist(), periods.end.tolist(), bodies, rows, vectors, strict=True)
+        for number, (name, start, end, body, row, vector) in enumerate(columns, 1):
             text, tokens = (None, body) if as_tokens else (body, None)
-            document = Document(name, start, end, text, tokens, row, None, number)
+            document = Document(name, start, end, text, tokens, row, None, number, vector=vector)
             if ids is None:
                 document.id = content_id(document, known, copies)
                 known.add(document.id)
-            yield document
-
-    if options.split_paragraphs or options.pool_by:
-        records = (
-            {**row, "id": document.id, "timestamp": time, kind: body}
-            for document, time, body, row in zip(documents(), as_cells(times), bodies, rows, strict=True)
-        )
-        named = {
-            "id_column": "id",
-            "time_column": "timestamp",
-            "text_column": None if as_tokens else ["text"],
-        }
-        with read_records(records, options.model_copy(update=named)) as reading:
-            return list(reading), reading.layout
+            if options.split_paragraphs and text:
+                text = text.replace("\r\n", "\n").replace("\r", "\n")
+                yield from split_document(document, [text], options.split_paragraphs)
+            else:
+                yield document
 
     return documents(), Layout(
         text_columns=[] if as_tokens else ["text"],
@@ -74,7 +66,21 @@ def listed_documents(
         time_column="timestamp",
         time_columns=["timestamp"],
         axis=axis,
+        split_paragraphs=options.split_paragraphs,
+        pool_by=options.pool_by and _pooled_column(options.pool_by, rows, required=not appending),
     )
+
+
+def _pooled_column(wanted: str, rows: list[dict[str, Any]], required: bool) -> str:
+    names = dict.fromkeys(name for row in rows for name in row)
+    found = (
+        wanted if wanted in names else next((name for name in names if name.lower() == wanted.lower()), None)
+    )
+    if found is None and required:
+        raise InputError(
+            f"pool_by: metadata has no column {wanted!r}: give that column, or leave out pool_by"
+        )
+    return found or wanted
 
 
 def _is_missing(value: Any) -> bool:

@@ -62,7 +62,7 @@ def _cluster_keys(corpus: Corpus, name: str | None) -> Hashes:
         return corpus.parents
     if name == corpus.layout.id_column and name not in corpus.columns:
         return corpus.parents
-    column = find_column(corpus.columns, name, "cluster_by")
+    column = find_column(corpus.columns, name, "cluster_by", corpus.left_out)
     return np.where(column.codes >= 0, hash_texts(column.values)[column.codes], corpus.parents)
 
 

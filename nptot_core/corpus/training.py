@@ -1,6 +1,6 @@
 """What a fit sees of a corpus."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,9 @@ from nptot_core.corpus.learning import learn_rules
 from nptot_core.corpus.rules import Rewriter, Rules, phrase_term
 from nptot_core.corpus.split import split
 from nptot_core.corpus.tokens import Tokens, distinct, offsets_of
+from nptot_core.corpus.vectors import Vectors
 from nptot_core.corpus.vocabulary import Report, TermCounts, choose_terms
+from nptot_core.corpus.wishes import word_warnings
 from nptot_core.errors import InputError, Notice
 from nptot_core.settings import FitSettings, VocabularySettings
 from nptot_core.times import TimeAxis, Times
@@ -44,6 +46,10 @@ class TrainingSet:
     """For each reason, `n_words` and their `count`."""
     corpus_version: int
     warnings: list[Notice]
+    left_out: dict[str, str] = field(default_factory=dict)
+    """The metadata columns that are not in `columns`, each with the cause."""
+    vectors: Vectors | None = None
+    """The users' own, as in the corpus."""
 
 
 def select(corpus: Corpus, settings: FitSettings, previous: Encoder | None = None) -> TrainingSet:
@@ -65,6 +71,11 @@ def select(corpus: Corpus, settings: FitSettings, previous: Encoder | None = Non
             corpus, settings.vocabulary, training, previous, report
         )
 
+    columns = {
+        name: column
+        for name, column in corpus.columns.items()
+        if name == settings.cluster_by or column.is_categorical()
+    }
     return TrainingSet(
         words=words,
         offsets=offsets,
@@ -75,16 +86,14 @@ def select(corpus: Corpus, settings: FitSettings, previous: Encoder | None = Non
         held_out=sides.held_out,
         counted=sides.counted,
         clusters=sides.clusters,
-        columns={
-            name: column
-            for name, column in corpus.columns.items()
-            if name == settings.cluster_by or column.is_categorical()
-        },
+        columns=columns,
         encoder=Encoder(vocabulary, rules, corpus.n_documents, n_trained),
         removed=report.entries,
         removed_totals=report.totals,
         corpus_version=corpus.version,
-        warnings=sides.warnings + _emptied(offsets),
+        warnings=sides.warnings + _emptied(offsets) + word_warnings(settings.vocabulary, corpus, rules),
+        left_out=corpus.left_out | {name: "varied" for name in corpus.columns if name not in columns},
+        vectors=corpus.vectors,
     )
 
 

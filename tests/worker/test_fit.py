@@ -6,7 +6,7 @@ import re
 import pytest
 from sqlalchemy import select
 
-from app.store import blobs, comparisons, corpora, fits, jobs, leases, models, sweeping, tables
+from app.store import blobs, comparisons, corpora, fits, imports, jobs, leases, models, sweeping, tables
 from app.store.errors import ConflictError
 from nptot_core import FitSettings
 from nptot_core.errors import InputError, NotFoundError
@@ -72,7 +72,7 @@ def test_a_fit_pins_the_version_it_was_queued_with(db):
     assert finished(db, submission).corpus_version == 1
     assert_same_model(loaded(db, "themes"), undisturbed(sweeps=SWEEPS))
     sweeping.clear_garbage(db)
-    assert count(db, "blobs") == 2
+    assert count(db, "blobs") == 3  # the upload, the append and the model
 
 
 def test_a_name_means_its_newest_finished_model(db):
@@ -216,13 +216,13 @@ def test_an_import_keeps_labels_and_a_bad_one_leaves_nothing(db):
     expected = undisturbed(sweeps=SWEEPS)
     expected = expected.with_labels({expected.topic_ids[0]: "Trade"})
     expected.save(file := io.BytesIO())
-    models.import_model(db, store_blob(db, file.getvalue()), "copy")
+    imports.import_model(db, store_blob(db, file.getvalue()), "copy")
     assert_same_model(loaded(db, "copy"), expected)
     with pytest.raises(ConflictError, match="in use"):
-        models.import_model(db, store_blob(db, file.getvalue()), "copy")
+        imports.import_model(db, store_blob(db, file.getvalue()), "copy")
     for spoilt in (file.getvalue()[:-100], b"", b"not a model"):
         with pytest.raises(InputError):
-            models.import_model(db, store_blob(db, spoilt), None)
+            imports.import_model(db, store_blob(db, spoilt), None)
     sweeping.clear_garbage(db)
     assert (count(db, "models"), count(db, "blobs")) == (1, 2)
 

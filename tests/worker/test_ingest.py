@@ -8,7 +8,6 @@ from sqlalchemy import event
 
 from app.store import batches, corpora, documents, jobs, sweeping
 from app.store.errors import ConflictError
-from nptot_core.errors import NotFoundError
 from tests.support.jobs import json_lines, queue_upload, run_queued, store_blob
 from tests.support.rows import count
 from tests.support.samples import records
@@ -57,7 +56,6 @@ def test_texts_and_metadata_come_back_as_they_were_sent(db):
     assert (first.id, first.text, first.end - first.start) == (rows[0]["id"], awkward, 86400)
     assert first.metadata == {"note": awkward, "tags": ["a", {"b": 1.5}]}
     assert (second.position, second.start, second.end) == (1, None, None)
-    assert documents.get_document(db, corpus.id, rows[0]["id"]) == first
     assert (corpus.summary["n_documents"], corpus.summary["n_undated"], corpus.version) == (2, 1, 1)
 
 
@@ -78,7 +76,7 @@ def test_values_that_databases_refuse_do_not_fail_an_upload(db, in_array):
 
 def test_given_tokens_are_kept(db):
     corpus = upload(db, [{"id": "a", "timestamp": "2001", "tokens": ["New York", "the"]}])
-    assert documents.get_document(db, corpus.id, "a").tokens == ["New York", "the"]
+    assert documents.documents_at(db, corpus.id, [0])[0].tokens == ["New York", "the"]
 
 
 def test_documents_keep_their_positions_across_appends(db):
@@ -96,11 +94,6 @@ def test_documents_keep_their_positions_across_appends(db):
     assert documents.metadata_between(db, corpus.id, 18, 37) == [
         document.metadata for document in stored[18:37]
     ]
-    assert documents.get_document(db, corpus.id, rows[36]["id"]).position == 36
-    with pytest.raises(NotFoundError):
-        documents.get_document(db, corpus.id, "absent\0")
-    sweeping.clear_garbage(db)
-    assert count(db, "blobs") == 1
 
 
 def test_sending_the_same_rows_again_changes_nothing(db):
@@ -118,7 +111,7 @@ def test_a_known_id_with_other_content_is_reported(db):
     assert (skipped.row, skipped.id, skipped.job_id) == (1, records()[3]["id"], job.id)
     after = corpora.get_corpus(db, "sample")
     assert (after.version, after.summary["n_skipped"]) == (1, 1)
-    assert documents.get_document(db, corpus.id, skipped.id).text == records()[3]["text"]
+    assert documents.documents_at(db, corpus.id, [3])[3].text == records()[3]["text"]
 
 
 def test_a_failed_upload_or_append_leaves_nothing_half_stored(db):

@@ -108,7 +108,7 @@ async def get_comparison(
 
 @router.delete("/{id}", status_code=204)
 def delete_comparison(request: Request, id: ComparisonReference) -> None:
-    """Deletes its models too.
+    """Deletes its models too. If several comparisons have the name, the answer is a 409 that lists their ids.
 
     curl -X DELETE localhost:8000/v1/comparisons/kinds
     """

@@ -21,12 +21,13 @@ from app.api.starting import IdempotencyKey, idempotency, start, started_respons
 from app.store import corpora, documents, jobs
 from app.store.database import Database
 from app.store.submissions import Submission
-from nptot_core.times import TimeAxis, format_time
+from nptot_core.reading import stored_options
+from nptot_core.times import TimeAxis, format_time, portable_zone
 
 router = new_router("/v1/corpora", "corpora")
 
 CorpusReference = Annotated[Reference, Path(description="The corpus's id or name.", examples=["speeches"])]
-_COUNTS = ("n_documents", "n_undated", "n_skipped", "n_duplicates", "n_tokens", "time_range", "detected")
+_COUNTS = ("n_documents", "n_undated", "n_skipped", "n_duplicates", "n_tokens", "time_range")
 _LEADING_NAME = re.compile(rb'\s*\{\s*"name"\s*:\s*("(?:[^"\\]|\\.)*")\s*,\s*"documents"\s*:\s*\[')
 _DOCUMENTS_BODY = {
     "schema": {
@@ -56,9 +57,19 @@ def describe(corpus: corpora.StoredCorpus) -> dict[str, Any]:
         "created_at": moment(corpus.created_at),
         "version": corpus.version,
         **{name: corpus.summary.get(name) for name in _COUNTS},
-        "options": corpus.options,
+        "detected": _detected(corpus),
+        "options": stored_options(corpus.options),
         "warnings": corpus.summary.get("warnings", []),
     }
+
+
+def _detected(corpus: corpora.StoredCorpus) -> dict[str, Any] | None:
+    """An old corpus may name a zone that only its server knows, and that a browser would refuse."""
+    detected: dict[str, Any] | None = corpus.summary.get("detected")
+    if not detected or "axis" not in detected:
+        return detected
+    zone = {"timezone": portable_zone(detected["axis"]["timezone"])}
+    return detected | zone | {"axis": detected["axis"] | zone}
 
 
 def describe_document(document: documents.StoredDocument, axis: TimeAxis) -> dict[str, Any]:
@@ -143,7 +154,9 @@ def _reading_jobs(db: Database, corpus_id: str) -> set[str]:
 def delete_corpus(request: Request, id: CorpusReference) -> None:
     """Deletes the texts and cancels the corpus's jobs. Finished models stay, without their texts.
 
-    curl -X DELETE localhost:8000/v1/corpora/speeches
+    If several corpora have the name, the answer is a 409 that lists their ids.
+
+        curl -X DELETE localhost:8000/v1/corpora/speeches
     """
     corpora.delete_corpus(service_of(request).db, id)
 

@@ -6,6 +6,7 @@ from typing import IO, Annotated, Any
 
 from fastapi import Path, Query, Request, Response
 from fastapi.responses import StreamingResponse
+from pydantic import Field
 from starlette.concurrency import run_in_threadpool
 
 from app.api import uploads
@@ -18,7 +19,7 @@ from app.api.schemas.common import Page
 from app.api.schemas.resources import Model, ModelDetails
 from app.api.service import Service, service_of
 from app.api.starting import IdempotencyKey, idempotency, start, started_responses
-from app.store import corpora, fits, models
+from app.store import corpora, fits, imports, models
 from nptot_core.settings import FitSettings
 
 router = new_router("/v1/models", "models")
@@ -31,6 +32,16 @@ _RESULTS = ("software_version", "n_topics", "n_time_components", "time_range", "
 _VALUES_SHOWN = 200
 _MODEL_FILE = "application/zip"
 _CHUNK_BYTES = 2**20
+
+
+class UpdateQuery(queries.Waiting):
+    keep: int | None = Field(
+        default=None,
+        ge=1,
+        le=1_000_000,
+        description="Once the update has succeeded, delete all but this many of the newest finished models "
+        "of its name. By default all are kept.",
+    )
 
 
 def describe(stored: models.StoredModel) -> dict[str, Any]:
@@ -120,12 +131,13 @@ async def get_model(
 def delete_model(request: Request, id: ModelReference) -> None:
     """Deletes one model and cancels its fit. Its name then means the model before it, if there is one.
 
-    curl -X DELETE localhost:8000/v1/models/speeches
+    While a name has a fit under way, or a failed or cancelled one after its newest model, a delete by that
+    name is a 409 that lists the ids.
+
+        curl -X DELETE localhost:8000/v1/models/speeches
     """
     service = service_of(request)
-    stored = models.get_model(service.db, id)
-    models.delete_model(service.db, stored.id)
-    service.models.forget(stored.id)
+    service.models.forget(models.delete_model(service.db, id))
 
 
 @router.post(
@@ -137,7 +149,7 @@ def delete_model(request: Request, id: ModelReference) -> None:
 async def update_model(
     request: Request,
     id: ModelReference,
-    query: Annotated[queries.Waiting, Query()],
+    query: Annotated[UpdateQuery, Query()],
     key: IdempotencyKey = None,
 ) -> Response:
     """Make a new model of the same name that takes in the appended documents, starting from this one.
@@ -145,10 +157,11 @@ async def update_model(
     curl -X POST 'localhost:8000/v1/models/speeches/updates?wait=600'
     """
     service = service_of(request)
+    once = idempotency(request, key, *([] if query.keep is None else [query.keep]))
     return await start(
         request,
         "models",
-        lambda: fits.create_update(service.db, id, idempotency(request, key)),
+        lambda: fits.create_update(service.db, id, once, query.keep),
         lambda submission: _details(service, submission.resource_id),
         query.wait,
     )
@@ -197,7 +210,7 @@ async def import_model(
     async with uploads.receive(request, query, digest=bool(key), queued=False) as upload:
         once = idempotency(request, key, upload.options.name, upload.digest)
     submission = await run_in_threadpool(
-        models.import_model, service.db, upload.blob, upload.options.name, once
+        imports.import_model, service.db, upload.blob, upload.options.name, once
     )
     details = await run_in_threadpool(_details, service, submission.resource_id)
     return json_response(details, 201, {"Location": f"/v1/models/{submission.resource_id}"})

@@ -28,7 +28,7 @@ class Corpus(BaseModel):
     job_id: JobId | None = Field(description="The job that read the first upload.")
     error: str | None = Field(description="Why it failed.", examples=[None])
     created_at: Moment
-    version: int = Field(description="Rises with each append that adds documents.", examples=[1])
+    version: int = Field(description="Rises with each append that adds rows.", examples=[1])
     n_documents: int | None = Field(examples=[8270])
     n_undated: int | None = Field(examples=[0])
     n_skipped: int | None = Field(examples=[2])

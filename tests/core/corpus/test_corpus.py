@@ -6,9 +6,9 @@ import pandas as pd
 import pytest
 
 from nptot_core.archive import ArchiveError, read_archive, write_archive
-from nptot_core.corpus import CONFLICT, UNCHANGED, Corpus, CorpusBuilder, columns, select
+from nptot_core.corpus import CONFLICT, Corpus, columns, select
 from nptot_core.errors import InputError, LimitError
-from nptot_core.reading import Document, Layout, Limits
+from nptot_core.reading import Limits
 from nptot_core.settings import FitSettings
 
 ROWS = [
@@ -135,13 +135,6 @@ def test_lists_without_ids_can_be_appended_twice():
     assert second.append([NEW]).ids[-1] == "d"
 
 
-def test_builder_tells_its_caller_what_became_of_each_document():
-    document = Document("a", 0.0, 1.0, "wheat")
-    builder = CorpusBuilder(Layout())
-    assert builder.add(document) is None
-    assert CorpusBuilder(Layout(), base=builder.finish()).add(document).code == UNCHANGED
-
-
 def test_a_saved_corpus_gives_the_same_fit_input_without_its_texts():
     corpus = Corpus.from_records(ROWS)
     again = reopened(corpus)
@@ -154,7 +147,7 @@ def test_a_saved_corpus_gives_the_same_fit_input_without_its_texts():
 def test_an_inconsistent_file_is_refused(name):
     file, damaged = io.BytesIO(), io.BytesIO()
     Corpus.from_records(ROWS).save(file)
-    header, arrays = read_archive(file, "corpus")
+    header, arrays = read_archive(file, "corpus", 2)
     arrays[name][-1] = 99
     write_archive(damaged, "corpus", header, arrays)
     with pytest.raises(ArchiveError, match="inconsistent"):
@@ -167,7 +160,7 @@ def test_free_text_metadata_stays_out_of_a_fit(monkeypatch):
     assert list(select(corpus, FitSettings()).columns) == ["party"]
     assert list(select(corpus, FitSettings(cluster_by="link")).columns) == ["party", "link"]
     monkeypatch.setattr(columns, "MAX_VALUES", 20)
-    assert Corpus.from_texts(["wheat"] * 60, metadata=metadata).free_text == ["link", "note"]
+    assert Corpus.from_texts(["wheat"] * 60, metadata=metadata).left_out == {"link": "free_text"}
 
 
 def test_a_row_has_the_same_id_from_lists_as_from_records():

@@ -1,0 +1,83 @@
+"""The line of models of one name, along which topic ids and users' labels are passed."""
+
+from typing import Any
+
+from sqlalchemy import Connection, Row, func, select, update
+
+from app.store.tables import jobs, models, topics
+
+
+def newest_finished(connection: Connection, name: str | None) -> Row[Any] | None:
+    """The one that was asked for last, so that an old job which is resumed cannot take the name back."""
+    if name is None:
+        return None
+    finished = select(models).where(models.c.name == name, models.c.blob.is_not(None))
+    return connection.execute(finished.order_by(models.c.number.desc()).limit(1)).first()
+
+
+def next_topic_id(connection: Connection, name: str) -> int:
+    return connection.scalar(select(func.max(models.c.next_topic_id)).where(models.c.name == name)) or 0
+
+
+def given_labels(connection: Connection, model_id: str) -> dict[int, str | None]:
+    """Each topic's label if a person gave it one, and otherwise None."""
+    rows = connection.execute(select(topics).where(topics.c.model_id == model_id))
+    return {row.topic_id: row.label if row.renamed else None for row in rows}
+
+
+def inherited_labels(connection: Connection, model_id: str) -> dict[int, str | None]:
+    """The `given_labels` of a model's parent, as they are now or as they were when it was deleted."""
+    heir = _row(connection, model_id)
+    if heir.inherited_labels is not None:
+        return dict(heir.inherited_labels)
+    return given_labels(connection, heir.parent_id) if heir.parent_id else {}
+
+
+def update_settings(connection: Connection, parent_job_id: str | None) -> dict[str, Any]:
+    """The parent's settings as they were asked for, except that an update stops when it has settled."""
+    asked = connection.execute(select(jobs.c.options).where(jobs.c.id == parent_job_id)).scalar_one()
+    return {**asked, "sweeps": None}
+
+
+def follow_name(connection: Connection, model_id: str, **job_columns: Any) -> None:
+    """If a fit's name has moved on since it pinned its parent, pin the newer model and start afresh."""
+    heir = _row(connection, model_id)
+    head = newest_finished(connection, heir.name)
+    if head is None or head.number <= (heir.parent_number or 0):
+        return
+    job = connection.execute(select(jobs).where(jobs.c.id == heir.job_id)).one()
+    is_update = (
+        job.kind == "update"
+        and head.corpus_id == heir.corpus_id
+        and (head.corpus_version or 0) <= (heir.corpus_version or 0)
+        and update_settings(connection, head.job_id) == job.options
+    )
+    parent = {"parent_id": head.id, "parent_number": head.number, "inherited_labels": None}
+    connection.execute(update(models).where(models.c.id == heir.id).values(parent))
+    start = {"kind": "update" if is_update else "fit", "previous_blob": head.blob}
+    afresh = {"checkpoint_blob": None, "checkpoint_sweep": None}
+    connection.execute(update(jobs).where(jobs.c.id == job.id).values(start | afresh | job_columns))
+
+
+def reserve_topic_ids(connection: Connection, name: str) -> None:
+    """Before a model is deleted: the others of its name remember which ids are used."""
+    used = next_topic_id(connection, name)
+    behind = func.coalesce(models.c.next_topic_id, 0) < used
+    connection.execute(update(models).where(models.c.name == name, behind).values(next_topic_id=used))
+
+
+def bequeath(connection: Connection, model_id: str) -> None:
+    """Before a finished model is deleted: the fits that have yet to follow it keep what it passes on."""
+    leaving = _row(connection, model_id)
+    head = newest_finished(connection, leaving.name)
+    if head is not None and head.id == leaving.id:
+        queued = select(models.c.id).join_from(models, jobs).where(jobs.c.status == "queued")
+        for heir_id in connection.scalars(queued.where(models.c.name == leaving.name)).all():
+            # A worker that held the job before may still be about to store a checkpoint.
+            follow_name(connection, heir_id, token=jobs.c.token + 1)
+    heirs = update(models).where(models.c.parent_id == leaving.id, models.c.blob.is_(None))
+    connection.execute(heirs.values(inherited_labels=list(given_labels(connection, leaving.id).items())))
+
+
+def _row(connection: Connection, model_id: str) -> Row[Any]:
+    return connection.execute(select(models).where(models.c.id == model_id)).one()

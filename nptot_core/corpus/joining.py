@@ -1,0 +1,123 @@
+"""Segments put end to end, which gives what one upload of all their rows gives."""
+
+from collections.abc import Iterable, Sequence
+from itertools import chain
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nptot_core.corpus import columns as column_limits
+from nptot_core.corpus.columns import Column
+from nptot_core.corpus.segment import Memberships, Segment, commonest_first
+from nptot_core.corpus.tokens import Tokens, offsets_of
+from nptot_core.corpus.vectors import join_vectors
+from nptot_core.reading import Layout
+from nptot_core.times import Times
+
+
+def join(segments: Sequence[Segment]) -> Segment:
+    if len(segments) == 1:
+        return segments[0]
+    lengths = [len(segment) for segment in segments]
+    firsts = offsets_of(np.array(lengths)).tolist()
+    words, tokens = _join_tokens(segments)
+    columns, left_out = _join_columns(segments, firsts)
+    has_texts = any(segment.texts is not None for segment in segments)
+    arrays: dict[str, Any] = {
+        name: np.concatenate([getattr(segment, name) for segment in segments])
+        for name in ("given", "fingerprints", "contents", "parents")
+    }
+    dated = next((segment for segment in segments if segment.times.dated.any()), segments[0])
+    return Segment(
+        **arrays,
+        ids=_chained(segment.ids for segment in segments),
+        times=_join_times([segment.times for segment in segments]),
+        words=words,
+        tokens=tokens,
+        columns=columns,
+        left_out=left_out,
+        japanese=segments[0].japanese,
+        sizes=[first + size for first, each in zip(firsts, segments, strict=False) for size in each.sizes],
+        layout=with_axis_of(segments[0].layout, dated.layout),
+        options=segments[0].options,
+        skipped=_chained(segment.skipped for segment in segments),
+        n_skipped=sum(segment.n_skipped for segment in segments),
+        warnings=list(dict.fromkeys(_chained(segment.warnings for segment in segments))),
+        vectors=join_vectors([segment.vectors for segment in segments], lengths),
+        memberships=_join_memberships(segments),
+        texts=_chained(each.texts or _none_for(each) for each in segments) if has_texts else None,
+        metadata=_chained(each.metadata or [{} for _ in each.ids] for each in segments)
+        if has_texts
+        else None,
+    )
+
+
+def with_axis_of(first: Layout, dated: Layout) -> Layout:
+    """A corpus keeps the layout of its first upload, and the axis of its first upload with a date."""
+    return first.model_copy(update={"axis": dated.axis})
+
+
+def _none_for(segment: Segment) -> list[str | None]:
+    return [None] * len(segment)
+
+
+def _chained(lists: Iterable[list[Any]]) -> list[Any]:
+    return list(chain.from_iterable(lists))
+
+
+def _join_times(parts: Sequence[Times]) -> Times:
+    return Times(np.concatenate([part.start for part in parts]), np.concatenate([part.end for part in parts]))
+
+
+def _numbered(numbers: dict[str, int], values: list[str]) -> NDArray[np.int32]:
+    """The number of each value. Those not seen before take the next numbers."""
+    return np.array([numbers.setdefault(value, len(numbers)) for value in values], np.int32)
+
+
+def _join_tokens(segments: Sequence[Segment]) -> tuple[list[str], Tokens]:
+    numbers: dict[str, int] = {}
+    ids, end = np.empty(sum(segment.n_tokens for segment in segments), np.int32), 0
+    for segment in segments:
+        renumbered = _numbered(numbers, segment.words)
+        for _, block in segment.tokens.blocks():
+            ids[end : end + len(block.ids)] = renumbered[block.ids]
+            end += len(block.ids)
+    marks = np.concatenate([segment.tokens.marks for segment in segments])
+    offsets = offsets_of(np.concatenate([segment.tokens.lengths for segment in segments]))
+    return commonest_first(list(numbers), Tokens(ids, marks, offsets))
+
+
+def _join_columns(segments: Sequence[Segment], firsts: list[int]) -> tuple[dict[str, Column], dict[str, str]]:
+    left_out = {name: cause for segment in segments for name, cause in segment.left_out.items()}
+    names = dict.fromkeys(name for segment in segments for name in segment.columns if name not in left_out)
+    left_out |= dict.fromkeys(list(names)[column_limits.MAX_COLUMNS :], "excess")
+    columns = {}
+    for name in list(names)[: column_limits.MAX_COLUMNS]:
+        numbers: dict[str, int] = {}
+        codes = np.full(firsts[-1], -1, np.int32)
+        for first, segment in zip(firsts, segments, strict=False):
+            if column := segment.columns.get(name):
+                renumbered = np.append(_numbered(numbers, column.values), np.int32(-1))
+                codes[first : first + len(segment)] = renumbered[column.codes]
+        columns[name] = Column(codes, list(numbers))
+    while sum(len(column.values) for column in columns.values()) > column_limits.MAX_VALUES:
+        most_varied = max(columns, key=lambda name: len(columns[name].values))
+        left_out[most_varied] = "free_text"
+        del columns[most_varied]
+    return columns, left_out
+
+
+def _join_memberships(segments: Sequence[Segment]) -> Memberships | None:
+    if all(segment.memberships is None for segment in segments):
+        return None
+    parts = [
+        segment.memberships
+        or Memberships([""] * len(segment), segment.times, np.zeros(len(segment), np.int64))
+        for segment in segments
+    ]
+    return Memberships(
+        _chained(part.pool_ids for part in parts),
+        _join_times([part.days for part in parts]),
+        np.concatenate([part.lengths for part in parts]),
+    )
