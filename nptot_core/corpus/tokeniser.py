@@ -54,6 +54,7 @@ _INVISIBLE = regex.compile(
 _LOOKALIKES = str.maketrans(
     {**dict.fromkeys("’‘ʼ´`׳", "'"), **dict.fromkeys("‐‑־", "-"), **dict.fromkeys("™®℠\u200b", " "), "״": '"'}
 )
+_MAYBE_LINK = regex.compile(r"(?<!\S)(?=\S*?[.:]\S)\S++")
 _ELISION = regex.compile(r"(?i)([cdjlmnst]|\p{L}*qu|(?:a|da|de|ne|su|que)ll|un|quest)'(?=[aeiouyhà-öø-ýœ])")
 _CLITIC = regex.compile(r"(?:'(?:s|ll|ve|re|d|m))+$")
 _QUANTITY = regex.compile(r"\d\d|\d\p{L}{2}$|\d+$")
@@ -90,6 +91,17 @@ def pieces(chunk: str, japanese: bool = False) -> Iterator[tuple[str, int]]:
             yield lower(match["initials"].replace(".", "")), CAPITAL | UPPER
         elif kind != "hyphen":
             yield "", PAUSE if kind is None else STOP
+
+
+def split_at_links(text: str) -> list[str]:
+    """The stretches of a text around its links and e-mail addresses."""
+    parts, start = [], 0
+    for chunk in _MAYBE_LINK.finditer(text):
+        for piece in _PIECE.finditer(text, *chunk.span()):
+            if piece["link"]:
+                parts.append(text[start : piece.start()])
+                start = piece.end()
+    return [*parts, text[start:]]
 
 
 def visible(text: str) -> str:
