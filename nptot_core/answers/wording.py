@@ -1,4 +1,4 @@
-"""The words that describe topics: likeliest, distinctive, as labels, and by search."""
+"""The words that describe topics: likeliest, distinctive, and by search."""
 
 import unicodedata
 from collections.abc import Mapping, Sequence
@@ -7,15 +7,10 @@ import numpy as np
 
 from nptot_core.arrays import Floats, Integers
 from nptot_core.prediction.coherence import top_words
-from nptot_core.result.edits import MAX_LABEL_CHARACTERS
 
 _CANDIDATES = 100
 # Relevance (Sievert and Shirley 2014) is log P(word | topic) less this much of log P(word).
-_LABEL_LIFT = 0.3
 _DISTINCTIVE_LIFT = 0.75
-_LABEL_WORDS = 3
-_SPARE_WORDS = 2
-_LEAST_STEM = 4
 _SEARCH_RANK = 50
 _SEARCH_PART = 0.2
 _MOST_TERMS = 20
@@ -35,24 +30,16 @@ class Wording:
         """(rows, count or fewer) word ids."""
         return self.tops[rows, :count] if count <= _CANDIDATES else top_words(self.topic_word[rows], count)
 
-    def relevant(self, words: Integers, weights: Floats, lift: float = _DISTINCTIVE_LIFT) -> list[str]:
+    def relevant(self, words: Integers, weights: Floats) -> list[str]:
         """Some of a topic's words, in order of how much they set it apart."""
-        scores = np.log(np.maximum(weights, 1e-30)) - lift * np.log(self.frequency[words])
+        scores = np.log(np.maximum(weights, 1e-30)) - _DISTINCTIVE_LIFT * np.log(self.frequency[words])
         return [self.vocabulary[word] for word in words[np.argsort(-scores, kind="stable")].tolist()]
 
     def automatic_labels(self) -> list[str]:
-        """A few relevant words of each topic, and more where two topics would share a label."""
-        labels: dict[str, None] = {}
-        for row, top in enumerate(self.tops[:, :20]):
-            words = _without_repeats(self.relevant(top, self.topic_word[row, top], _LABEL_LIFT))
-            options = [
-                ", ".join(words[:count]) for count in range(_LABEL_WORDS, _LABEL_WORDS + _SPARE_WORDS + 1)
-            ]
-            short = [option[:MAX_LABEL_CHARACTERS] for option in options]
-            labels[next((label for label in short if label not in labels), f"{short[0][:190]} ({row})")] = (
-                None
-            )
-        return list(labels)
+        from nptot_core.answers.labels import Labeller
+        from nptot_core.corpus.rules import Rules
+
+        return Labeller(self, Rules()).labels()
 
     def search(self, query: str, labels: Sequence[str], index: Mapping[str, list[int]]) -> Integers:
         """The rows of the topics that hold the query's words, or show them in a label; best match first."""
@@ -100,24 +87,3 @@ def search_key(text: str) -> str:
 def _completes(word: str, term: str) -> bool:
     # Scripts without spaces have no telling start of a word.
     return word.startswith(term) if term.isascii() else term in word
-
-
-def _without_repeats(words: list[str]) -> list[str]:
-    """Leave out a word that only repeats an earlier one's stem, or part of an earlier phrase."""
-    kept: list[str] = []
-    said: list[str] = []
-    for word in words:
-        parts = word.replace("_", " ").split()
-        if not kept or not all(any(_one_stem(part, other) for other in said) for part in parts):
-            kept.append(word)
-            said += parts
-        if len(kept) == _LABEL_WORDS + _SPARE_WORDS:
-            break
-    return kept
-
-
-def _one_stem(word: str, other: str) -> bool:
-    if not (word.isalpha() and other.isalpha()):
-        return word == other
-    stem = max(_LEAST_STEM, min(len(word), len(other)) - 2)
-    return word[:stem] == other[:stem] or word.removesuffix("s") == other.removesuffix("s")

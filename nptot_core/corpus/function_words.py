@@ -24,7 +24,9 @@ from nptot_core.corpus.usage import Usage
 NATURAL_VOCABULARY = 500
 
 _POSTPOSITIONS = frozenset({"hi", "ur", "mr", "bn", "gu"})
-_ARTICLES = frozenset({"ca", "da", "de", "el", "en", "es", "fr", "gl", "it", "nl", "no", "pt", "ro", "sv"})
+ARTICLE_LANGUAGES = frozenset(
+    {"ca", "da", "de", "el", "en", "es", "fr", "gl", "it", "nl", "no", "pt", "ro", "sv"}
+)
 _MODEST_LIST = 450  # a long list below this size has few content words
 _TAGGED_WORDS = 1500
 _HAN = regex.compile(r"\p{Han}+")
@@ -65,10 +67,10 @@ def function_words(language: str, sample: Tokens, words: list[str]) -> set[str]:
     if language == "tr":
         trusted |= members(words, _numerals("tr"))
         return {*chosen(words, trusted), *_turkish_function_words(words, listed & ~usage.capitalised)}
-    if language in _ARTICLES - {"en"}:
+    if language in ARTICLE_LANGUAGES - {"en"}:
         trusted &= ~_plainly_nouns(usage, words, capitals_count=language != "de")
     placed = (usage.after if language in _POSTPOSITIONS else usage.before).ratio >= 1
-    if language not in _ARTICLES and len(long_list(language)) < _MODEST_LIST:
+    if language not in ARTICLE_LANGUAGES and len(long_list(language)) < _MODEST_LIST:
         doubtful = ~(usage.capitalised | (placed & (usage.ending_ratio >= 0.8)))
     elif language == "de" and usage.small_among_capitals.any():
         doubtful = usage.small_among_capitals
@@ -158,6 +160,14 @@ def _turkish_function_words(words: list[str], listed: Booleans) -> set[str]:
         match[1] for word in words if word not in long_list("tr") and (match := _TURKISH_CASE.fullmatch(word))
     }
     return {*chosen(words, listed)} - declined | {*filter(_TURKISH_RELATION.fullmatch, words)}
+
+
+def is_chinese_noun(word: str) -> bool:
+    import rjieba
+
+    # Nouns and names, verbs used as nouns, abbreviations, and words that the dictionary lacks.
+    tag: str = rjieba.tag(word)[-1][1]
+    return tag.startswith(("n", "vn", "j", "x"))
 
 
 def _is_chinese_function(word: str) -> bool:

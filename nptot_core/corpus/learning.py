@@ -10,7 +10,8 @@ from nptot_core.corpus.boilerplate import Sample, find_boilerplate
 from nptot_core.corpus.corpus import Corpus
 from nptot_core.corpus.encoder import Encoder
 from nptot_core.corpus.function_words import NATURAL_VOCABULARY
-from nptot_core.corpus.rules import Cut, Rewriter, Rules, phrase_term
+from nptot_core.corpus.naming import learn_naming
+from nptot_core.corpus.rules import Cut, Naming, Rewriter, Rules, phrase_term
 from nptot_core.corpus.spellings import find_aliases
 from nptot_core.corpus.stop_words import StopWords, learn_stop_words
 from nptot_core.corpus.tokeniser import UNSPACED_WORD
@@ -60,17 +61,39 @@ def learn_rules(
         cuts = _boilerplate(corpus, rules, documents, sample, words, share)
         rules = rules.model_copy(update={"cuts": list(dict.fromkeys([*cuts, *rules.cuts]))})
 
+    texts = sample, words
     if settings.phrases is True and corpus.given.any():
         documents = corpus.tokens.sampled(training, SAMPLE_TOKENS)
         sample, words = corpus.tokens.take(documents, SAMPLE_TOKENS).compact(corpus.words)
     if settings.phrases is True or (settings.phrases is None and len(words) >= 2 * NATURAL_VOCABULARY):
-        firsts = np.sort(np.unique(corpus.fingerprints[documents], return_index=True)[1])
+        firsts = _originals(corpus, documents)
         given, asked = corpus.given[documents[firsts]], settings.phrases is True
         # A text that is copied often makes no phrase, unless the corpus is little else.
         if asked and len(firsts) < len(documents) / 4:
             firsts, given = np.arange(len(documents)), corpus.given[documents]
         rules = _with_phrases(rules, sample.take(firsts), words, given, wishes, asked, old_terms)
-    return rules, wishes
+    return rules.model_copy(update={"naming": _naming(*texts, rules, corpus.languages, previous)}), wishes
+
+
+def _naming(
+    sample: Tokens, words: list[str], rules: Rules, languages: list[str], previous: Encoder
+) -> Naming:
+    old = previous.rules.naming
+    if len(words) < NATURAL_VOCABULARY:
+        return old
+    rewriter = Rewriter(rules, words)
+    new = learn_naming(rewriter.rewrite(sample, np.zeros(len(sample), bool)), rewriter.terms, languages)
+    # An update sees only the appended documents, which should not rename old topics.
+    known = previous.index if old.weights else {}
+    return Naming(
+        weights=old.weights | {term: weight for term, weight in new.weights.items() if term not in known},
+        names=old.names | {term: name for term, name in new.names.items() if term not in known},
+    )
+
+
+def _originals(corpus: Corpus, documents: Integers) -> Integers:
+    """The places among the documents of those that copy no earlier one."""
+    return np.sort(np.unique(corpus.fingerprints[documents], return_index=True)[1])
 
 
 def _merged(old: StopWords, new: StopWords, old_terms: set[str]) -> StopWords:
@@ -98,7 +121,7 @@ def _boilerplate(
     rewritten = rewriter.rewrite(sample, np.zeros(len(sample), bool))
     usable = np.array([non_word_reason(term) is None for term in rewriter.terms])
     copies = np.ones(len(documents), bool)
-    copies[np.unique(corpus.fingerprints[documents], return_index=True)[1]] = False
+    copies[_originals(corpus, documents)] = False
     dates = np.nan_to_num(corpus.times.start[documents])
     return find_boilerplate(
         Sample(

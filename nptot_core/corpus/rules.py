@@ -28,6 +28,17 @@ class Cut(BaseModel):
     closes: bool = False
 
 
+class Naming(BaseModel):
+    """What the texts show of the terms as names for topics."""
+
+    model_config = ConfigDict(frozen=True)
+
+    weights: dict[str, Annotated[float, Field(ge=0, le=2)]] = {}
+    """1 for an ordinary noun and any term not listed, more for a proper noun, and 0 for a fragment."""
+    names: dict[str, str] = {}
+    """The whole of which a term is usually a part: "district of columbia" for "columbia"."""
+
+
 class Rules(BaseModel):
     """Given tokens are touched only by what the caller asked for: named cuts, and phrases."""
 
@@ -40,6 +51,7 @@ class Rules(BaseModel):
     phrases: list[Words] = []
     stop_words: StopWords = StopWords()
     kept: list[str] = []
+    naming: Naming = Naming()
 
 
 BOILERPLATE = "boilerplate"

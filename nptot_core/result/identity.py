@@ -1,6 +1,6 @@
 """Topic ids that mean the same theme in every later model of a lineage."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Annotated, Self
 
 import numpy as np
@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 from scipy import sparse
 
 from nptot_core.arrays import Floats, Integers
+from nptot_core.corpus.tokeniser import UNSPACED_WORD
 from nptot_core.settings import MAX_TOPICS
 
 SIGNATURE_WORDS = 30
@@ -69,11 +70,13 @@ def identify(
     labels: Sequence[str],
     origins: Integers,
     previous: Identity | None,
+    is_sound: Callable[[str], bool] = lambda label: True,
 ) -> Identity:
     """Give each topic the id of the earlier theme that it matches, or an id never used before.
 
     `tops` are the topics' likeliest words; `origins` are the rows of `previous` that they grew from, or -1.
-    An earlier theme's label is kept in place of the one in `labels` for as long as it describes the topic.
+    An earlier theme's label is kept in place of the one in `labels` for as long as it describes the topic,
+    unless `is_sound` finds fault with its words.
     """
     weights = np.take_along_axis(topic_word, tops, axis=1).astype(float).round(7).tolist()
     themes = [
@@ -86,15 +89,17 @@ def identify(
     earlier = previous.themes + previous.retired
     matches = _match(likeness(themes, earlier), origins, len(previous.themes))
     new_ids: list[int] = []
-    in_use = set(labels)
+    in_use = set(map(label_key, labels))
     for row, theme in enumerate(themes):
         heritage: dict[str, int | str]
         if row in matches:
             match = earlier[matches[row]]
             heritage = {"topic_id": match.topic_id}
-            if match.label not in in_use and _describes(match.label, theme):
+            key = label_key(match.label)
+            is_free = key not in in_use or key == label_key(theme.label)
+            if is_free and _describes(match.label, theme) and is_sound(match.label):
                 heritage["label"] = match.label
-                in_use.add(match.label)
+                in_use.add(key)
         else:
             new_ids.append(previous.next_id + len(new_ids))
             heritage = {"topic_id": new_ids[-1]}
@@ -116,11 +121,21 @@ def likeness(themes: Sequence[Theme], others: Sequence[Theme]) -> Floats:
     return product
 
 
+def label_key(label: str) -> frozenset[str]:
+    """Equal for labels with the same words in any order."""
+    return frozenset(label.casefold().split(", "))
+
+
 def _describes(label: str, theme: Theme) -> bool:
     """Whether most of an automatic label's words, its first among them, are still top words of the theme."""
-    words = {word.casefold() for word in theme.words}
-    present = [word in words for word in label.casefold().split(", ")]
+    words = [word.casefold() for word in theme.words]
+    present = [any(_holds(name, word) for word in words) for name in label.casefold().split(", ")]
     return present[0] and 2 * sum(present) > len(present)
+
+
+def _holds(name: str, word: str) -> bool:
+    """A label may give the whole of a name of which the vocabulary has a part."""
+    return word in name if UNSPACED_WORD.match(name) else f" {word} " in f" {name} "
 
 
 def _match(alike: Floats, origins: Integers, n_current: int) -> dict[int, int]:

@@ -1,0 +1,169 @@
+"""Automatic labels: the few words by which a person would name each topic."""
+
+import math
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from itertools import count, islice
+
+import numpy as np
+
+from nptot_core.answers.wording import Wording
+from nptot_core.arrays import Floats, Integers
+from nptot_core.corpus.korean import HANGUL
+from nptot_core.corpus.rules import Rules
+from nptot_core.corpus.tokeniser import UNSPACED_WORD
+from nptot_core.result.edits import MAX_LABEL_CHARACTERS
+from nptot_core.result.identity import label_key
+
+_CANDIDATES = 25
+# Set by reading labels of English speeches and tweets.
+_FIRST_LIFT = 0.3
+_LIFT = 0.35
+_PHRASE_SHARE = 0.38
+_NOUN_PHRASE = 0.7
+_LABEL_WORDS = 3
+_SPARE_WORDS = 3
+_HASHTAG_WEIGHT = 0.6
+_FRAGMENT_WEIGHT = 1e-3
+_LEAST_STEM = 4
+_MOST_LANGUAGES = 3
+_BETWEEN_WORDS = re.compile(r"[ -]|_(?!\d)")
+
+
+@dataclass(frozen=True)
+class _Name:
+    """A term as a label would show it."""
+
+    text: str
+    lemmas: tuple[str, ...]
+    """Of its words, less its stop words."""
+    weight: float
+    is_completed: bool
+
+
+@dataclass
+class _Candidate:
+    name: _Name
+    in_topic: float
+    in_corpus: float
+
+    def absorb(self, other: "_Candidate") -> None:
+        self.in_topic += other.in_topic
+        self.in_corpus += other.in_corpus
+
+    def relevance(self, lift: float) -> float:
+        """As in Sievert and Shirley (2014): P(word | topic) over a power of P(word)."""
+        return self.in_topic / math.pow(self.in_corpus, lift)
+
+
+class Labeller:
+    def __init__(self, wording: Wording, rules: Rules) -> None:
+        self._wording, self._naming = wording, rules.naming
+        self._stop_words = set(rules.stop_words.words())
+        self._languages = _lemmatised(rules.stop_words.lists)
+        self._names: dict[str, _Name] = {}
+
+    def labels(self, settled: Mapping[int, str] | None = None) -> list[str]:
+        """A label for each topic, all different. The rows in `settled` keep the labels that they have.
+
+        Where topics would have the same words, the largest has them, and the others add one more.
+        """
+        wording, labels = self._wording, dict(settled or {})
+        used = set(map(label_key, labels.values()))
+        for row in np.argsort(-wording.topic_sizes, kind="stable").tolist():
+            if row not in labels:
+                top = wording.tops[row, :_CANDIDATES]
+                best = self._best_words(top, wording.topic_word[row, top])
+                options = _options(list(islice(best, _LABEL_WORDS + _SPARE_WORDS)))
+                labels[row] = next(label for label in options if label_key(label) not in used)
+                used.add(label_key(labels[row]))
+        return [labels[row] for row in range(len(wording.topic_sizes))]
+
+    def is_sound(self, label: str) -> bool:
+        """Whether an earlier model's label is free of fragments and repeats."""
+        words = label.split(", ")
+        names = list(map(self._name, words))
+        whole = [name.text for name in names if name.weight > _FRAGMENT_WEIGHT]
+        return whole == words == list(_without_repeats(names))
+
+    def _best_words(self, top: Integers, weights: Floats) -> Iterator[str]:
+        """Best first, with no two that repeat each other."""
+        candidates = self._candidates(top, weights)
+        # Only the first need be a noun: "energy, nuclear, oil".
+        first = max(candidates, key=lambda each: each.name.weight * each.relevance(_FIRST_LIFT), default=None)
+        candidates.sort(
+            key=lambda each: (each is not first, -(each.name.weight**0.6) * each.relevance(_LIFT))
+        )
+        return _without_repeats(candidate.name for candidate in candidates)
+
+    def _candidates(self, top: Integers, weights: Floats) -> list[_Candidate]:
+        """The forms of a word count as one, and so do a word and a phrase that holds much of its use."""
+        candidates: dict[tuple[str, ...], _Candidate] = {}
+        names = (self._name(self._wording.vocabulary[word]) for word in top.tolist())
+        terms = map(_Candidate, names, weights.tolist(), self._wording.frequency[top].tolist())
+        for term in sorted(terms, key=lambda each: -each.name.weight * each.in_topic):
+            if (same := candidates.setdefault(term.name.lemmas, term)) is not term:
+                same.absorb(term)
+        for lemmas, phrase in list(candidates.items()):
+            for lemma in lemmas if len(lemmas) > 1 and phrase.name.weight >= _NOUN_PHRASE else ():
+                word = candidates.get((lemma,))
+                if word is None:
+                    continue
+                # A phrase of the vocabulary has taken its uses from the word; a completed name has not.
+                uses = word.in_topic + (0 if phrase.name.is_completed else phrase.in_topic)
+                if phrase.in_topic >= _PHRASE_SHARE * uses:
+                    phrase.absorb(candidates.pop((lemma,)))
+        return list(candidates.values())
+
+    def _name(self, term: str) -> _Name:
+        if term not in self._names:
+            text = self._naming.names.get(term, term)
+            parts = _BETWEEN_WORDS.split(text.lower().lstrip("#"))
+            content = [part for part in parts if len(part) > 1 and not part.isdecimal()]
+            content = [part for part in content if part not in self._stop_words] or [text]
+            weight = max(self._naming.weights.get(term, 1), _FRAGMENT_WEIGHT)
+            weight = _HASHTAG_WEIGHT if term.startswith("#") else weight
+            self._names[term] = _Name(text, tuple(map(self._lemma, content)), weight, text != term)
+        return self._names[term]
+
+    def _lemma(self, word: str) -> str:
+        if not (self._languages and word.isalpha()) or UNSPACED_WORD.match(word):
+            return word
+        from simplemma import lemmatize
+
+        return lemmatize(word, self._languages, low_memory=True).lower()
+
+
+def _lemmatised(languages: Collection[str]) -> tuple[str, ...]:
+    """The main languages that have a dictionary. Given tokens, of no known language, are tried as English."""
+    from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
+
+    codes = ({"no": "nb", "hr": "hbs"}.get(language, language) for language in languages or ["en"])
+    return tuple(code for code in codes if code in SUPPORTED_LANGUAGES)[:_MOST_LANGUAGES]
+
+
+def _options(words: list[str]) -> Iterator[str]:
+    usual = words[:_LABEL_WORDS]
+    for chosen in (usual, *([*usual, spare] for spare in words[_LABEL_WORDS:])):
+        yield ", ".join(chosen)[:MAX_LABEL_CHARACTERS]
+    for number in count(2):
+        yield f"{', '.join(usual)[: MAX_LABEL_CHARACTERS - 10]} ({number})"
+
+
+def _without_repeats(names: Iterable[_Name]) -> Iterator[str]:
+    said: list[str] = []
+    for name in names:
+        if not any(_repeats(lemma, other) for lemma in name.lemmas for other in said):
+            said += name.lemmas
+            yield name.text
+
+
+def _repeats(lemma: str, other: str) -> bool:
+    """Dictionaries keep derived words apart, such as Mexico and Mexican, so a shared start counts too."""
+    if UNSPACED_WORD.match(lemma) or HANGUL.match(lemma):
+        return lemma in other or other in lemma
+    if not (lemma.isalpha() and other.isalpha()):
+        return lemma == other
+    stem = max(_LEAST_STEM, min(len(lemma), len(other)) - 2)
+    return lemma[:stem] == other[:stem]
