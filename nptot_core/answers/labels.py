@@ -80,6 +80,10 @@ class Labeller:
                 used.add(label_key(labels[row]))
         return [labels[row] for row in range(len(wording.topic_sizes))]
 
+    def label_of(self, top: Integers, weights: Floats) -> str:
+        """A label for any words with their probabilities, such as an event's."""
+        return next(_options(list(islice(self._best_words(top, weights), _LABEL_WORDS))))
+
     def is_sound(self, label: str) -> bool:
         """Whether an earlier model's label is free of fragments and repeats."""
         words = label.split(", ")

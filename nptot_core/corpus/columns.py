@@ -3,7 +3,7 @@
 import json
 from array import array
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from statistics import median_low
 from typing import Any
@@ -75,27 +75,14 @@ def spell(value: Any) -> str:
 class ColumnsBuilder:
     """Codes metadata as it streams by, in bounded memory."""
 
-    def __init__(self, columns: dict[str, Column] | None = None, free_text: Iterable[str] = ()) -> None:
-        columns = columns or {}
-        self.left_out = dict.fromkeys(free_text, "free_text")
-        self._codes = {name: array("i", column.codes.tobytes()) for name, column in columns.items()}
-        self._values = {
-            name: {value: code for code, value in enumerate(column.values)}
-            for name, column in columns.items()
-        }
-        self._n_values = sum(map(len, self._values.values()))
-        self._long_characters = Counter(
-            {
-                name: sum(len(value) for value in column.values if len(value) > _LONG_VALUE)
-                for name, column in columns.items()
-            }
-        )
-        # Once one is turned away none is admitted, as it might have been turned away earlier too.
+    def __init__(self) -> None:
+        self.left_out: dict[str, str] = {}
+        self._codes: dict[str, array[int]] = {}
+        self._values: dict[str, dict[str, int]] = {}
+        self._n_values = 0
+        self._long_characters: Counter[str] = Counter()
+        # Once one column is turned away none is admitted, as its earlier values may have been too.
         self._is_full = False
-
-    @property
-    def free_text(self) -> list[str]:
-        return [name for name, cause in self.left_out.items() if cause == "free_text"]
 
     def add(self, position: int, name: str, value: str) -> None:
         if name not in self._codes:

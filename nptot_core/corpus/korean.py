@@ -17,7 +17,7 @@ HANGUL = regex.compile("[가-힣]")
 # The dictionary's tags are the Sejong corpus's: nouns, roots, and foreign words.
 _CONTENT = ("NNG", "NNP", "XR", "SL", "SH", "UNKNOWN")
 _PLURAL = "들"
-_PARTICLE = regex.compile(r"(\w{2,}?)(?:에서|에게|으로|라는|[은는이가을를의에로와과도나며])[는도의]?")
+_PARTICLE = regex.compile(r"(\w{2,}?)(?:(?:에서|에게|으로|[에로와과])[는도의]?|라는|[은는이가을를의도나며])")
 _PREDICATE = regex.compile(r"\w*(?:니다|[었았했됐한된는있없]다|[아어세네]요)")
 
 

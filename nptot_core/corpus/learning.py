@@ -51,6 +51,7 @@ def learn_rules(
     aliases = {word: alias for word, alias in aliases.items() if word not in stopped} | old.aliases
     wishes = read_wishes(settings, corpus, aliases)
     rules = Rules(
+        japanese=corpus.japanese,
         aliases=aliases,
         cuts=list(dict.fromkeys([*old.cuts, *wishes.cuts])),
         phrases=list(dict.fromkeys([*old.phrases, *wishes.phrases])),

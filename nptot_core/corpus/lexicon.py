@@ -61,24 +61,16 @@ class Lexicon:
     `japanese` says whether texts in kanji are Japanese; None judges each by its characters.
     """
 
-    def __init__(
-        self, words: Iterable[str] = (), limits: Limits | None = None, japanese: bool | None = False
-    ) -> None:
+    def __init__(self, limits: Limits | None = None, japanese: bool | None = False) -> None:
         self._japanese = japanese
         self._limits = limits or Limits()
         self._most_words = min(self._limits.max_vocabulary, _MOST_WORDS)
-        self._index = {word: position for position, word in enumerate(words)}
+        self._index: dict[str, int] = {}
         self._chunks, self._tokens = _Memo(self._read_chunk), _Memo(self._read_token)
         self._japanese_chunks = _Memo(self._read_japanese)
         self._pending: list[str] = []
         self._n_pending_bytes = 0
         self._ids, self._marks, self._lengths = bytearray(), bytearray(), array("q")
-
-    def extend(self, tokens: Tokens) -> None:
-        """Add documents whose ids are already this lexicon's."""
-        self._ids += tokens.ids.data
-        self._marks += tokens.marks.data
-        self._lengths.frombytes(tokens.lengths.tobytes())
 
     def add(self, document: str | Sequence[str]) -> None:
         """Add a text, or a list of tokens to take as they are."""
@@ -119,7 +111,9 @@ class Lexicon:
         marks[followers] |= PAUSE
         marks[followers[packed[punctuation] == -STOP]] |= STOP
         marks[offsets] |= PAUSE | STOP
-        self.extend(Tokens(words >> MARK_BITS, marks[:-1], offsets))
+        self._ids += (words >> MARK_BITS).data
+        self._marks += marks[:-1].data
+        self._lengths.frombytes(np.diff(offsets).tobytes())
 
     def _read_chunk(self, chunk: str) -> str:
         """What `pieces` gives, with short cuts for the usual kinds of ASCII."""

@@ -33,7 +33,7 @@ class Speller:
         self._corpus, self._aliases = corpus, aliases
         self._has_tokens, self._has_texts = bool(corpus.given.any()), not corpus.given.all()
         # An entry is too short to show its language, so it is cut in each way that the texts were.
-        is_japanese = False
+        is_japanese = corpus.japanese is not False and "ja" in corpus.languages
         self._japanese = [True, False] if is_japanese and "zh" in corpus.languages else [is_japanese]
         self._n_completed_phrases = 0
 

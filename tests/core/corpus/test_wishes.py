@@ -20,10 +20,8 @@ def removed(**vocabulary):
 
 
 def complaints(corpus=None, **vocabulary):
-    corpus = corpus or Corpus.from_texts(TEXTS)
-    settings = FitSettings(vocabulary=vocabulary).vocabulary
-    rules = chosen(corpus, **vocabulary).encoder.rules
-    return [notice.detail for notice in wishes.word_warnings(settings, corpus, rules)]
+    warnings = chosen(corpus, **vocabulary).warnings
+    return [notice.detail for notice in warnings if notice.code == "unmatched_words"]
 
 
 def test_a_final_star_stands_for_any_ending():
