@@ -48,10 +48,8 @@ def _ingest(attempt: Attempt) -> None:
     if is_append and stored.tally is None:
         stored = _open_ledger(attempt, stored)
     ledger, batch = Ledger(db, stored), BatchWriter(db, lease, stored)
-    options, limits = (
-        validated(ReadOptions, stored_options(stored.options | lease.options)),
-        db.settings.limits,
-    )
+    options = validated(ReadOptions, stored_options(stored.options | lease.options))
+    limits = db.settings.limits
     with (
         _spooled(attempt) as path,
         open_documents(path, options, limits, _layout(stored) if is_append else None) as reading,

@@ -1,6 +1,8 @@
-"""Pools that a release stored merged go on growing, and their rows are not counted again."""
+"""A release's merged pools grow without counting a row again, and its models keep their line."""
 
-from app.store import blobs, corpora
+from sqlalchemy import select
+
+from app.store import blobs, corpora, tables
 from nptot_core.corpus import Corpus
 from tests.released.test_released_data import upgraded  # noqa: F401
 from tests.support.jobs import json_lines, run_queued
@@ -36,3 +38,11 @@ def test_a_grown_export_adds_only_its_new_rows(upgraded):  # noqa: F811
     assert saved.columns["pooled_rows"].values == ["3", "2", "1"]
     summary = client.get(POOLED).json()
     assert (summary["n_documents"], summary["n_tokens"]) == (len(saved), saved.n_tokens) == (31, 1224)
+
+
+def test_the_migration_numbers_each_model_s_parent(upgraded):  # noqa: F811
+    with upgraded[1].read() as connection:
+        rows = connection.execute(select(tables.models)).all()
+    numbers = {row.id: row.number for row in rows}
+    assert any(row.parent_id for row in rows)
+    assert [row.parent_number for row in rows] == [numbers.get(row.parent_id) for row in rows]
