@@ -22,7 +22,9 @@ _LOOPBACK = ("127.0.0.1", "::1", "localhost")
 
 def address(*parts: str | int) -> str:
     """A path under /v1. Names and document ids may hold any character."""
-    return "/v1/" + "/".join(quote(str(part), safe="") for part in parts)
+    segments = (quote(str(part), safe="") for part in parts)
+    # As they stand, "." and ".." would be read as steps through the path.
+    return "/v1/" + "/".join(each if each.strip(".") else each.replace(".", "%2E") for each in segments)
 
 
 def to_json(value: Any) -> bytes:

@@ -14,7 +14,7 @@ from starlette.requests import ClientDisconnect
 
 from app import logs
 from app.store.database import is_disk_full
-from app.store.errors import UNAVAILABLE, ConflictError, QueueFullError
+from app.store.errors import UNAVAILABLE, AmbiguousNameError, ConflictError, QueueFullError
 from nptot_core.errors import InputError, NotFoundError
 from nptot_core.settings import FitSettings, describe_mistake
 
@@ -83,6 +83,8 @@ def _as_problem(request: Request, error: Exception) -> ProblemError:
             return ProblemError(422, describe_mistakes(list(error.errors())))
         case NotFoundError():
             return ProblemError(404, str(error))
+        case AmbiguousNameError():
+            return ProblemError(409, str(error), ids=error.ids)
         case ConflictError():
             return ProblemError(409, str(error))
         case QueueFullError():

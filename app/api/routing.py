@@ -7,10 +7,27 @@ from typing import Any
 import orjson
 from fastapi import APIRouter, Request, Response
 from fastapi.routing import APIRoute
+from starlette.concurrency import run_in_threadpool
+from starlette.convertors import PathConvertor, register_url_convertor
 from starlette.datastructures import MutableHeaders
 
+from app.api.json_size import check_counts
 from app.api.problems import ProblemError
+from app.api.schemas.bodies import MAX_DOCUMENTS, Documents
 from app.api.service import service_of
+
+# Keys, objects and lists. Settings have few, while each document may bring all the fields of its source.
+_MOST_PARTS = 20_000
+_MOST_PARTS_OF_DOCUMENTS = 200 * MAX_DOCUMENTS
+
+
+class _TextConvertor(PathConvertor):
+    """`{name:text}` is the rest of the path. Unlike `{name:path}`, it may hold line breaks."""
+
+    regex = "(?s:.*)"
+
+
+register_url_convertor("text", _TextConvertor())
 
 
 def check_declared_size(request: Request, limit: int, setting: str) -> None:
@@ -20,7 +37,7 @@ def check_declared_size(request: Request, limit: int, setting: str) -> None:
 
 
 async def bounded_body(request: Request, limit: int, setting: str) -> AsyncGenerator[bytes, None]:
-    """the body's chunks, stopping at the first byte past the limit."""
+    """The body's chunks, stopping at the first byte past the limit."""
     check_declared_size(request, limit, setting)
     size = 0
     async for chunk in request.stream():
@@ -57,11 +74,17 @@ class _Route(APIRoute):
         handle = super().get_route_handler()
         if self.body_field is None:
             return handle
+        has_documents = self.body_field.field_info.annotation is Documents
+        most_parts = _MOST_PARTS_OF_DOCUMENTS if has_documents else _MOST_PARTS
 
         async def handle_json(request: Request) -> Response:
             limit = service_of(request).settings.max_request_bytes
-            chunks = [chunk async for chunk in bounded_body(request, limit, "NPTOT_MAX_REQUEST_BYTES")]
-            return await handle(_JsonRequest(request, b"".join(chunks)))
+            body = b"".join(
+                [chunk async for chunk in bounded_body(request, limit, "NPTOT_MAX_REQUEST_BYTES")]
+            )
+            if len(body) > MAX_DOCUMENTS:
+                await run_in_threadpool(check_counts, body, MAX_DOCUMENTS, most_parts)
+            return await handle(_JsonRequest(request, body))
 
         return handle_json
 

@@ -1,5 +1,6 @@
 """The documents behind a model: its mixtures, joined with the texts and metadata that the store holds."""
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -47,7 +48,7 @@ def list_evidence(
     return encoding.table_response(request, query, table, head, model_headers(stored))
 
 
-@router.get("/documents/{document_id:path}", response_model=answers.OneEvidence)
+@router.get("/documents/{document_id:text}", response_model=answers.OneEvidence)
 def get_evidence(request: Request, id: ModelReference, document_id: DocumentId) -> Response:
     """One document with its mixture.
 
@@ -99,23 +100,19 @@ class _RegressionTable:
         categorical = model.metadata_columns()
         self._is_ascii = corpus_id is not None and encoding.to_json(categorical).isascii()
         # Any document may bring a new column, and a header has to name them all.
-        names: dict[str, Any] = {}
+        uses: Counter[str] = Counter()
         for low in range(0, model.n_documents if corpus_id else 0, _ROWS_A_SCAN):
             rows = self._metadata(low, _ROWS_A_SCAN)
             ids = model.result.documents.ids[low : low + _ROWS_A_SCAN]
             self._is_ascii = self._is_ascii and encoding.to_json([rows, ids]).isascii()
-            for row in rows:
-                names |= row
-        self._headings = encoding.headings_for(
-            (name for name in names if name not in categorical), first.columns
-        )
-        self._step = _CELLS_A_BATCH // (len(first.columns) + len(self._headings)) + 1
+            uses.update(name for row in rows for name in row if name not in categorical)
+        self._added = encoding.MetadataColumns(uses, model.n_documents, first.columns)
+        self._step = _CELLS_A_BATCH // (len(first.columns) + len(self._added)) + 1
 
     def batches(self) -> Iterator[Table]:
         for low in range(0, self._model.n_documents, self._step):
             own = list(self._model.document_topics(self._use_time, low, self._step).columns.items())
-            rows = self._metadata(low, self._step) if self._headings else []
-            added = [(heading, [row.get(name) for row in rows]) for heading, name in self._headings.items()]
+            added = list(self._added.cells(self._metadata(low, self._step) if self._added else []).items())
             place = [name for name, _ in own].index("n_tokens")
             yield Table(dict(own[:place] + added + own[place:]))
 

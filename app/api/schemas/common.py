@@ -33,6 +33,7 @@ class Problem(BaseModel):
     job_id: JobId | None = None
     corpus_id: CorpusId | None = None
     model_id: ModelId | None = None
+    ids: list[str] | None = Field(default=None, description="What an ambiguous name could mean.")
     detected: dict[str, Any] | None = Field(default=None, description="What was found in a refused file.")
 
 
