@@ -1,11 +1,12 @@
 """Connections and transactions that behave alike on SQLite and PostgreSQL."""
 
 import os
+import sqlite3
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import orjson
 from sqlalchemy import URL, Connection, Double, Engine, Update, create_engine, event, exc, make_url
@@ -14,7 +15,7 @@ from sqlalchemy.pool import ConnectionPoolEntry
 from sqlalchemy.sql.functions import FunctionElement
 
 from app.settings import Settings
-from app.store.errors import StartupError
+from app.store.errors import UNAVAILABLE, StartupError
 from app.store.sqlite_file import SqliteFile
 
 # A client frozen inside a transaction must not hold its locks for good.
@@ -92,12 +93,18 @@ class Database:
         Serial transactions run one at a time on both databases, so what they read stays true until they
         commit. Bulk rows, which no one can see until a serial transaction points at them, need not wait.
         """
+        if self._file and self._file.is_nearly_full:
+            # The log's pages move into the file before a new write can take the room that they need there.
+            self._file.make_room()
+            with suppress(*UNAVAILABLE):
+                self.erase_deleted()
         with self.engine.connect() as connection, ExitStack() as limits:
             if self._file:
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
                 self._file.make_room()
                 if not serial:
-                    limits.enter_context(self._file.sparing_the_disk(connection))
+                    driver = limits.enter_context(_sqlite_driver(connection))
+                    limits.enter_context(self._file.sparing_the_disk(driver))
             else:
                 connection.exec_driver_sql(f"BEGIN; {_SERIALISE if serial else _BOUND_STALLS}")
             # Both drivers end an open transaction on commit or rollback, though they did not begin it.
@@ -115,7 +122,8 @@ class Database:
         """Why a database that answers can store nothing more, if that is so."""
         with self.read() as connection:
             if self._file:
-                return "its disk is full" if self._file.is_full(connection) else None
+                with _sqlite_driver(connection) as driver:
+                    return "its disk is full" if self._file.is_full(driver) else None
             is_read_only = connection.exec_driver_sql("SHOW transaction_read_only").scalar() == "on"
         return "it is read-only" if is_read_only else None
 
@@ -128,8 +136,8 @@ class Database:
     def erase_deleted(self) -> None:
         """Leave no copy of deleted rows in SQLite's files."""
         if self._file:
-            with self.read() as connection:
-                self._file.empty_log(connection)
+            with self.read() as connection, _sqlite_driver(connection) as driver:
+                self._file.empty_log(driver)
 
     def end_stalled_writer(self) -> None:
         """Cut off a frozen process of ours that holds up every serial transaction.
@@ -142,6 +150,15 @@ class Database:
 
     def close(self) -> None:
         self.engine.dispose()
+
+
+@contextmanager
+def _sqlite_driver(connection: Connection) -> Iterator[sqlite3.Connection]:
+    """The driver still takes statements after a commit has failed. Its errors become SQLAlchemy's."""
+    try:
+        yield cast(sqlite3.Connection, connection.connection.driver_connection)
+    except sqlite3.Error as error:
+        raise exc.DBAPIError.instance(None, None, error, sqlite3.Error) from error
 
 
 def make_data_dir(settings: Settings) -> None:

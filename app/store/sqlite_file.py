@@ -7,8 +7,7 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-
-from sqlalchemy import Connection
+from typing import NamedTuple
 
 _PRAGMAS = (
     "journal_mode=WAL",
@@ -22,6 +21,23 @@ _BLOCK_BYTES = 2**18
 _READERS_MILLISECONDS = 100
 
 
+class _Space(NamedTuple):
+    """In bytes."""
+
+    free: int
+    reserved: int
+    full_reserve: int
+
+    @property
+    def is_tight(self) -> bool:
+        return self.free < self.full_reserve // 2
+
+    @property
+    def spare(self) -> int:
+        """What bulk rows may take."""
+        return max(0, self.free + self.reserved - self.full_reserve * 3 // 2)
+
+
 class SqliteFile:
     """Even a delete has to be written to the log first, so some of the disk is always kept for that.
 
@@ -30,7 +46,7 @@ class SqliteFile:
     """
 
     def __init__(self, path: Path) -> None:
-        self._folder = path.parent
+        self._path = path
         self._reserve = path.with_name(f"{path.name}-reserve")
 
     def configure(self, connection: sqlite3.Connection, _record: object) -> None:
@@ -39,14 +55,21 @@ class SqliteFile:
             connection.execute(f"PRAGMA {pragma}")
 
     def make_room(self) -> None:
-        free, _, wanted = self._space()
-        if free < wanted / 2:
-            self._reserve.unlink(missing_ok=True)
+        """Give up most of the reserve if a write may need it. The rest is for `empty_log`."""
+        space = self._space()
+        if space.is_tight and space.reserved > (kept := space.full_reserve // 8):
+            with suppress(FileNotFoundError):
+                os.truncate(self._reserve, kept)
+
+    @property
+    def is_nearly_full(self) -> bool:
+        space = self._space()
+        return space.is_tight or not space.spare
 
     @property
     def can_add_to_reserve(self) -> bool:
-        free, reserved, wanted = self._space()
-        return min(free, wanted - reserved) >= _BLOCK_BYTES
+        space = self._space()
+        return min(space.free, space.full_reserve - space.reserved) >= _BLOCK_BYTES
 
     def fill_reserve(self) -> None:
         """Call it under the write lock, so that it takes no room from a transaction."""
@@ -60,49 +83,53 @@ class SqliteFile:
                 raise
 
     @contextmanager
-    def sparing_the_disk(self, connection: Connection) -> Iterator[None]:
-        """On a disk that is nearly full, a write may reuse the file's free pages but not add to them."""
-        if not self._is_nearly_full():
-            yield
-            return
-        # SQLite raises the limit to the present size, and reports a full disk beyond it.
-        with _pragma(connection, "max_page_count", 1):
+    def sparing_the_disk(self, connection: sqlite3.Connection) -> Iterator[None]:
+        """Inside, SQLite reports a full disk rather than grow into the room that is kept."""
+        # A new page takes room twice: in the log, and then in the file.
+        growth = self._space().spare // (2 * _read(connection, "page_size"))
+        limit = min(_read(connection, "page_count") + growth, _read(connection, "max_page_count"))
+        with _pragma(connection, "max_page_count", limit):
             yield
 
-    def is_full(self, connection: Connection) -> bool:
-        if not self._is_nearly_full():
-            return False
-        reusable = _read_pragma(connection, "freelist_count") * _read_pragma(connection, "page_size")
-        return reusable < self._space()[2] / 4
+    def is_full(self, connection: sqlite3.Connection) -> bool:
+        space = self._space()
+        reusable = _read(connection, "freelist_count") * _read(connection, "page_size")
+        return space.spare // 2 + reusable < space.full_reserve // 8
 
-    def empty_log(self, connection: Connection) -> None:
-        """The log keeps old copies of pages, deleted texts among them. If it is in use, try again later."""
+    def empty_log(self, connection: sqlite3.Connection) -> None:
+        """The log keeps old copies of pages, deleted texts among them. One that is in use is left for now."""
         with _pragma(connection, "busy_timeout", _READERS_MILLISECONDS):
-            connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").all()
+            try:
+                _read(connection, "wal_checkpoint(TRUNCATE)")
+            except sqlite3.OperationalError as error:
+                if error.sqlite_errorname != "SQLITE_FULL":
+                    raise
+                # The log has taken the room that its own pages need in the file.
+                self._reserve.unlink(missing_ok=True)
+                _read(connection, "wal_checkpoint(TRUNCATE)")
 
-    def _is_nearly_full(self) -> bool:
-        free, reserved, wanted = self._space()
-        return free + reserved < 2 * wanted
-
-    def _space(self) -> tuple[int, int, int]:
-        """The bytes that are free, that the reserve holds, and that it should hold."""
-        free = reserved = wanted = 0
+    def _space(self) -> _Space:
+        try:
+            disk = shutil.disk_usage(self._path.parent)
+        except OSError:
+            disk = None
+        if disk is None or not disk.total:  # a file system that does not tell
+            return _Space(2**60, 0, 0)
+        reserved = 0
         with suppress(FileNotFoundError):
-            disk = shutil.disk_usage(self._folder)
-            free, wanted = disk.free, min(_RESERVE_BYTES, disk.total // 8)
             reserved = self._reserve.stat().st_size
-        return free, reserved, wanted
+        return _Space(disk.free, reserved, min(_RESERVE_BYTES, disk.total // 4))
 
 
-def _read_pragma(connection: Connection, name: str) -> int:
-    return int(connection.exec_driver_sql(f"PRAGMA {name}").scalar_one())
+def _read(connection: sqlite3.Connection, pragma: str) -> int:
+    return int(connection.execute(f"PRAGMA {pragma}").fetchall()[0][0])
 
 
 @contextmanager
-def _pragma(connection: Connection, name: str, value: int) -> Iterator[None]:
-    usual = _read_pragma(connection, name)
-    _read_pragma(connection, f"{name}={value}")
+def _pragma(connection: sqlite3.Connection, name: str, value: int) -> Iterator[None]:
+    usual = _read(connection, name)
+    _read(connection, f"{name}={value}")
     try:
         yield
     finally:
-        _read_pragma(connection, f"{name}={usual}")
+        _read(connection, f"{name}={usual}")

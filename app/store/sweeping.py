@@ -99,7 +99,6 @@ def _delete_rows(db: Database, table: Table, batch_id: int, positions: range) ->
     except UNAVAILABLE as error:
         if not is_disk_full(error) or len(positions) == 1:
             raise
-        db.erase_deleted()
         middle = len(positions) // 2
         _delete_rows(db, table, batch_id, positions[:middle])
         _delete_rows(db, table, batch_id, positions[middle:])

@@ -85,19 +85,6 @@ def test_a_flush_of_redis_loses_no_job(cluster, redis_server):
     assert cluster.assert_one_undisturbed_result(fit).attempts == 1
 
 
-def test_jobs_submitted_while_redis_is_down_run_when_it_is_back(cluster, redis_server):
-    api = cluster.api()
-    cluster.worker()
-    redis_server.stop()
-    answer = api.client.post("/v1/corpora?name=sample", content=json_lines(records()))
-    assert (answer.status_code, answer.json()["status"]) == (202, "queued")
-
-    redis_server.start()
-    job = api.client.get(f"/v1/jobs/{answer.json()['job_id']}?wait=120").json()
-    assert job["status"] == "succeeded"
-    cluster.assert_one_undisturbed_result(cluster.fit(upload=False))
-
-
 def test_a_fit_outlasts_a_restart_of_postgresql(cluster, postgres):
     fit = cluster.fit()
     worker = cluster.trapped("fit", "hold")

@@ -37,6 +37,7 @@ def test_values_are_read_as_people_type_them(monkeypatch):
         ("DATABASE_URL", "mysql://me:hunter2@db/nptot"),
         ("DATABASE_URL", "sqlite:///:memory:"),
         ("BROKER_URL", "amqp://me:hunter2@broker"),
+        ("BROKER_URL", "rediss://me:hunter2@broker?ssl_cert_reqs=Required"),
     ],
 )
 def test_a_mistake_names_its_variable_but_not_its_value(monkeypatch, name, value):

@@ -1,4 +1,4 @@
-"""Throwaway PostgreSQL and Redis servers on free loopback ports."""
+"""Throwaway PostgreSQL, PgBouncer and Redis servers on free loopback ports."""
 
 import itertools
 import os
@@ -12,6 +12,7 @@ from pathlib import Path
 
 import psycopg
 import redis
+from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
 from tests.support.processes import Process, free_port, missing
 
@@ -22,6 +23,16 @@ def _postgresql_programs():
     return found[-1].parent if found else missing("PostgreSQL (initdb)")
 
 
+def _own_folder():
+    """A folder, and the options that run a program in it. PostgreSQL and PgBouncer refuse to run as root."""
+    folder = Path(tempfile.mkdtemp(prefix="nptot-postgresql-"))  # pytest's are closed to other users
+    if os.geteuid() != 0:
+        return folder, {"cwd": folder}
+    nobody = pwd.getpwnam("nobody")
+    os.chown(folder, nobody.pw_uid, nobody.pw_gid)
+    return folder, {"cwd": folder, "user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
+
+
 class Postgres:
     def __init__(self):
         self._programs = _postgresql_programs()
@@ -29,13 +40,7 @@ class Postgres:
         self._password = secrets.token_hex(8)
         self.url = f"postgresql://nptot:{self._password}@127.0.0.1:{self.port}/postgres"
         self._numbers = itertools.count()
-        # pytest's own temporary folders are closed to other users, and PostgreSQL refuses to run as root.
-        self._folder = Path(tempfile.mkdtemp(prefix="nptot-postgresql-"))
-        self._options = {"cwd": self._folder}
-        if os.geteuid() == 0:
-            nobody = pwd.getpwnam("nobody")
-            os.chown(self._folder, nobody.pw_uid, nobody.pw_gid)
-            self._options |= {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
+        self._folder, self._options = _own_folder()
         (self._folder / "password").write_text(self._password)
         (self._folder / "password").chmod(0o644)
         arguments = "-D data -U nptot -E UTF8 --locale=C --no-sync -A scram-sha-256 --pwfile=password"
@@ -74,29 +79,47 @@ class Postgres:
         shutil.rmtree(self._folder)
 
 
-class Redis:
-    """Keeps nothing on disk, so a restart loses every message."""
+class PgBouncer:
+    """Pools the transactions of an empty schema on one connection, so that every client shares it."""
 
-    def __init__(self, folder, password=None):
+    def __init__(self, postgres):
+        program = shutil.which("pgbouncer", path=f"{os.environ['PATH']}:/usr/sbin") or missing("pgbouncer")
+        server = conninfo_to_dict(postgres.create_database())
+        schema = server.pop("options").rpartition("=")[2]
+        port = free_port()
+        self.url = f"postgresql://nptot@127.0.0.1:{port}/pooled"
+        self._folder, options = _own_folder()
+        configuration = self._folder / "pgbouncer.ini"
+        configuration.write_text(
+            f"[databases]\npooled = {make_conninfo(**server)} connect_query='SET search_path = {schema}'\n"
+            f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\n"
+            "auth_type = any\npool_mode = transaction\ndefault_pool_size = 1\n"
+        )
+        configuration.chmod(0o644)
+        self._process = Process([program, configuration], self._folder / "log", **options)
+        self._process.wait_for_log("process up")
+
+    def close(self):
+        self._process.kill()
+        shutil.rmtree(self._folder)
+
+
+class Redis:
+    """Keeps nothing on disk, so a restart loses every message. TLS uses the folder's tls.crt and tls.key."""
+
+    def __init__(self, folder, password=None, tls=False):
         self._program = shutil.which("redis-server") or missing("redis-server")
         self._folder = folder
         self._password = password or secrets.token_hex(8)
         self.port = free_port()
-        self.url = f"redis://:{self._password}@127.0.0.1:{self.port}/0"
+        self.url = f"{'rediss' if tls else 'redis'}://:{self._password}@127.0.0.1:{self.port}/0"
+        secure = "0 --tls-cert-file tls.crt --tls-key-file tls.key --tls-auth-clients no --tls-port"
+        self._arguments = f"--bind 127.0.0.1 --port {secure if tls else ''} {self.port}".split()
         self.start()
 
     def start(self):
-        arguments = [
-            "--bind",
-            "127.0.0.1",
-            "--port",
-            self.port,
-            "--save",
-            "",
-            "--requirepass",
-            self._password,
-        ]
-        self._process = Process([self._program, *arguments], self._folder / "redis.log", cwd=self._folder)
+        command = [self._program, *self._arguments, "--save", "", "--requirepass", self._password]
+        self._process = Process(command, self._folder / "redis.log", cwd=self._folder)
         self._process.wait_for_log("to accept connections")
 
     def client(self):
@@ -104,3 +127,5 @@ class Redis:
 
     def stop(self):
         self._process.kill()
+
+    close = stop
