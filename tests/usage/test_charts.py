@@ -17,7 +17,8 @@ QUERIES = {
     **{annotation["name"]: annotation["target"] for annotation in DASHBOARD["annotations"]["list"]},
     **{panel["title"]: panel["targets"][0] for panel in DASHBOARD["panels"]},
 }
-TYPES = {"string": str, "timestamp": str, "number": int | float}
+# Infinity writes out a number that it is asked for as a string.
+TYPES = {"string": str | int, "timestamp": str, "number": int | float}
 
 
 def select(value, path):
@@ -68,6 +69,14 @@ def test_each_grafana_query_gives_its_columns(demo, values, name):
         keys = [(datetime.fromisoformat(row["time"]), row.get("topic")) for row in rows]
         assert [time for time, _ in keys] == sorted(time for time, _ in keys)
         assert len(set(keys)) == len(keys)
+
+
+def test_every_variable_is_a_string():
+    """Older Grafanas put the label in the place of any other value."""
+    types = {
+        column["type"] for name in VARIABLES.keys() & QUERIES.keys() for column in QUERIES[name]["columns"]
+    }
+    assert types == {"string"}
 
 
 @pytest.mark.parametrize("interval", VARIABLES["interval"]["query"].split(","))
