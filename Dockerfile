@@ -8,8 +8,12 @@ COPY --from=build /opt/nptot /opt/nptot
 RUN useradd --uid 10001 --create-home nptot
 USER 10001
 WORKDIR /home/nptot
+# Made first, so that a new volume belongs to this user.
+RUN mkdir --mode=700 nptot-data
+VOLUME /home/nptot/nptot-data
 # Kernels are compiled for one kind of CPU. On another, a worker compiles them again, here.
 ENV PATH=/opt/nptot/bin:$PATH \
+    NPTOT_DATA_DIR=/home/nptot/nptot-data \
     NUMBA_CACHE_DIR=/home/nptot/kernels \
     PYTHONUNBUFFERED=1
 RUN ["python", "-c", "from nptot_core.fitting import warm_up; warm_up()"]

@@ -78,6 +78,13 @@ def test_the_image_compiles_its_kernels_and_runs_without_root():
     subprocess.run([sys.executable, *arguments], check=True)
 
 
+def test_the_images_default_command_keeps_its_data_in_a_volume():
+    stage = (ROOT / "Dockerfile").read_text().rpartition("\nFROM ")[2]
+    assert (
+        re.findall(r"NPTOT_DATA_DIR=(\S+)", stage) == re.findall(r"^VOLUME (\S+)$", stage, re.MULTILINE) != []
+    )
+
+
 def test_the_commands_do_the_main_job(services, postgres, launcher, tmp_path):
     redis = Redis(tmp_path, password=services["redis"]["command"][-1])
     database_url = postgres.create_database()
