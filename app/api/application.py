@@ -13,6 +13,7 @@ from app.api import problems, reference
 from app.api.access import Guard
 from app.api.answering import COMPRESSION_LEVEL, SMALLEST_COMPRESSED
 from app.api.observation import Observer
+from app.api.proxies import PrefixedLocations
 from app.api.routes import comparisons, corpora, curves, evidence, health, jobs, models, scores, topics
 from app.api.service import Service
 from app.settings import Settings
@@ -21,7 +22,14 @@ from nptot_core import __version__
 _MANUAL_ORDER = (corpora, models, jobs, topics, curves, evidence, scores, comparisons, health)
 # Routes are tried in order, so the busiest come first.
 _ROUTES = (curves, *(module for module in _MANUAL_ORDER if module is not curves))
-_REQUEST_HEADERS = ("Authorization", "Content-Type", "Idempotency-Key", "If-None-Match", "X-Request-Id")
+_REQUEST_HEADERS = (
+    "Authorization",
+    "Content-Type",
+    "Idempotency-Key",
+    "If-None-Match",
+    "Last-Event-ID",
+    "X-Request-Id",
+)
 _ANSWER_HEADERS = ("ETag", "Link", "Location", "Retry-After", "X-Model-Id", "X-Request-Id")
 
 
@@ -38,9 +46,11 @@ def create_app(settings: Settings) -> FastAPI:
         title="nptot",
         version=__version__,
         description=reference.DESCRIPTION,
+        docs_url=None,
         redoc_url=None,
         static_url="/docs/assets",
-        swagger_ui_parameters={"validatorUrl": None, "defaultModelsExpandDepth": 0},
+        # Relative to the document, so that it holds under any prefix of a proxy.
+        servers=[{"url": "."}],
         openapi_tags=[{"name": module.router.tags[0]} for module in _MANUAL_ORDER],
         telemetry={"tracing": False, "metrics": False, "logs": False, "operation_spans": False},
         lifespan=lifespan,
@@ -51,9 +61,11 @@ def create_app(settings: Settings) -> FastAPI:
     dashboard.mount(app)
     problems.add_handlers(app)
     reference.complete_reference(app)
+    app.add_route("/docs", reference.show_reference, include_in_schema=False)
 
     # The last one added is the first that a request meets.
     app.add_middleware(GZipMiddleware, minimum_size=SMALLEST_COMPRESSED, compresslevel=COMPRESSION_LEVEL)
+    app.add_middleware(PrefixedLocations)
     app.add_middleware(Guard, settings=settings)
     if settings.cors_origins:
         app.add_middleware(

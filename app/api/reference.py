@@ -4,7 +4,8 @@ import re
 import textwrap
 from typing import Any
 
-from fastapi import FastAPI
+from fastapi import FastAPI, Request, Response
+from fastapi.openapi.docs import get_swagger_ui_html
 from pydantic.json_schema import models_json_schema
 
 from app.api import problems
@@ -21,6 +22,18 @@ Errors are `application/problem+json`, and their `detail` gives the cause and th
 _EXAMPLE = re.compile(r"^ *curl .*", re.MULTILINE | re.DOTALL)
 _SCHEMAS = "#/components/schemas/"
 _PROBLEM = {problems.MEDIA_TYPE: {"schema": {"$ref": f"{_SCHEMAS}Problem"}}}
+
+
+async def show_reference(_: Request) -> Response:
+    """Swagger UI, with relative addresses, which hold under any prefix of a proxy."""
+    return get_swagger_ui_html(
+        title="nptot - Swagger UI",
+        openapi_url="openapi.json",
+        swagger_js_url="docs/assets/swagger-ui-bundle.js",
+        swagger_css_url="docs/assets/swagger-ui.css",
+        swagger_favicon_url="docs/assets/favicon.png",
+        swagger_ui_parameters={"validatorUrl": None, "defaultModelsExpandDepth": 0},
+    )
 
 
 def complete_reference(app: FastAPI) -> None:

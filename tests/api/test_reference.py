@@ -47,7 +47,10 @@ def test_docs_load_nothing_from_elsewhere(open_api):
     api = open_api(api_keys="secret")
     addresses = re.findall(r'(?:src|href)="([^"]+)"', api.get("/docs").text)
     assert len(addresses) == 3
-    assert all(address.startswith("/docs/") and api.get(address).status_code == 200 for address in addresses)
+    # Relative addresses hold under a proxy's prefix too.
+    assert all(address.startswith("docs/") and api.get(address).status_code == 200 for address in addresses)
+    assert "url: 'openapi.json'" in api.get("/docs").text
+    assert body(api.get("/openapi.json"))["servers"] == [{"url": "."}]
 
 
 def test_every_route_has_an_example_that_works(server, shell):

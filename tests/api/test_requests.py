@@ -1,5 +1,7 @@
 """Uploads, limits, idempotency, lists and mistakes, with no worker running."""
 
+import re
+
 import pytest
 from sqlalchemy.exc import OperationalError
 
@@ -36,6 +38,31 @@ def test_a_started_job_answers_with_its_resource_and_location(api):
     assert body(api.get(response.headers["location"])) == corpus == body(api.get("/v1/corpora/fruit"))
     assert body(api.get(f"/v1/jobs/{corpus['job_id']}?wait=0.05"))["status"] == "queued"
     assert api.post("/v1/corpora?wait=0.05", content=TINY).status_code == 202
+
+
+def test_a_location_follows_a_proxys_prefix(open_api):
+    api = open_api()
+
+    def location(prefix, path="/v1/corpora"):
+        headers = {"X-Forwarded-Prefix": prefix}
+        return api.post(path, content=TINY, headers=headers, follow_redirects=False).headers["location"]
+
+    assert location("/tools/topics/").startswith("/tools/topics/v1/corpora/corpus_")
+    assert location("/topics", "/v1/corpora/?name=a") == "/topics/v1/corpora?name=a"
+    for no_prefix in ("", "/", "//example.invalid", "/\\example.invalid", "https://example.invalid"):
+        assert location(no_prefix).startswith("/v1/corpora/corpus_")
+
+
+def test_a_stream_tells_eventsource_when_to_stop_connecting(open_api):
+    api = open_api()
+    job = f"/v1/jobs/{body(api.post('/v1/corpora', content=TINY), 202)['job_id']}"
+    api.post(f"{job}/cancel")
+    last_event = {"Last-Event-ID": re.search(r"^id: (.+)$", api.get(f"{job}/stream").text, re.MULTILINE)[1]}
+    assert api.get(f"{job}/stream", headers=last_event).status_code == 204
+
+    api.post(f"{job}/resume")
+    api.post(f"{job}/cancel")
+    assert '"status":"cancelled"' in api.get(f"{job}/stream", headers=last_event).text
 
 
 def test_options_come_from_the_query_or_the_form(open_api):

@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator
 from typing import Annotated, Any
 
-from fastapi import Path, Query, Request, Response
+from fastapi import Header, Path, Query, Request, Response
 from fastapi.responses import StreamingResponse
 from fastapi.sse import KEEPALIVE_COMMENT, format_sse_event
 from starlette.concurrency import run_in_threadpool
@@ -22,6 +22,9 @@ from app.store import corpora, jobs
 router = new_router("/v1/jobs", "jobs")
 
 JobId = Annotated[Reference, Path(description="The job's id.", examples=["job_3a7c9e51d2b8f064"])]
+LastEventId = Annotated[
+    str | None, Header(alias="Last-Event-ID", description="`EventSource` sends it when it connects again.")
+]
 _EVENT_STREAM = "text/event-stream"
 _KEEPALIVE_SECONDS = 15
 
@@ -74,10 +77,11 @@ async def get_job(request: Request, id: JobId, query: Annotated[queries.Waiting,
     "/{id}/stream",
     response_class=StreamingResponse,
     responses={
-        200: {"content": {_EVENT_STREAM: {"example": 'data: {"id": "job_3a7c9e51d2b8f064", ...}\n\n'}}}
+        200: {"content": {_EVENT_STREAM: {"example": 'data: {"id": "job_3a7c9e51d2b8f064", ...}\n\n'}}},
+        204: {"description": "The job has ended, and `Last-Event-ID` shows that the client has been told."},
     },
 )
-async def stream_job(request: Request, id: JobId) -> Response:
+async def stream_job(request: Request, id: JobId, last_event_id: LastEventId = None) -> Response:
     """Server-sent events: the job as it is now, then at each change. The stream closes when the job ends.
 
     curl -N localhost:8000/v1/jobs/$JOB/stream
@@ -85,6 +89,9 @@ async def stream_job(request: Request, id: JobId) -> Response:
     service = service_of(request)
     job = await run_in_threadpool(jobs.get_job, service.db, id)
     request.scope["job_id"] = job.id
+    if job.finished and last_event_id == _ending_id(job):
+        # EventSource connects again whenever a stream closes, until it gets this status.
+        return Response(status_code=204, headers={"Cache-Control": "no-store"})
     # X-Accel-Buffering stops nginx from holding events back.
     headers = {"Cache-Control": "no-cache", "X-Accel-Buffering": "no"}
     return StreamingResponse(_events(service.watcher, job), headers=headers, media_type=_EVENT_STREAM)
@@ -104,7 +111,12 @@ async def _events(watcher: JobWatcher, job: jobs.Job) -> AsyncIterator[bytes]:
 
 
 def _event(job: jobs.Job) -> bytes:
-    return format_sse_event(data_str=to_json(describe(job)).decode())
+    return format_sse_event(data_str=to_json(describe(job)).decode(), id=_ending_id(job))
+
+
+def _ending_id(job: jobs.Job) -> str | None:
+    """With the time in it, since a job that is resumed ends again."""
+    return f"{job.status}-{job.finished_at}" if job.finished else None
 
 
 @router.post("/{id}/cancel", response_model=Job)
