@@ -58,7 +58,9 @@ class News:
         assert self.api.delete(f"/v1/{path}").status_code == 204
 
     def assert_ambiguous(self, collection, *resources):
-        detail = problem(self.api.delete(f"/v1/{collection}/news"), 409)
+        refusal = self.api.delete(f"/v1/{collection}/news")
+        detail = problem(refusal, 409)
+        assert set(refusal.json()["ids"]) == {resource["id"] for resource in resources}
         for resource in resources:
             assert resource["id"] in detail and self.get(f"{collection}/{resource['id']}")
 
