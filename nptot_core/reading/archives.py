@@ -1,8 +1,11 @@
-"""The files inside a zip: texts dated by their names, or the parts of one export."""
+"""The files inside a zip, and texts that are dated by their names."""
 
 import re
-from collections.abc import Callable, Iterator
-from dataclasses import replace
+import unicodedata
+import zipfile
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
 from datetime import date
 from pathlib import PurePosixPath
 
@@ -14,22 +17,10 @@ from nptot_core.times.column import Survey
 
 TEXT_SUFFIXES = frozenset({".txt", ".text", ".md", ".markdown", ".rst", ".html", ".htm", ""})
 TABLE_SUFFIXES = frozenset(
-    {
-        ".csv",
-        ".tsv",
-        ".tab",
-        ".json",
-        ".jsonl",
-        ".ndjson",
-        ".xlsx",
-        ".xls",
-        ".ods",
-        ".parquet",
-        ".gz",
-        ".ris",
-        ".nbib",
-    }
+    {".csv", ".tsv", ".tab", ".json", ".jsonl", ".ndjson", ".xlsx", ".xls", ".xlsb", ".ods", ".parquet"}
+    | {".ris", ".nbib", ".mbox", ".rss", ".atom", ".gz", ".bz2", ".xz", ".zst"}
 )
+_UTF8_FLAG = 0x800
 
 _YEAR = r"(?:1\d|2[01])\d\d"
 _MONTH_NAME = r"[^\W\d_]{3,10}\.?"
@@ -51,6 +42,23 @@ _DATES_IN_NAMES = [
 _YEAR_AND_NUMBER = re.compile(rf"(?<!\d){_YEAR}[-_./](?:1[3-9]|[2-9]\d|00)(?!\d)")
 
 
+@dataclass(eq=False)
+class Member:
+    """A zip may hold several of one name."""
+
+    name: str
+    blob: Blob
+    size: int
+
+
+def member_name(member: zipfile.ZipInfo) -> str:
+    """macOS writes UTF-8 with its accents apart, and without the flag that says so."""
+    if not member.flag_bits & _UTF8_FLAG:
+        with suppress(UnicodeError):
+            return unicodedata.normalize("NFC", member.filename.encode("cp437").decode())
+    return member.filename
+
+
 def is_clutter(name: str) -> bool:
     hidden = (part.startswith((".", "__MACOSX", "~$")) for part in name.split("/") if part.strip("."))
     return name.endswith(("/", "Thumbs.db", "desktop.ini")) or any(hidden)
@@ -63,6 +71,7 @@ def suffix(name: str) -> str:
 
 
 def _date_in(name: str, patterns: list[re.Pattern[str]]) -> str | None:
+    name = unicodedata.normalize("NFC", name)
     for pattern in patterns:
         for place in (name.rpartition("/")[2], name):
             for match in pattern.finditer(place):
@@ -90,77 +99,38 @@ def _dates_in(names: list[str]) -> list[str | None]:
 class TextFilesSource(Source):
     """One document a file."""
 
-    def __init__(self, members: dict[str, Blob], encoding: str | None, limits: Limits) -> None:
+    def __init__(self, members: list[Member], encoding: str | None, limits: Limits) -> None:
         super().__init__(format="text files")
         self.canonical = True
         self._members, self._limits = members, limits
-        texts = [name for name in members if suffix(name) in TEXT_SUFFIXES]
-        self._dates = dict(zip(texts, _dates_in(texts), strict=True))
+        texts = [member for member in members if suffix(member.name) in TEXT_SUFFIXES]
+        self._dates = dict(zip(texts, _dates_in([member.name for member in texts]), strict=True))
         self._encodings = dict.fromkeys(texts, encoding)
         self._position = 0
 
     def rows(self) -> Iterator[Row]:
-        for row, name in enumerate(self._members, 1):
+        for row, member in enumerate(self._members, 1):
             self._position = row
-            if name in self._dates:
-                yield self._read(name, row)
+            if member in self._dates:
+                yield self._read(member, row)
             else:
-                yield Skipped(row, f"{name!r} is not a text file", "not_text", name)
+                yield Skipped(row, f"{member.name!r} is not a text file", "not_text", member.name)
 
-    def _read(self, name: str, row: int) -> Row:
-        blob, longest = self._members[name], self._limits.max_document_bytes
+    def _read(self, member: Member, row: int) -> Row:
+        name, longest = member.name, self._limits.max_document_bytes
         try:
-            text = Text(blob, self._encodings[name], self._limits)
+            text = Text(member.blob, self._encodings[member], self._limits)
             content = text.head(longest + 1)
         except LimitError:
             raise
         except InputError as error:
             return Skipped(row, f"{name!r}: {error}", "not_text", name)
-        self._encodings[name] = text.encoding
+        self._encodings[member] = text.encoding
         if len(content) > longest:
             raise too_long(self._limits, repr(name))
         folder = name.rpartition("/")[0]
-        return row, {"id": name, "timestamp": self._dates[name], "text": content, "folder": folder}
+        return row, {"id": name, "timestamp": self._dates[member], "text": content, "folder": folder}
 
     @property
     def fraction(self) -> float:
         return self._position / len(self._members)
-
-
-class PartsSource(Source):
-    """Tables with the same columns, read one after another. Rows are counted straight through."""
-
-    def __init__(self, names: list[str], read: Callable[[str], Source]) -> None:
-        self._names, self._read = names, read
-        first = self._part(names[0])
-        super().__init__(**first.facts)
-        self.canonical = first.canonical
-        self._position = 0
-
-    def _part(self, name: str) -> Source:
-        try:
-            return self._read(name)
-        except InputError as error:
-            raise type(error)(f"{name!r}: {error}") from None
-
-    def rows(self) -> Iterator[Row]:
-        passed = 0
-        for position, name in enumerate(self._names):
-            self._position = position
-            part, last = self._part(name), 0
-            ours, theirs = set(self.facts.get("columns", ())), set(part.facts.get("columns", ()))
-            if 2 * len(ours & theirs) <= len(ours) and ours and theirs:
-                raise InputError(f"{self._names[0]!r} and {name!r} have different columns: send one of them")
-            for row in part.rows():
-                if isinstance(row, Skipped):
-                    last = row.row
-                    yield replace(row, row=passed + last, reason=f"row {last} of {name!r}: {row.reason}")
-                else:
-                    last = row[0]
-                    yield passed + last, row[1]
-            passed += last
-            self.notices = part.notices | self.notices
-
-    @property
-    def fraction(self) -> float:
-        return self._position / len(self._names)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from nptot_core.reading.source import Row, Source, Text, too_long
+from nptot_core.reading.source import Row, Source, Text, TextSource
 
 
 @dataclass(frozen=True)
@@ -60,37 +60,27 @@ def citation_source(text: Text, head: str) -> Source | None:
     return None
 
 
-class CitationSource(Source):
+class CitationSource(TextSource):
     def __init__(self, text: Text, style: _Style) -> None:
-        super().__init__(format=style.name, encoding=text.encoding)
-        self._text, self._style = text, style
+        super().__init__(text, format=style.name)
+        self._style = style
+
+    def _opens(self, line: str) -> bool:
+        match = self._style.field.match(line) if line.startswith(self._style.opening) else None
+        return match is not None and match[1] == self._style.opening
 
     def rows(self) -> Iterator[Row]:
-        fields: dict[str, list[str]] = {}
-        pieces: list[str] = []
-        first_line = size = 0
-        for number, line in enumerate(self._text.lines(), 1):
-            line = line.rstrip("\r\n")
-            size += len(line)
-            if size > self._text.limits.max_document_bytes:
-                raise too_long(self._text.limits, f"the record at line {first_line}")
-            match = self._style.field.match(line)
-            if not match:
-                pieces.append(f" {line.strip()}")
-                continue
-            if match[1] == self._style.opening:
-                if first_line:
-                    yield first_line, _joined(fields)
-                fields, first_line, size = {}, number, 0
-            name = self._style.names.get(match[1], match[1])
-            pieces = fields.setdefault(name, [])
-            pieces += ["; " if pieces else "", line[match.end() :].strip()]
-        if first_line:
-            yield first_line, _joined(fields)
-
-    @property
-    def fraction(self) -> float:
-        return self._text.blob.fraction()
+        for number, opens, lines in self.text.entries(self._opens):
+            fields: dict[str, list[str]] = {}
+            pieces: list[str] = []
+            for line in lines:
+                if match := self._style.field.match(line):
+                    pieces = fields.setdefault(self._style.names.get(match[1], match[1]), [])
+                    pieces += ["; " if pieces else "", line[match.end() :].strip()]
+                else:
+                    pieces.append(f" {line.strip()}")
+            if opens:
+                yield number, _joined(fields)
 
 
 def _joined(fields: dict[str, list[str]]) -> dict[str, str]:

@@ -5,11 +5,11 @@ from typing import Any
 
 from nptot_core.errors import InputError
 from nptot_core.reading import names
-from nptot_core.reading.names import parse_name
+from nptot_core.reading.names import fold_name, listing, parse_name
 from nptot_core.reading.options import Layout, ReadOptions
 from nptot_core.reading.sample import Sample
 from nptot_core.reading.source import Source
-from nptot_core.reading.text_columns import choose_text_columns, listing
+from nptot_core.reading.text_columns import TextColumns
 from nptot_core.reading.time_columns import choose_time_columns
 from nptot_core.times.axis import TimeAxis
 
@@ -22,24 +22,34 @@ class ColumnChooser:
         self._earlier = earlier or Layout()
         self._appending = bool(self._earlier.text_columns or self._earlier.tokens_column)
         self._present = set(sample.columns)
-        self._folded = {_fold(column): column for column in reversed(sample.columns)}
+        self._texts = TextColumns(sample)
+        self.unread: list[str] = []
+        """The columns of running text that the layout leaves out, though no option asked for that."""
+        self._folded = {fold_name(column): column for column in reversed(sample.columns)}
         # Records written for this program keep their meaning under the layout of any file.
         self._canonical = source.canonical and not self._present.isdisjoint({"text", "tokens"})
 
     def layout(self, axis: TimeAxis) -> Layout:
         tokens = self._tokens_column()
         asked = self._asked_text_columns(tokens)
-        times = self._time_columns({*(asked or ()), tokens or ""}, axis)
-        texts = asked if asked is not None else self._detect_text_columns(set(times))
+        times = self._time_columns({*(asked or ()), tokens or ""}, axis, asked)
+        texts = asked if asked is not None else self._texts.choose(set(times))
+        id_column = self._id_column(texts or [tokens or ""], times)
+        spares = []
+        if not self._options.text_column:
+            taken = {*times, tokens or "", id_column or ""}
+            spares = [] if self._canonical else self._texts.spares(texts, taken)
+            self.unread = self._texts.unread(texts, {*taken, *spares, *self._earlier.columns})
         pool_by = self._options.pool_by or self._earlier.pool_by
         facts: dict[str, Any] = self._source.facts | {"columns": self._sample.columns}
         return Layout(
             **facts,
             text_columns=texts,
+            spare_text_columns=list(dict.fromkeys(self._earlier.spare_text_columns + spares)),
             tokens_column=tokens,
             time_column=times[0] if times else None,
             time_columns=times,
-            id_column=self._id_column(texts or [tokens or ""], times),
+            id_column=id_column,
             axis=axis,
             split_paragraphs=self._options.split_paragraphs or self._earlier.split_paragraphs,
             pool_by=pool_by
@@ -47,7 +57,7 @@ class ColumnChooser:
         )
 
     def _find(self, column: str) -> str | None:
-        return column if column in self._present else self._folded.get(_fold(column))
+        return column if column in self._present else self._folded.get(fold_name(column))
 
     def _require(self, column: str, option: str) -> str:
         if found := self._find(column):
@@ -65,7 +75,7 @@ class ColumnChooser:
 
     def _restated(self, asked: list[str], earlier: list[str]) -> bool:
         """An append may come with the first upload's options, and yet be records written for this program."""
-        same = _fold(",".join(asked)) == _fold(",".join(earlier))
+        same = fold_name(",".join(asked)) == fold_name(",".join(earlier))
         return self._appending and same and not all(map(self._find, earlier))
 
     def _tokens_column(self) -> str | None:
@@ -86,6 +96,8 @@ class ColumnChooser:
         if kept:
             # A batch of JSON records may happen to lack a field that later rows have.
             return [self._find(column) or column for column in earlier]
+        if self._source.text_columns:
+            return self._source.text_columns
         if tokens or self._canonical:
             return ["text"] if "text" in self._present or not self._sample.complete else []
         if self._appending:
@@ -98,16 +110,7 @@ class ColumnChooser:
                 )
         return None
 
-    def _detect_text_columns(self, taken: set[str]) -> list[str]:
-        chosen, unused = choose_text_columns(self._sample, taken)
-        if unused:
-            detail = (
-                f"The text was read from {listing(chosen)}. Set text_column to read {listing(unused)} too."
-            )
-            self._source.notice("other_text_columns", detail)
-        return chosen
-
-    def _time_columns(self, taken: set[str], axis: TimeAxis) -> list[str]:
+    def _time_columns(self, taken: set[str], axis: TimeAxis, texts: list[str] | None) -> list[str]:
         asked, earlier = self._options.time_column, self._earlier.time_columns
         if asked and not self._restated([asked], earlier):
             return [] if self._is_none(asked) else self._require_all(asked, "time_column")
@@ -117,7 +120,9 @@ class ColumnChooser:
             return ["timestamp"]
         if self._appending and not earlier:
             return []
-        columns, doubt = choose_time_columns(self._sample, taken, axis)
+        columns, doubt = choose_time_columns(
+            self._sample, taken, axis, lambda dates: texts or self._texts.choose(dates)
+        )
         if columns and earlier:
             doubt = f"These rows lack {earlier[0]!r}, so their dates were read from {columns[0]!r}."
         if doubt:
@@ -187,7 +192,3 @@ def _id_rank(column: str) -> int | None:
     if name.words[-1:] != ("id",):
         return None
     return _ITEM_ID if name.is_only(names.ITEMS | {"id"}) else _UNKNOWN_ID
-
-
-def _fold(column: str) -> str:
-    return "".join(column.casefold().split())

@@ -1,10 +1,10 @@
-"""CSV and its relatives, quoted well, quoted badly or not quoted at all."""
+"""CSV and its relatives: the delimiter, and rows of the wrong width."""
 
-import csv
 import re
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from itertools import islice
 
 from nptot_core.errors import LimitError
@@ -20,122 +20,21 @@ from nptot_core.reading.header import (
     is_typed,
 )
 from nptot_core.reading.names import is_familiar
-from nptot_core.reading.options import MIB, Limits
-from nptot_core.reading.source import Row, Source, Text, too_long
+from nptot_core.reading.options import MIB
+from nptot_core.reading.source import Row, Text, TextSource
+from nptot_core.reading.splitter import Delimited, Splitter
 
 _DELIMITERS = "\t;|,\x1f"
 _NO_DELIMITER = "\x1e"
 _LEAST_SCORE = 1.24
 _DECLARED = re.compile(r'"?sep=(.)"?[,;]*\r?$', re.IGNORECASE | re.MULTILINE)
 
-# The csv module's own limit is one for the whole process, and below a long article. Ours applies instead.
-csv.field_size_limit(2**31 - 1)
+_RARELY = 0.2
 
 
-class Splitter:
-    """Lines to rows of cells. A row that is valid CSV is read as such; any other is mended by itself."""
-
-    def __init__(
-        self, lines: Iterator[str], delimiter: str, limits: Limits, width: int | None = None
-    ) -> None:
-        self.first_mended: int | None = None
-        self._lines = lines
-        self._returned: deque[str] = deque()
-        self._delimiter = delimiter
-        self._limits = limits
-        self._width = width
-        self._dialect = csv.reader((), delimiter=delimiter, strict=True).dialect
-        self._spaced_quote = f'{delimiter} "'
-
-    def __iter__(self) -> Iterator[GridRow]:
-        number, delimiter, returned = 0, self._delimiter, self._returned
-        while line := returned.popleft() if returned else next(self._lines, ""):
-            number += 1
-            yield number, self._quoted(line, number) if '"' in line else line.rstrip("\r\n").split(delimiter)
-
-    def _quoted(self, line: str, number: int) -> list[str]:
-        if not line.count('"') % 2 and self._spaced_quote not in line:
-            # Most quoted rows end with their line, and need no look at the next.
-            try:
-                if len(whole := next(csv.reader((line,), self._dialect))) == self._width:
-                    return whole
-            except csv.Error:
-                pass
-        cells = self._parse(line, number, None)
-        if cells is None and '\\"' in line:
-            cells = self._parse(line, number, "\\")
-        if cells is None:
-            self.first_mended = self.first_mended or number
-            cells = self._mend(line.rstrip("\r\n"))
-        return cells
-
-    def _fits(self, cells: list[str]) -> bool:
-        # In a file without quoting, a text's own quote marks can close around a delimiter.
-        return self._delimiter != "\t" or self._width is None or len(cells) >= self._width
-
-    def _parse(self, line: str, number: int, escape: str | None) -> list[str] | None:
-        taken: list[str] = []
-        lines = self._continue(line, number, taken)
-        if escape or self._spaced_quote in line:
-            reader = csv.reader(
-                lines, self._dialect, escapechar=escape, skipinitialspace=self._delimiter != " "
-            )
-        else:
-            reader = csv.reader(lines, self._dialect)
-        try:
-            cells = next(reader)
-            if self._fits(cells) or not self._is_whole_row(line):
-                return cells
-        except csv.Error:
-            pass
-        self._returned.extendleft(reversed(taken))
-        return None
-
-    def _continue(self, first: str, number: int, taken: list[str]) -> Iterator[str]:
-        yield first
-        size = len(first)
-        while line := self._returned.popleft() if self._returned else next(self._lines, ""):
-            taken.append(line)
-            # Texts hardly ever hold tabs or bars, so two whole rows are not one cell with a line break.
-            if len(taken) == 1 and self._delimiter in "\t|" and self._is_whole_row(first, line):
-                return
-            size += len(line)
-            if size > self._limits.max_document_bytes:
-                raise too_long(self._limits, f"row {number}, if its quote mark is ever closed,")
-            yield line
-
-    def _is_whole_row(self, *lines: str) -> bool:
-        width = self._width or lines[0].count(self._delimiter) + 1
-        return width > 1 and all(line.count(self._delimiter) + 1 == width for line in lines)
-
-    def _mend(self, line: str) -> list[str]:
-        """Quote marks count only where they wrap a whole cell."""
-        plain = line.split(self._delimiter)
-        if len(plain) == self._width or (self._width is None and self._delimiter == "\t"):
-            return [_unwrap(cell) for cell in plain]
-        cells: list[str] = []
-        opened, marks = None, 0
-        for position, piece in enumerate(plain):
-            bare = piece.strip(" ")
-            marks = bare.count('"') + (0 if opened is None else marks)
-            if opened is None and bare[:1] == '"' and marks % 2:
-                opened = position
-            elif opened is None:
-                cells.append(_unwrap(piece))
-            elif bare[-1:] == '"' and marks % 2 == 0:
-                cells.append(_unwrap(self._delimiter.join(plain[opened : position + 1])))
-                opened = None
-        return cells if opened is None else cells + plain[opened:]
-
-
-def _unwrap(cell: str) -> str:
-    bare = cell.strip(" ")
-    return bare[1:-1].replace('""', '"') if len(bare) > 1 and bare[0] == bare[-1] == '"' else cell
-
-
-def _first_rows(text: Text, delimiter: str) -> Iterator[GridRow]:
+def _first_rows(table: Delimited) -> Iterator[GridRow]:
     size = 0
-    rows = (row for row in Splitter(text.lines(), delimiter, text.limits) if not is_blank(row[1]))
+    rows = (row for row in Splitter(table) if not is_blank(row[1]))
     for count, (number, cells) in enumerate(islice(rows, HEAD_ROWS)):
         yield number, [cell[:1000] for cell in cells]
         size += sum(map(len, cells))
@@ -143,18 +42,18 @@ def _first_rows(text: Text, delimiter: str) -> Iterator[GridRow]:
             return
 
 
-def _find_delimiter(text: Text) -> str:
+def _find_delimiter(text: Text) -> Delimited:
     head = text.head()
     if declared := _DECLARED.match(head):
-        return declared[1]
-    scores = {_NO_DELIMITER: _LEAST_SCORE}
+        return Delimited(text, declared[1])
+    scores = {Delimited(text, _NO_DELIMITER): _LEAST_SCORE}
     for delimiter in filter(head.__contains__, _DELIMITERS):
-        rows = []
+        table, rows = Delimited(text, delimiter), []
         # Under the wrong delimiter, a quote mark can seem to stay open for ever.
         with suppress(LimitError):
-            for _, cells in _first_rows(text, delimiter):
+            for _, cells in _first_rows(table):
                 rows.append(cells)
-        scores[delimiter] = _score(rows)
+        scores[table] = _score(rows)
     return max(scores, key=scores.__getitem__)
 
 
@@ -176,39 +75,50 @@ def _score(rows: list[Cells]) -> float:
     return agreeing / len(body) + 0.5 * len(split) / len(body) + headed + 0.5 * typed - 0.4 * prose
 
 
-class DelimitedSource(Source):
+class DelimitedSource(TextSource):
     def __init__(self, text: Text, delimiter: str | None) -> None:
-        self._text = text
-        self._delimiter = delimiter or _find_delimiter(text)
+        self._table = Delimited(text, delimiter) if delimiter else _find_delimiter(text)
+        self._delimiter = self._table.delimiter
         super().__init__(
+            text,
             format={"\t": "tsv", _NO_DELIMITER: "lines"}.get(self._delimiter, "csv"),
-            encoding=text.encoding,
             delimiter=None if self._delimiter == _NO_DELIMITER else self._delimiter,
         )
-        head = list(_first_rows(text, self._delimiter))
+        head = list(_first_rows(self._table))
         if head and _DECLARED.match(self._delimiter.join(head[0][1])):
             del head[0]
-        self._header = find_header(head, text.limits)
+        self._header = header = find_header(head, text.limits)
+        body = [cells for number, cells in head if number >= header.first_data_row]
+        if header.row is None and body:
+            self._header = replace(header, names=header.names[: _usual_width(body)])
         describe_header(self, self._header, head)
-        self._text_is_last = self._ends_in_text(
-            [row for row in head if row[0] >= self._header.first_data_row]
-        )
+        self._text_at, self._typed = self._find_open_column(body)
 
-    def _ends_in_text(self, body: list[GridRow]) -> bool:
-        """Whether only the last column holds running text, so that spare cells must be its own."""
-        last = len(self._header.names) - 1
-        words = [0] * (last + 1)
-        for _, cells in body:
+    def _find_open_column(self, body: list[Cells]) -> tuple[int | None, list[int]]:
+        """The column that a row's spare cells must be pieces of, and the typed ones that can confirm it."""
+        width = len(self._header.names)
+        words = [0] * max(1, width)
+        for cells in body:
             for position, cell in enumerate(cells):
-                words[min(position, last)] += len(cell.split())
-        return last >= 0 and all(count <= 6 * len(body) and count < words[last] for count in words[:last])
+                words[min(position, width - 1)] += len(cell.split())
+        if width and all(count <= 6 * len(body) and count < words[-1] for count in words[:-1]):
+            return width - 1, []
+        whole = [cells for cells in body if len(cells) == width][:20]
+        if not whole:
+            return None, []
+        words = [sum(len(cells[at].split()) + len(cells[at]) // 20 for cells in whole) for at in range(width)]
+        typed = [at for at in range(min(width, 100)) if all(is_typed(cells[at]) for cells in whole)]
+        longest = max(range(width), key=lambda at: (at not in typed, words[at]))
+        # Names and places hold commas as well, but only running text holds tabs or bars.
+        is_sure = self._delimiter in "\t|" or len(typed) == width - 1
+        return (longest, typed) if is_sure else (None, [])
 
     def rows(self) -> Iterator[Row]:
         return grid_records(self._cells(), self._header)
 
     def _cells(self) -> Iterator[GridRow | Skipped]:
         width = len(self._header.names)
-        splitter = Splitter(self._text.lines(), self._delimiter, self._text.limits, width)
+        splitter = Splitter(self._table, width)
         for row in splitter:
             yield row if len(row[1]) == width else self._uneven(row, width)
         if splitter.first_mended and self._delimiter not in ("\t", _NO_DELIMITER):
@@ -216,25 +126,35 @@ class DelimitedSource(Source):
                 "stray_quotes",
                 f"Stray quote marks, first in row {splitter.first_mended}, were read as text.",
             )
+        if splitter.first_swallowing:
+            self.notice(
+                "rows_in_quotes",
+                f"Lines that look like rows stand between quote marks, first in row "
+                f"{splitter.first_swallowing}, and were read as one cell.",
+            )
 
     def _uneven(self, row: GridRow, width: int) -> GridRow:
         number, cells = row
         if number < self._header.first_data_row or is_blank(cells):
             return row
         if len(cells) < width:
-            self.notice(
-                "short_rows",
-                f"Some rows, first row {number}, have fewer cells than the header.",
-            )
-        elif self._text_is_last and not is_blank(cells[width:]):
-            self.notice(
-                "unquoted_delimiters",
-                f"Some rows, first row {number}, have more cells than the header; "
-                f"these were read as part of '{self._header.names[-1]}'.",
-            )
-            return number, [*cells[: width - 1], self._delimiter.join(cells[width - 1 :])]
+            self.notice("short_rows", f"Some rows, first row {number}, have fewer cells than the others.")
+        elif self._text_at is not None and not is_blank(cells[width:]):
+            start, end = self._text_at, self._text_at + len(cells) - width + 1
+            joined = [*cells[:start], self._delimiter.join(cells[start:end]), *cells[end:]]
+            if all(is_typed(joined[at]) for at in self._typed):
+                self.notice(
+                    "unquoted_delimiters",
+                    f"Some rows, first row {number}, have more cells than the others; "
+                    f"these were read as part of '{self._header.names[start]}'.",
+                )
+                return number, joined
         return row
 
-    @property
-    def fraction(self) -> float:
-        return self._text.blob.fraction()
+
+def _usual_width(rows: list[Cells]) -> int:
+    """Of a table without a header. A few wider rows, or any cut at a comma of prose, do not count."""
+    uncut = [1 + sum(cell[:1] != " " for cell in cells[1:]) for cells in rows]
+    widths = sorted(uncut if min(uncut) > 1 else map(len, rows))
+    usual = widths[int((1 - _RARELY) * (len(widths) - 1))]
+    return usual if usual >= min(map(len, rows)) else max(map(len, rows))

@@ -10,15 +10,18 @@ from typing import Any
 from nptot_core.reading.documents import Skipped
 from nptot_core.reading.names import is_familiar
 from nptot_core.reading.options import Limits
+from nptot_core.reading.records import clean_text
 from nptot_core.reading.source import Row, Source
 from nptot_core.times.column import Survey
 from nptot_core.times.numbers import as_number
+from nptot_core.times.values import simplify
 
 Cells = Sequence[Any]
 GridRow = tuple[int, Cells]
 
 HEAD_ROWS = 150
 _LAST_HEADER_ROW = 100
+_FURTHER_HEADINGS = 3
 _TOTALS = frozenset({"total", "totals", "grand total", "sum", "summe", "gesamt", "totale", "итого", "合计"})
 _FURNITURE_OPENINGS = frozenset("`#TtGgSsИи合")
 _DIGIT = re.compile(r"\d")
@@ -58,6 +61,8 @@ class Header:
     first_data_row: int
     names: list[str]
     cells: Cells = ()
+    further_rows: tuple[Cells, ...] = ()
+    """Headings under the first, as the exports of surveys have."""
 
 
 class _Head:
@@ -86,7 +91,7 @@ class _Head:
         if not labels or self.coverage(position) < 0.5:
             return None
         familiar = min(2, sum(map(is_familiar, labels)))
-        wordy = any(len(label.split()) > 4 and "?" not in label for label in labels)
+        wordy = _are_wordy(labels)
         if self.usually_typed:
             # One or two rows such as "Exported, 2021-05-01" can pass for data above the header.
             heads_the_typed = 2 * len(self.usually_typed & places) >= len(self.usually_typed)
@@ -101,6 +106,31 @@ class _Head:
             if possible
             else None
         )
+
+    def further_headings(self, header: int) -> tuple[Cells, ...]:
+        """The rows right under the header that have no date or number, where every later row has several."""
+        last = header + 1
+        while last < min(header + 1 + _FURTHER_HEADINGS, len(self.cells)) and not self.typed[last]:
+            last += 1
+        below = self.typed[last:]
+        counts = Counter(at for places in below for at in places)
+        always = {at for at, count in counts.items() if count >= 0.9 * len(below)}
+        rows = []
+        for position in range(header + 1, last):
+            cells, filled = self.cells[position], self.filled[position]
+            labels = [str(cells[at]) for at in always & filled if simplify(cells[at]) is not None]
+            if labels:
+                is_heading = len(labels) > 1 or is_familiar(labels[0]) or labels[0].startswith("{")
+            else:
+                is_heading = len(always) > 1 and not _are_wordy([str(cells[at]) for at in filled])
+            if not is_heading:
+                break
+            rows.append(cells)
+        return tuple(rows)
+
+
+def _are_wordy(labels: list[str]) -> bool:
+    return any(len(label.split()) > 4 and "?" not in label for label in labels)
 
 
 def find_header(rows: list[GridRow], limits: Limits) -> Header:
@@ -122,7 +152,8 @@ def find_header(rows: list[GridRow], limits: Limits) -> Header:
         return Header(None, rows[first][0] if rows else 1, _unique_names([""] * width))
     best = max(ranks, key=ranks.__getitem__)
     number, cells = rows[best]
-    return Header(number, number + 1, _unique_names(_headings(cells, rows[best + 1 :])), cells)
+    names = _unique_names(_headings(cells, rows[best + 1 :]))
+    return Header(number, number + 1, names, cells, head.further_headings(best))
 
 
 def _in_most(rows: list[set[int]]) -> set[int]:
@@ -144,9 +175,7 @@ def _unique_names(headings: list[str]) -> list[str]:
     names: dict[str, None] = {}
     uses: Counter[str] = Counter()
     for position, heading in enumerate(headings, 1):
-        base = name = (
-            " ".join(heading.replace("\0", " ").strip("\ufeff\u200b").split()) or f"column_{position}"
-        )
+        base = name = " ".join(clean_text(heading).strip("\ufeff\u200b").split()) or f"column_{position}"
         while name in names:
             uses[base] += 1
             name = f"{base}_{uses[base] + 1}"
@@ -164,7 +193,7 @@ def describe_header(source: Source, header: Header, head: list[GridRow]) -> None
 
 
 def grid_records(rows: Iterable[GridRow | Skipped], header: Header) -> Iterator[Row]:
-    names, width = header.names, len(header.names)
+    names, width, further = header.names, len(header.names), header.further_rows
     for row in rows:
         if isinstance(row, Skipped):
             if row.row >= header.first_data_row:
@@ -175,6 +204,8 @@ def grid_records(rows: Iterable[GridRow | Skipped], header: Header) -> Iterator[
             continue
         if cells == header.cells:
             yield Skipped(number, "it repeats the header", "repeated_header")
+        elif further and cells in further:
+            yield Skipped(number, "it is a further row of headings", "repeated_header")
         elif (
             width > 1
             and type(cells[0]) is str

@@ -13,9 +13,14 @@ from nptot_core.reading.source import too_long
 decode_at = json.JSONDecoder(strict=False).raw_decode
 
 # Between values: white space, and the comments and code fences of a file that was typed or pasted.
-GAP = re.compile(r"(?:[\s\ufeff\x1e\x1a]+|(?://|#|```)[^\r\n]*[\r\n]|```|/\*.*?\*/)*+", re.DOTALL)
+_GAP = re.compile(r"(?:[\s\ufeff\x1e\x1a]+|(?://|#|```)[^\r\n]*[\r\n]|```|/\*.*?\*/)*+", re.DOTALL)
 _LONGEST_LITERAL = 16
 _LONGEST_COMMENT = 2000
+
+
+def after_gap(text: str) -> str:
+    gap = _GAP.match(text)
+    return text[gap.end() :] if gap else text
 
 
 class Cursor:
@@ -59,7 +64,7 @@ class Cursor:
                 return character
             if len(self._buffer) - self._at < _LONGEST_COMMENT:
                 self._read_more()
-            gap = GAP.match(self._buffer, self._at)
+            gap = _GAP.match(self._buffer, self._at)
             self._at = gap.end() if gap else self._at
             if self._at < len(self._buffer) or not self._read_more():
                 return self._buffer[self._at : self._at + 1]

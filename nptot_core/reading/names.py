@@ -20,6 +20,7 @@ BODY = _words("""
     beitrag artikel articulo artigo текст содержание сообщение аннотация
     正文 内容 文本 摘要 本文 النص نص المحتوى पाठ
 """)
+ABSTRACT = _words("abstract abstracts ab аннотация 摘要")
 TITLE = _words("""
     title titles ti headline headlines heading subject question titulo titre titel titolo titular manchete
     uberschrift schlagzeile betreff asunto assunto заголовок название
@@ -93,9 +94,10 @@ ITEMS = _words("""
     tweet post status article doc document comment message msg speech review record response paper item story
     news text submission entry unique toot note object
 """)
-OTHER_THINGS = _words("""
-    user users author account owner sender from speaker member person parent conversation thread reply replies
-    retweet retweeted quoted quote reblog referenced subreddit channel chat group forum card media entities
+OTHER_TEXTS = _words("parent reply replies retweet retweeted quoted reblog referenced owner")
+OTHER_THINGS = OTHER_TEXTS | _words("""
+    user users author account sender from speaker member person conversation thread quote
+    subreddit channel chat group forum card media entities
     place geo source journal publisher application poll preview profile session party category product link
     customer venue location license organization
 """)
@@ -158,3 +160,13 @@ def is_familiar(name: str) -> bool:
 def is_row_counter(name: str) -> bool:
     """The index that a data frame adds when it is saved."""
     return name in ("column_1", "Unnamed: 0", "index", "__index_level_0__", "...1", "X")
+
+
+def fold_name(column: str) -> str:
+    """Names match without regard to case or spaces."""
+    return "".join(column.casefold().split())
+
+
+def listing(names: list[str]) -> str:
+    shown = ", ".join(repr(name[:80]) for name in names[:40])
+    return shown + (f" and {len(names) - 40} more" if len(names) > 40 else "")

@@ -204,6 +204,8 @@ class Layout(BaseModel):
     records_path: str | None = None
     columns: list[str] = []
     text_columns: list[str] = []
+    spare_text_columns: list[str] = []
+    """Read only in rows that have no other text."""
     tokens_column: str | None = None
     vector_column: str | None = None
     time_column: str | None = None

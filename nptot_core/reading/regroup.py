@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
 
 from nptot_core.reading.documents import Document
 
@@ -31,9 +30,5 @@ def split_document(document: Document, parts: list[str], size: int) -> Iterator[
         found[0] = f"{title}\n\n{found[0]}"
     for number, at in enumerate(range(0, len(found), size), 1):
         text = "\n\n".join(found[at : at + size])
-        yield replace(document, id=f"{document.id}-{number:03}", text=text, parent=document.id)
-
-
-def pool_documents(items: Any, *_: object) -> Any:
-    """Rows are pooled by the corpus."""
-    return items
+        alias = document.alias and f"{document.alias}-{number:03}"
+        yield replace(document, id=f"{document.id}-{number:03}", alias=alias, text=text, parent=document.id)

@@ -30,6 +30,11 @@ class Sample:
     def cells(self, column: str) -> list[Any]:
         return [record.get(column) for record in self.records]
 
+    def filled_columns(self) -> set[str]:
+        return {
+            name for record in self.records for name, cell in record.items() if isinstance(cell, str) and cell
+        }
+
 
 def take_sample(rows: Iterator[Row], declared: list[str], limits: Limits) -> Sample:
     """The first rows, which show repeats, and an even spread, since sorted files change as they go."""

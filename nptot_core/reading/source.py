@@ -4,16 +4,16 @@ import io
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
-from typing import IO, Any
+from typing import IO, Any, TypeVar
 
 from nptot_core.errors import InputError, Notice
 from nptot_core.reading.documents import Skipped
+from nptot_core.reading.encodings import not_valid, settle_encoding
 from nptot_core.reading.options import MIB, Limits
 
 Record = dict[str, Any]
 Row = tuple[int, Record] | Skipped
-
-_ENCODING_SAMPLE = 1 << 17
+Opening = TypeVar("Opening")
 
 
 class Source:
@@ -26,6 +26,8 @@ class Source:
         self.name: str | None = None
         self.canonical = False
         """Written for this program: `id`, `timestamp`, `text` and `tokens` mean just that."""
+        self.text_columns: list[str] = []
+        """Where the format itself says that the text is."""
 
     def rows(self) -> Iterator[Row]:
         raise NotImplementedError
@@ -35,16 +37,22 @@ class Source:
         """How far the latest pass over the rows has come."""
         return 0.0
 
+    def locate(self, row: int) -> str:
+        """A row's place, as its file's owner would look for it."""
+        return f"row {row}"
+
     def notice(self, code: str, detail: str) -> None:
         self.notices.setdefault(code, Notice(code, detail))
 
 
-@dataclass
+@dataclass(eq=False)
 class Blob:
     """Bytes that can be opened again and again: a file, or something packed inside one."""
 
     open: Callable[[], AbstractContextManager[IO[bytes]]]
     fraction: Callable[[], float] = field(default=lambda: 0.0)
+    depth: int = 0
+    """How many layers of packing are around it."""
 
     def head(self, size: int) -> bytes:
         with self.open() as stream:
@@ -52,27 +60,27 @@ class Blob:
 
 
 class Text:
-    """A blob with its encoding."""
+    """A blob with its encoding. Damaged bytes of UTF-8 are kept as `encodings.DAMAGE`."""
 
     def __init__(self, blob: Blob, encoding: str | None, limits: Limits) -> None:
         self.blob = blob
         self.limits = limits
-        self.encoding = encoding or _detect_encoding(blob)
+        self.is_guessed = encoding is None
+        with blob.open() as stream:
+            self.encoding = settle_encoding(stream, encoding)
 
     @contextmanager
     def open(self) -> Iterator[IO[str]]:
-        codec = "utf-8-sig" if self.encoding == "utf-8" else self.encoding
+        is_utf8 = self.encoding.startswith("utf-8")
+        codec, errors = ("utf-8-sig", "surrogateescape") if is_utf8 else (self.encoding, "strict")
         with self.blob.open() as stream:
             try:
-                yield io.TextIOWrapper(stream, encoding=codec, newline="")
-            except UnicodeError as error:
-                place = ""
-                if isinstance(error, UnicodeDecodeError):
-                    near = error.object[max(0, error.start - 30) : error.end + 10]
-                    place = f" near {near.decode(error.encoding, 'replace')!r}"
-                raise InputError(
-                    f"the file is not valid {self.encoding}{place}: set encoding, or save it again as UTF-8"
-                ) from None
+                yield io.TextIOWrapper(stream, encoding=codec, errors=errors, newline="")
+            except UnicodeDecodeError as error:
+                near = error.object[max(0, error.start - 30) : error.end + 10]
+                raise not_valid(self.encoding, near.decode(self.encoding, "replace")) from None
+            except UnicodeError:
+                raise not_valid(self.encoding, "") from None
 
     def head(self, size: int = MIB) -> str:
         with self.open() as stream:
@@ -90,31 +98,36 @@ class Text:
                 # Files that were joined end to end keep a byte-order mark at each seam.
                 yield line[1:] if line[0] == "\ufeff" else line
 
+    def entries(
+        self, opening_of: Callable[[str], Opening | None]
+    ) -> Iterator[tuple[int, Opening | None, list[str]]]:
+        """The number, the opening and the lines of each run of lines. Only a preamble has no opening."""
+        first, size, opening = 0, 0, None
+        lines: list[str] = []
+        for number, line in enumerate(self.lines(), 1):
+            line = line.rstrip("\r\n")
+            if found := opening_of(line):
+                if lines:
+                    yield first, opening, lines
+                opening, lines, size = found, [], 0
+            if lines or line.strip():
+                first = first if lines else number
+                lines.append(line)
+                if (size := size + len(line) + 1) > self.limits.max_document_bytes:
+                    raise too_long(self.limits, f"the record at line {first}")
+        if lines:
+            yield first, opening, lines
+
+
+class TextSource(Source):
+    def __init__(self, text: Text, **facts: Any) -> None:
+        super().__init__(encoding=text.encoding, **facts)
+        self.text = text
+
+    @property
+    def fraction(self) -> float:
+        return self.text.blob.fraction()
+
 
 def too_long(limits: Limits, place: str) -> InputError:
     return limits.exceeded("max_document_bytes", place, "divide its text among several rows")
-
-
-def _detect_encoding(blob: Blob) -> str:
-    import chardet
-
-    # Plain ASCII says nothing of the encoding, however much of it comes first.
-    with blob.open() as stream:
-        sample = stream.read(_ENCODING_SAMPLE)
-        if sample.count(0) < len(sample) // 4:
-            while sample and sample.isascii():
-                sample = stream.read(_ENCODING_SAMPLE)
-        sample += stream.read(_ENCODING_SAMPLE)
-    encoding = chardet.detect(
-        sample,
-        encoding_era=chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_MAC,
-        max_bytes=2 * _ENCODING_SAMPLE,
-        prefer_superset=True,
-        no_match_encoding=None,
-    )["encoding"]
-    if encoding is None:
-        raise InputError(
-            "the file is not text, nor a workbook, Parquet, gzip or zip file: "
-            "save it as CSV or JSON, or set encoding if it is text"
-        )
-    return encoding.lower()

@@ -3,7 +3,7 @@
 from array import array
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
@@ -14,16 +14,18 @@ from nptot_core.arrays import Floats
 from nptot_core.errors import InputError, LimitError, Notice
 from nptot_core.reading.columns import ColumnChooser
 from nptot_core.reading.documents import Document, Skipped
+from nptot_core.reading.encodings import decoded_again, is_encoded_twice
+from nptot_core.reading.fields import DocumentMaker
 from nptot_core.reading.formats import Opener
-from nptot_core.reading.ids import LONGEST_ID, IdGiver, shared_ids
+from nptot_core.reading.ids import IdGiver, shared_ids
+from nptot_core.reading.names import listing
 from nptot_core.reading.options import Layout, LayoutError, Limits, ReadOptions
-from nptot_core.reading.records import RecordSource, as_text, clean_text, clean_value, too_deep
-from nptot_core.reading.regroup import pool_documents, split_document
+from nptot_core.reading.records import RecordSource, clean_text, too_deep
+from nptot_core.reading.regroup import split_document
 from nptot_core.reading.sample import take_sample
-from nptot_core.reading.source import Record, Source, too_long
-from nptot_core.reading.text_columns import ABSENT
+from nptot_core.reading.source import Record, Source
 from nptot_core.reading.time_columns import expects_dates, time_getter
-from nptot_core.reading.vectors import VECTOR, VectorReader, is_vector
+from nptot_core.reading.vectors import VECTOR
 from nptot_core.times.axis import DAY, format_time
 from nptot_core.times.column import Survey
 from nptot_core.times.spelling import UnreadableError
@@ -37,6 +39,10 @@ from nptot_core.times.values import (
 )
 
 _OUTLYING_SECONDS = 20 * 365 * DAY
+_ROWS_NAMED = 10
+_MOST_DAMAGED = 0.02
+# Slack writes these as if their subject had said them: "Ann has joined the channel".
+_SLACK_NOTICES = ("channel_", "group_", "bot_add", "bot_remove", "pinned_item", "reminder_add", "tombstone")
 
 _SKIP_NOTICES = {
     "unreadable_date": "have a date that cannot be read",
@@ -58,15 +64,20 @@ class Reading:
         self._appending = earlier is not None
         # A corpus that holds this field as metadata goes on doing so, or its rows would seem to change.
         self._reads_vectors = not (earlier and VECTOR in earlier.columns and not earlier.vector_column)
-        self._vectors = VectorReader()
+        self._options = options
         sample = take_sample(source.rows(), source.facts.get("columns", []), limits)
         if not sample.records:
             if skipped := sample.first_skipped:
                 raise InputError(f"no row can be read: row {skipped.row} fails because {skipped.reason}")
             raise InputError("there are no documents: send at least one row with a text")
+        self._encoded_twice = not source.canonical and is_encoded_twice(sample.records)
+        self._is_slack = {"ts", "type"} <= set(sample.columns)
+        self._judged = sample.filled_columns().union(earlier.columns if earlier else ())
         self.layout = Layout(**source.facts | {"columns": sample.columns})
         with self._showing_layout():
-            self.layout = ColumnChooser(source, sample, options, earlier).layout(self._given_axis)
+            chooser = ColumnChooser(source, sample, options, earlier)
+            self.layout = chooser.layout(self._given_axis)
+            self._unread = chooser.unread
             self._time_of = time_getter(self.layout.time_columns)
             survey = Survey(map(self._time_of, sample.records))
             self._surveyed = sample.complete or not self.layout.time_columns
@@ -98,6 +109,12 @@ class Reading:
     @property
     def warnings(self) -> list[Notice]:
         notices = list(self._source.notices.values())
+        if self._unread:
+            read = listing(self.layout.text_columns or ["tokens"])
+            detail = f"The text was read from {read}. Set text_column to read {listing(self._unread)} too."
+            notices.append(Notice("other_text_columns", detail))
+        if self._encoded_twice:
+            notices.append(Notice("encoded_twice", "The file's UTF-8 was encoded twice, and was repaired."))
         if self._times.saw_short_year:
             notices.append(
                 Notice("two_digit_years", "Years of two digits were read as the latest past year.")
@@ -139,50 +156,51 @@ class Reading:
             detail = f"The numbers in {column!r} are not years or timestamps, and were read as a plain axis."
             self._source.notice("numeric_axis", f"{detail} Set time_format if they are dates.")
 
-    def __iter__(self) -> Iterator[Document | Skipped]:
-        items = self._documents()
-        if self.layout.pool_by:
-            items = pool_documents(items, self.layout.pool_by, self.layout.axis, self._limits)
-        return items
+    def _maker(self) -> DocumentMaker:
+        return DocumentMaker(self.layout, self._limits, self._period_of, self._judged, self._reads_vectors)
 
-    def _rows(self) -> Iterator[tuple[Document | Skipped, list[str]]]:
+    def _rows(self, maker: DocumentMaker) -> Iterator[tuple[Document | Skipped, list[str]]]:
         """Each row with the id that it came with, and the texts of its columns."""
-        layout = self.layout
-        used = {*layout.text_columns, *layout.time_columns, layout.tokens_column, layout.id_column}
-        used.discard(layout.pool_by)
         self._n_placeholders = 0
         for row in self._source.rows():
             if isinstance(row, Skipped):
                 yield row, []
                 continue
             number, record = row
+            if self._is_slack and str(record.get("subtype")).startswith(_SLACK_NOTICES):
+                yield Skipped(number, "it is a notice, not a message", "not_a_document"), []
+                continue
             try:
-                parts = self._text_parts(record)
-                item = self._document(number, record, parts, used)
+                parts = maker.text_parts(record)
+                # A sample that was all ASCII left this open.
+                if self._encoded_twice is None and not "".join(parts).isascii():
+                    self._encoded_twice = is_encoded_twice([record])
+                if self._encoded_twice:
+                    parts = maker.text_parts(record := decoded_again(record))
+                item = maker.document(number, record, parts)
             except RecursionError:
                 raise too_deep(self._limits, number) from None
             yield item, parts
 
-    def _documents(self) -> Iterator[Document | Skipped]:
+    def __iter__(self) -> Iterator[Document | Skipped]:
         layout, shared = self.layout, None
         if self._appending and layout.id_column:
-            shared = shared_ids(item for item, _ in self._rows() if isinstance(item, Document))
-        ids = IdGiver(shared)
+            shared = shared_ids(item for item, _ in self._rows(self._maker()) if isinstance(item, Document))
+        ids, maker, n_documents = IdGiver(shared), self._maker(), 0
         self._skips.clear()
         starts, dated_rows = array("d"), array("q")
-        for item, parts in self._rows():
+        for item, parts in self._rows(maker):
             if isinstance(item, Document):
                 item = ids.give(item)
             if isinstance(item, Skipped):
                 yield self._counted(item)
                 continue
+            n_documents += 1
             if item.start == item.start:
                 starts.append(item.start)
                 dated_rows.append(item.row)
             if layout.split_paragraphs:
-                for piece in split_document(item, parts, layout.split_paragraphs):
-                    piece.alias = item.alias and item.alias + piece.id.removeprefix(item.id)
-                    yield piece
+                yield from split_document(item, parts, layout.split_paragraphs)
             else:
                 yield item
         if ids.n_lengthened:
@@ -191,7 +209,26 @@ class Reading:
                 f"{ids.n_lengthened:,} row(s) share an id with a different text or date, and were kept under "
                 f"longer ids, such as {ids.example}.",
             )
+        if maker.has_vectors:
+            self.layout = self.layout.model_copy(update={"vector_column": VECTOR})
+        if not self._options.text_column:
+            self._unread = list(dict.fromkeys(self._unread + maker.late_prose))
+        self._check_damage(maker.damaged_rows, n_documents)
         self._check_dates(np.array(starts), dated_rows)
+
+    def _check_damage(self, rows: list[int], n_documents: int) -> None:
+        if not rows:
+            return
+        places = ", ".join(map(self._source.locate, rows[:_ROWS_NAMED]))
+        found = f"{len(rows):,} row(s) hold bytes that are not UTF-8"
+        is_guessed = self.layout.encoding and not self._options.encoding
+        if is_guessed and len(rows) > max(_ROWS_NAMED, _MOST_DAMAGED * n_documents):
+            raise InputError(
+                f"{found}, first {self._source.locate(rows[0])}, as if two encodings were mixed: "
+                "save each part as UTF-8, or set encoding to utf-8 to read them without those letters"
+            )
+        more = " and others" * (len(rows) > _ROWS_NAMED)
+        self._source.notice("damaged_bytes", f"{found}, which were read as U+FFFD: {places}{more}.")
 
     def _check_dates(self, starts: Floats, rows: Sequence[int]) -> None:
         unread = self._first_skips.get("unreadable_date")
@@ -213,71 +250,37 @@ class Reading:
             )
 
     def _counted(self, skipped: Skipped) -> Skipped:
+        if (place := self._source.locate(skipped.row)) != f"row {skipped.row}":
+            skipped.reason = f"{place}: {skipped.reason}"
         skipped.reason = clean_text(skipped.reason)
         if skipped.code in _SKIP_NOTICES:
             self._skips[skipped.code] += 1
             self._first_skips.setdefault(skipped.code, skipped)
         return skipped
 
-    def _text_parts(self, record: Record) -> list[str]:
-        parts: list[str] = []
-        for column in self.layout.text_columns:
-            text = record.get(column)
-            if type(text) is str:
-                text = clean_text(text)
-            else:
-                text = as_text(clean_value(text, self._limits.max_json_depth - 1))
-            if "\r" in text:
-                text = text.replace("\r\n", "\n").replace("\r", "\n")
-            text = text.strip()
-            if not text or (len(text) < 24 and text.lower() in ABSENT):
-                continue
-            # A title is often the opening of the text, or the same text cut short.
-            if parts and _opens(parts[-1], text):
-                parts[-1] = text
-            elif not (parts and _opens(text, parts[-1])):
-                parts.append(text)
-        return parts
-
-    def _document(
-        self, number: int, record: Record, parts: list[str], used: set[str | None]
-    ) -> Document | Skipped:
-        layout, depth = self.layout, self._limits.max_json_depth - 1
-        identifier = record.get(layout.id_column) if layout.id_column else ""
-        if type(identifier) is not str:
-            identifier = as_text(clean_value(identifier, depth))
-        identifier = identifier.strip() if identifier.isprintable() else clean_text(identifier).strip()
-        if len(identifier) > LONGEST_ID:
-            return Skipped(number, f"its id is longer than {LONGEST_ID} characters", "malformed")
-        text = "\n\n".join(parts) or None
-        tokens = record.get(layout.tokens_column) if layout.tokens_column else None
-        if tokens is not None and (tokens := _as_tokens(tokens)) is None:
-            return Skipped(number, "its tokens are not a list of strings", "malformed", identifier or None)
-        if text is None and tokens is None:
-            return Skipped(number, "it has no text", "empty_text", identifier or None)
-        if len(text or tokens or ()) > self._limits.max_document_bytes:
-            raise too_long(self._limits, f"row {number}")
+    def _period_of(self, record: Record, row: int) -> Period:
         value = self._time_of(record)
         try:
             period = self._period(value)
         except UnreadableError as error:
-            return Skipped(number, describe_unreadable(value, error), "unreadable_date", identifier or None)
+            problem = describe_unreadable(value, error)
+            if (coarser := self._coarser_period(record)) is None:
+                raise UnreadableError(problem) from None
+            detail = (
+                f"Some rows are dated less finely than the others. In {self._source.locate(row)}, {problem}."
+            )
+            self._source.notice("coarser_dates", detail)
+            period = coarser
         self._n_placeholders += period is PLACEHOLDER
-        vector = None
-        if VECTOR in record and self._reads_vectors and is_vector(record[VECTOR]):
-            vector, used = self._vectors.read(record[VECTOR], number), used | {VECTOR}
-            if not layout.vector_column:
-                self.layout = self.layout.model_copy(update={"vector_column": VECTOR})
-        metadata = {}
-        for name, cell in record.items():
-            if name not in used:
-                if type(cell) is not str:
-                    cell = clean_value(cell, depth)
-                elif (cell := cell.strip()) and not cell.isprintable():
-                    cell = clean_text(cell).replace("\u00a0", " ")
-                if cell is not None and cell != "":
-                    metadata[name if name.isprintable() else clean_text(name)] = cell
-        return Document(identifier, period[0], period[1], text, tokens, metadata, None, number, vector)
+        return period
+
+    def _coarser_period(self, record: Record) -> Period | None:
+        """Of a date in parts, without those that cannot be read: the year, if its month is odd."""
+        columns = self.layout.time_columns
+        for n_parts in range(len(columns) - 1, 0, -1):
+            with suppress(UnreadableError):
+                return self._times.read(time_getter(columns[:n_parts])(record))
+        return None
 
     def _period(self, value: Any) -> Period:
         try:
@@ -298,26 +301,6 @@ class Reading:
         return self._times.read(value)
 
 
-def _opens(short: str, long: str) -> bool:
-    if len(short) > len(long):
-        return False
-    cut = max(short.rfind("…"), short.rfind("..."))
-    return long.startswith(short[:cut].rstrip() if cut > max(20, len(short) - 40) else short) and (
-        len(short) > 20 or short == long
-    )
-
-
-def _as_tokens(cell: Any) -> list[str] | None:
-    if not isinstance(cell, list | tuple | np.ndarray):
-        return None
-    tokens = cell.tolist() if isinstance(cell, np.ndarray) else list(cell)
-    try:
-        joined = "".join(tokens)
-    except TypeError:
-        return None
-    return tokens if clean_text(joined) is joined else [clean_text(token) for token in tokens]
-
-
 @contextmanager
 def open_documents(
     path: str | PathLike[str],
@@ -328,7 +311,7 @@ def open_documents(
     """Read a file of any supported format. With a `layout`, read it as that earlier file was read."""
     options, limits = options or ReadOptions(), limits or Limits()
     with ExitStack() as resources:
-        yield Reading(Opener(options, limits, resources).open(Path(path)), options, limits, layout)
+        yield Reading(Opener(Path(path), options, limits, resources).open(), options, limits, layout)
 
 
 def read_records(

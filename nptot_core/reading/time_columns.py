@@ -13,10 +13,9 @@ import numpy as np
 
 from nptot_core.errors import InputError
 from nptot_core.reading import names
-from nptot_core.reading.names import ColumnName, parse_name
+from nptot_core.reading.names import ColumnName, listing, parse_name
 from nptot_core.reading.sample import Sample
 from nptot_core.reading.source import Record
-from nptot_core.reading.text_columns import listing
 from nptot_core.times.axis import DAY, TimeAxis
 from nptot_core.times.column import Survey, UnsettledError
 from nptot_core.times.spelling import UnreadableError, split_clock
@@ -61,7 +60,7 @@ def _join_parts(cells: list[Any]) -> str | None:
     return ("-" if all(map(str.isdigit, parts)) else " ").join(parts) + clock
 
 
-@dataclass
+@dataclass(eq=False)
 class _Candidate:
     columns: list[str]
     rank: int
@@ -226,8 +225,13 @@ def _are_clocks(cells: list[Any]) -> bool:
     return bool(filled) and sum(map(is_clock, filled)) >= 0.9 * len(filled)
 
 
-def choose_time_columns(sample: Sample, taken: set[str], given: TimeAxis) -> tuple[list[str], str | None]:
-    """The columns that date a document, none if nothing does, and a doubt to pass on."""
+def choose_time_columns(
+    sample: Sample, taken: set[str], given: TimeAxis, texts_beside: Callable[[set[str]], list[str]]
+) -> tuple[list[str], str | None]:
+    """The columns that date a document, none if nothing does, and a doubt to pass on.
+
+    `texts_beside` gives the text columns, if these others are dates.
+    """
     records = sample.records[:: max(1, len(sample.records) // _ROWS_MEASURED)]
     columns = [column for column in sample.columns if column not in taken]
     found = [candidate for column in columns if (candidate := _candidate(records, [column], given))]
@@ -238,7 +242,10 @@ def choose_time_columns(sample: Sample, taken: set[str], given: TimeAxis) -> tup
             f"the only dates are in {listing([c.columns[0] for c in found])}, which may not be the "
             "documents' own: set time_column to the right one, or to none"
         )
-    first, *peers = _in_contention(found)
+    contenders = _in_contention(found)
+    if any(_is_as_good(peer, contenders[0]) for peer in contenders[1:]):
+        contenders = _named_after(texts_beside({c.columns[0] for c in found}), contenders)
+    first, *peers = contenders
     best = _with_parts(first, records, columns, given)
     peers = [peer for peer in peers if peer.columns[0] not in best.columns]
     differing = [peer for peer in peers if _disagree(peer, best)]
@@ -275,10 +282,28 @@ def _in_contention(found: list[_Candidate]) -> list[_Candidate]:
     return sorted(left, key=_preference, reverse=True)
 
 
+def _named_after(texts: list[str], contenders: list[_Candidate]) -> list[_Candidate]:
+    """'Review Date' dates 'Review Text', whatever 'Reply Date' may say."""
+    subjects = frozenset(word for column in texts for word in parse_name(column).words) - _PLAIN_WORDS
+    best = [candidate for candidate in contenders if _is_as_good(candidate, contenders[0])]
+    strangers = [candidate for candidate in best if not parse_name(candidate.columns[0]).has(subjects)]
+    if len(strangers) == len(best):
+        return contenders
+    kin = [candidate for candidate in best if candidate not in strangers]
+    return kin + [candidate for candidate in contenders if candidate not in best]
+
+
 def _preference(candidate: _Candidate) -> tuple[float, ...]:
     name = parse_name(candidate.columns[0])
     in_utc = name.has(frozenset({"utc", "gmt"}))
-    return candidate.rank, -name.depth, round(candidate.readable, 1), -candidate.length, in_utc
+    return (
+        candidate.rank,
+        -name.depth,
+        round(candidate.readable, 1),
+        -candidate.length,
+        in_utc,
+        name.has(names.CREATED),
+    )
 
 
 def _is_as_good(one: _Candidate, other: _Candidate) -> bool:

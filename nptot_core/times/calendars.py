@@ -47,7 +47,7 @@ def ordinal_of(year: int, month: int, day: int, calendar: Calendar | None) -> in
         return date(year - _YEARS_AHEAD[calendar], month, day).toordinal()
     from persiantools.jdatetime import JalaliDate
 
-    converted: date = JalaliDate(year, month, day).to_gregorian()
+    converted: date = JalaliDate(year, month, day).to_gregorian()  # type: ignore[no-untyped-call]
     return converted.toordinal()
 
 

@@ -123,6 +123,7 @@ def days_of(
     month: int | None = None,
     day: int | None = None,
     months: int = 1,
+    *,
     calendar: Calendar | None = None,
 ) -> Days:
     """The days of a year, of some months, or of one day."""
@@ -273,5 +274,4 @@ def _year_first(numbers: list[str], has_words: bool, calendar: Calendar | None) 
     # Catalogues write an unknown day or month as 00.
     while len(parts) > 1 and parts[-1] == 0:
         parts.pop()
-    month, day = (*parts[1:], None, None)[:2]
-    return days_of(parts[0], month, day, calendar=calendar)
+    return days_of(*parts, calendar=calendar)

@@ -17,6 +17,7 @@ class Result:
         self.reasons = [item.reason for item in items if not isinstance(item, Document)]
         self.layout, self.name = reading.layout, reading.name
         self.warnings = {notice.code for notice in reading.warnings}
+        self.details = " ".join(notice.detail for notice in reading.warnings)
         self.ids = [document.id for document in self.documents]
         self.texts = [document.text for document in self.documents]
         self.times = [format_time(document.start, self.layout.axis) for document in self.documents]

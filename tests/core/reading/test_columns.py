@@ -340,7 +340,8 @@ def test_exports_read_with_no_options(read, as_csv, make, texts, times, id_colum
     layout = result.layout
     assert (layout.text_columns, layout.time_columns, layout.id_column) == (texts, times, id_column)
     assert (result.times[0], len(result.documents), result.skipped) == (f"{first}Z", 40, [])
-    assert result.warnings == set()
+    assert result.warnings <= {"other_text_columns"}
+    assert not result.warnings or make in (scopus, twitter, tweet_table, mastodon)
 
 
 def test_a_text_cut_short_is_read_once(read):
@@ -434,3 +435,104 @@ def test_a_year_of_something_else_is_passed_over_with_a_warning(read):
 def test_a_date_column_that_is_nearly_blank_is_still_the_date(read):
     result = read([{"date": "2020-01-01" if n == 1 else "", "text": "some words"} for n in range(700)])
     assert (result.times[1], result.times.count(None)) == ("2020-01-01T00:00:00Z", 699)
+
+
+def sentence(r, length):
+    """Of words that no other cell has."""
+    return " ".join("".join(r.draw.choices("abcdefgh", k=6)) for _ in range(length))
+
+
+def ticket(r):
+    return {
+        "Summary": sentence(r, 3),
+        "Created": r.at(),
+        "Description": sentence(r, 20) if r.n % 9 else "",
+        "Comment": f"{r.at('%d/%b/%y %I:%M %p')};ann;{sentence(r, 30)}",
+    }
+
+
+def store_review(r):
+    return {
+        "Review Submit Date": r.at(),
+        "Review Text": sentence(r, 6),
+        "Developer Reply Date": (r.when + timedelta(days=3)).isoformat(),
+        "Developer Reply Text": sentence(r, 40),
+    }
+
+
+@pytest.mark.parametrize(
+    ("make", "texts", "unread"),
+    [
+        (ticket, ["Summary", "Description"], "Comment"),
+        (store_review, ["Review Text"], "Developer Reply Text"),
+        (
+            lambda r: {"pvm": r.at(), "otsikko": sentence(r, 6), "juttu": sentence(r, 40)},
+            ["otsikko", "juttu"],
+            None,
+        ),
+        (lambda r: {"pvm": r.at(), "kuka": r.people(1), "juttu": sentence(r, 40)}, ["juttu"], None),
+        (lambda r: {"date": r.at(), "text": sentence(r, 40), "remark": sentence(r, 6)}, ["text"], "remark"),
+        (
+            lambda r: {"date": r.at(), "text": sentence(r, 9), "author_reply": sentence(r, 12)},
+            ["text"],
+            "author_reply",
+        ),
+        (
+            lambda r: {"date": r.at(), "text": sentence(r, 9), "x": sentence(r, 12) * (r.n == 7)},
+            ["text"],
+            "x",
+        ),
+        (
+            lambda r: {"date": r.at(), "title": sentence(r, 9), "thread": [{"text": sentence(r, 12)}]},
+            ["title"],
+            "thread",
+        ),
+        (
+            lambda r: {
+                "date": r.at(),
+                "abstract": sentence(r, 20),
+                "parts": [sentence(r, 20), sentence(r, 20)],
+            },
+            ["abstract", "parts"],
+            None,
+        ),
+        (lambda r: {"date": r.at(), "text": sentence(r, 5), "mots": sentence(r, 30).split()}, ["text"], None),
+    ],
+)
+def test_running_text_is_read_or_named(read, make, texts, unread):
+    result = read([make(Row(n)) for n in range(60)])
+    assert (result.layout.text_columns, len(result.documents), result.times[0]) == (texts, 60, f"{SECOND}Z")
+    assert result.warnings == ({"other_text_columns"} if unread else set())
+    assert not unread or f"to read '{unread}' too" in result.details
+
+
+def test_running_text_that_begins_beyond_the_sample_is_named(read, monkeypatch):
+    monkeypatch.setattr("nptot_core.reading.sample._ROWS_SEEN", 20)
+    records = [{"year": 1990, "text": r.text(9)} for r in map(Row, range(30))]
+    records[-1]["body"] = sentence(Row(0), 40)
+    assert "to read 'body' too" in read(records).details
+
+
+def test_a_part_of_a_date_that_cannot_be_read_costs_only_precision(read):
+    months = ["Mar", "Apr-Jun 2020(2021)", *["May"] * 20]
+    result = read([{"year": 2021, "month": month, "text": "some words"} for month in months])
+    assert (result.times[:2], result.warnings) == (
+        ["2021-03-01T00:00:00Z", "2021-01-01T00:00:00Z"],
+        {"coarser_dates"},
+    )
+
+
+@pytest.mark.parametrize(
+    ("dates", "option", "first"),
+    [
+        (["030402", "061220"], {"time_format": "%d%m%y"}, "2002-04-03"),
+        (["150321", "250421"], {"time_format": "%d%m%y"}, "2021-03-15"),
+        (["1400/01/15", "1400/03/02"], {"calendar": "Jalali"}, "2021-04-04"),
+    ],
+)
+def test_dates_with_two_readings_ask_for_the_option_that_settles_them(read, dates, option, first):
+    content = "date,text\n" + "".join(f"{date},some words here\n" for date in dates)
+    with pytest.raises(InputError, match=f"column 'date'.*set {next(iter(option))}"):
+        read(content)
+    result = read(content, **option)
+    assert result.times[0] == read(content, layout=result.layout).times[0] == f"{first}T00:00:00Z"

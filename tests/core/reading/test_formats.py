@@ -1,35 +1,29 @@
-import bz2
-import csv
 import gzip
 import io
 import json
-import lzma
 import random
 import tracemalloc
-import zipfile
 from datetime import date, datetime, time
 
 import openpyxl
-import pandas as pd
+import pyarrow.parquet
 import pytest
 
 from nptot_core.errors import InputError, LimitError
 from nptot_core.reading import open_documents
-
-TEXTS = [
-    'The café on the harbour reopened, and the mayor said "well done"',
-    "Schools ask for more teachers; parents agree",
-    "Über die Brücke fahren wieder Züge\nsagt die Bahn",
-    "Farmers expect a poor harvest of wheat",
-]
-DATES = ["2021-02-03", "2021-03-14", "2021-04-25", "2021-05-07"]
-RECORDS = [
-    {"id": f"a{n}", "date": day, "text": text, "source": "Daily Post"}
-    for n, (day, text) in enumerate(zip(DATES, TEXTS, strict=True))
-]
-LINES = "".join(json.dumps(record) + "\n" for record in RECORDS)
-FRAME = pd.DataFrame(RECORDS)
-CSV = FRAME.to_csv(index=False, lineterminator="\n")
+from tests.support.files import (
+    CSV,
+    DATES,
+    FILES,
+    FRAME,
+    LINES,
+    RECORDS,
+    SHEET,
+    TEXTS,
+    as_bytes,
+    workbook,
+    zipped,
+)
 
 
 def assert_whole(result, skipped=()):
@@ -39,87 +33,6 @@ def assert_whole(result, skipped=()):
     assert result.ids == ["a0", "a1", "a2", "a3"]
     assert all(document.metadata["source"] == "Daily Post" for document in result.documents)
     assert result.skipped == list(skipped)
-
-
-def zipped(members):
-    out = io.BytesIO()
-    with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in members.items():
-            archive.writestr(name, content)
-    return out.getvalue()
-
-
-def workbook(**sheets):
-    book = openpyxl.Workbook()
-    book.remove(book.active)
-    for name, rows in sheets.items():
-        sheet = book.create_sheet(name)
-        for row in rows:
-            sheet.append(row)
-    out = io.BytesIO()
-    book.save(out)
-    return out.getvalue()
-
-
-SHEET = [
-    list(RECORDS[0]),
-    *([r["id"], date.fromisoformat(r["date"]), r["text"], r["source"]] for r in RECORDS),
-]
-FILES = {
-    "csv": CSV,
-    **{f"separator {sep!r}": FRAME.to_csv(index=False, sep=sep) for sep in ";\t|"},
-    **{code: CSV.encode(code) for code in ("utf-8-sig", "utf-16", "utf-16-le", "utf-32", "cp1252")},
-    "crlf": CSV.replace("\n", "\r\n"),
-    "cr": CSV.replace("\n", "\r"),
-    "all quoted": FRAME.to_csv(index=False, quoting=csv.QUOTE_ALL),
-    "backslashes": FRAME.to_csv(index=False, quoting=csv.QUOTE_ALL, doublequote=False, escapechar="\\"),
-    "declared separator": "sep=;\n" + FRAME.to_csv(index=False, sep=";"),
-    "title rows": "Press cuttings, 2021\nExported:,2022-01-01\nTitle,My search,,\n,,,\n\n" + CSV,
-    "empty rows": CSV.replace("\na1", "\n\n,,,\n  \na1") + "\n\n\x1a",
-    "trailing separators": CSV.replace("Post\n", "Post,,\n"),
-    "spaces": CSV.replace("id,date,text", " id , date , text ").replace("-03,", "-03 , "),
-    "no-break spaces": CSV.replace("Daily Post", "Daily\u00a0Post"),
-    "frame index": FRAME.to_csv(),
-    "lines": LINES,
-    "lines, joined": "\ufeff" + LINES.replace("}\n", "}\r\n\n\ufeff", 1).replace("}\n", "}", 1),
-    "lines, trailing commas": LINES.replace("}", ", }"),
-    "lines, pasted": f"```json\n// notes\n{LINES}```",
-    "array": json.dumps(RECORDS),
-    "array, a record a line": "[\n" + LINES.replace("\n", ",\n") + "]",
-    "array, pasted": f"```json\n// notes\n{json.dumps(RECORDS, indent=1)}\n```\n",
-    "array, utf-16": json.dumps(RECORDS, ensure_ascii=False).encode("utf-16"),
-    "objects, indented": "\n".join(json.dumps(record, indent=2) for record in RECORDS),
-    "wrapped": json.dumps({"status": "ok", "tags": [{"a": 1}], "response": {"articles": RECORDS}}, indent=1),
-    "wrapped, a record a line": '{"n": 4, "posts": [\n' + LINES.replace("\n", ",\n") + "]}",
-    "pages": "".join(json.dumps({"data": part, "meta": {}}) + "\n" for part in (RECORDS[:2], RECORDS[2:])),
-    "assigned": f"window.YTD.tweets.part0 = {json.dumps(RECORDS)};",
-    "by id": json.dumps({record["id"]: {k: v for k, v in record.items() if k != "id"} for record in RECORDS}),
-    "grouped": json.dumps({"count": 4, "north": RECORDS[:1], "south": RECORDS[1:]}),
-    "lists": json.dumps(FRAME.to_dict("list")),
-    "grid": json.dumps([list(RECORDS[0]), *(list(record.values()) for record in RECORDS)]),
-    **{f"frame, {orient}": FRAME.to_json(orient=orient) for orient in ("columns", "index", "split", "table")},
-    "xlsx": workbook(Data=SHEET),
-    "xlsx, cover": workbook(
-        About=[["An export of the press cuttings of the year 2021"]], Empty=[], Data=SHEET
-    ),
-    "xlsx, title": workbook(Data=[[], [None, "Cuttings"], [], *([None, *row] for row in SHEET)]),
-    "xlsx, serials": workbook(
-        Data=[SHEET[0], *([r[0], r[1].toordinal() - 693_594, *r[2:]] for r in SHEET[1:])]
-    ),
-    "parquet": FRAME.assign(date=pd.to_datetime(FRAME.date).astype("datetime64[ns]")).to_parquet(),
-    "bzip2": bz2.compress(LINES.encode()),
-    "xz": lzma.compress(LINES.encode()),
-    "zip": zipped({"data/export.csv": CSV, "README.txt": "About", "__MACOSX/._export.csv": "\0"}),
-    "zip of parts": zipped({"1.csv": FRAME[:2].to_csv(index=False), "2.csv": FRAME[2:].to_csv(index=False)}),
-    "account archive": zipped(
-        {"data/tweets.js": f"window.YTD.tweets.part0 = {json.dumps(RECORDS)}", "a.json": "{}"}
-    ),
-    "zip of records": zipped({f"{record['id']}.json": json.dumps(record, indent=1) for record in RECORDS}),
-}
-
-
-def as_bytes(name):
-    return FILES[name].encode() if isinstance(FILES[name], str) else FILES[name]
 
 
 @pytest.mark.parametrize("name", FILES)
@@ -161,10 +74,12 @@ def test_a_stray_quote_costs_no_other_row(read):
     assert "stray_quotes" in result.warnings
 
 
-def test_spare_cells_join_a_last_text_column_and_are_reported_otherwise(read):
+def test_spare_cells_join_the_only_column_that_can_have_them(read):
     result = read("date,text\n2021-01-01,rain, wind, and snow\n2021-01-02,sun at last\n")
     assert (result.texts[0], result.warnings) == ("rain, wind, and snow", {"unquoted_delimiters"})
     result = read("text,date\nsun at last,2021-01-02\nrain, and snow,2021-01-01\nfog all day,2021-01-03\n")
+    assert result.texts[1] == "rain, and snow"
+    result = read("text,by,year\nsun at last,Ann,2021\nrain, and snow,Bo,2021\nfog all day,Cy,2021\n")
     assert result.skipped == [(3, "malformed")]
 
 
@@ -179,17 +94,6 @@ def test_files_without_a_header_lose_no_row(read):
         "No one was hurt at all",
     ]
     assert read("\n".join(lines)).texts == read("\n".join(["text", *lines])).texts == lines
-
-
-def test_any_valid_csv_comes_back(read, as_csv):
-    draw = random.Random(2)
-    pieces = ["word", "other", "more", " ", " ", ",", ";", '"', '""', "\n", "|", "\\", "'", "é", "2020-01-01"]
-    for delimiter in ",;\t" * 5:
-        texts = [
-            f"a {''.join(draw.choices(pieces, k=draw.randrange(25)))} z" for _ in range(draw.randrange(1, 30))
-        ]
-        rows = [{"text": text, "date": "2021-01-05", "n": n} for n, text in enumerate(texts)]
-        assert read(as_csv(rows, delimiter=delimiter)).texts == texts
 
 
 def test_megabyte_cells(read, as_csv):
@@ -308,10 +212,14 @@ def test_tagged_citations(read, content):
         (FILES["xlsx"][:-40], "cut off"),
         (FILES["parquet"][:-40], "cut off"),
         (b"%PDF-1.7 ...", "PDF"),
-        ("<?xml version='1.0'?><rss/>", "XML"),
+        ("<?xml version='1.0'?><table/>", "XML"),
+        ("<rss><channel><item><title>Rain fell", "cut off"),
         (random.Random(1).randbytes(3000), "not text"),
         (zipped({"a.pdf": "x"}), "no text file"),
-        (zipped({"a.csv": CSV, "b.csv": "name,born\nAda,1815\n"}), "different columns"),
+        (
+            zipped({"a.csv": CSV, "b.csv": FRAME.set_axis(list("wxyz"), axis=1).to_csv(index=False)}),
+            "different columns",
+        ),
     ],
     ids=lambda value: value if isinstance(value, str) and len(value) < 20 else "",
 )
@@ -326,30 +234,12 @@ def test_a_wrong_encoding_is_refused(read):
 
 
 @pytest.mark.parametrize(
-    "name", ["csv", "utf-16", "lines", "wrapped", "frame, columns", "xlsx", "zip", "bzip2"]
-)
-def test_damaged_files_are_read_or_refused_plainly(read, name):
-    draw = random.Random(3)
-    outcomes = []
-    for _ in range(12):
-        content = bytearray(as_bytes(name))
-        at = draw.randrange(len(content))
-        content[at : at + draw.choice([0, 1, 9, 10**6])] = draw.choice(
-            [b"", b'"', b"\n", b"[", b"\xff", b"\0"]
-        )
-        try:
-            outcomes.append(len(read(bytes(content)).documents))
-        except InputError:
-            outcomes.append(0)
-    assert min(outcomes) < len(RECORDS)
-
-
-@pytest.mark.parametrize(
     ("limit", "content"),
     [
         ("max_upload_bytes", CSV),
         ("max_expanded_bytes", gzip.compress(CSV.encode())),
         ("max_expanded_bytes", FILES["zip"]),
+        ("max_expanded_bytes", FILES["zstd"]),
         ("max_expanded_bytes", FILES["parquet"]),
         ("max_workbook_bytes", FILES["xlsx"]),
         *(("max_document_bytes", FILES[name]) for name in ("csv", "lines", "array", "xlsx", "parquet")),
@@ -416,3 +306,101 @@ def test_a_preamble_longer_than_the_table(read):
 def test_texts_keyed_by_date(read):
     result = read(dict(zip(DATES, TEXTS, strict=True)))
     assert (result.texts, result.times) == (TEXTS, [f"{day}T00:00:00Z" for day in DATES])
+
+
+def test_a_row_of_a_later_sheet_is_named_by_its_sheet(read):
+    result = read(workbook(Y1=SHEET[:3], Y2=[SHEET[0], SHEET[3], ["a9", "soon", TEXTS[0], ""]]))
+    assert (result.layout.sheet, result.skipped) == ("Y1, Y2", [(6, "unreadable_date")])
+    assert result.reasons[0].startswith("row 3 of 'Y2'")
+
+
+def test_packed_parts_share_one_limit(read):
+    parts = {f"{n}.csv.gz": gzip.compress((CSV + "\n" * 2000).encode()) for n in range(5)}
+    assert len(read(zipped(parts), {"max_expanded_bytes": 12_000}).documents) == 4
+    with pytest.raises(LimitError, match="max_expanded_bytes"):
+        read(zipped(parts), {"max_expanded_bytes": 10_000})
+
+
+@pytest.mark.filterwarnings("ignore:Duplicate name")
+def test_zip_members_of_one_name_are_all_read(read):
+    assert read(zipped([("1990.txt", text) for text in TEXTS])).texts == TEXTS
+    assert_whole(read(zipped([("a.csv", FRAME[n : n + 2].to_csv(index=False)) for n in (0, 2)])))
+
+
+def test_names_in_a_zip_from_a_mac(read):
+    name = "15 fe\u0301vrier 1990.txt".encode()
+    result = read(zipped({"x" * len(name): TEXTS[0]}).replace(b"x" * len(name), name))
+    assert (result.ids, result.times) == (["15 février 1990.txt"], ["1990-02-15T00:00:00Z"])
+
+
+def parquet(columns, **options):
+    pyarrow.parquet.write_table(pyarrow.table(columns), out := io.BytesIO(), **options)
+    return out.getvalue()
+
+
+def test_parquet_with_nanoseconds_at_any_depth(read):
+    tick, ns = 1_600_000_000_123_456_789, pyarrow.timestamp("ns")
+    columns = {
+        "text": [TEXTS[0]],
+        "meta": pyarrow.array([{"date": tick}], pyarrow.struct([("date", ns)])),
+        "edits": pyarrow.array([[{"at": tick}]], pyarrow.list_(pyarrow.struct([("at", ns)]))),
+        "seen": pyarrow.array([[("a", tick)]], pyarrow.map_(pyarrow.string(), ns)),
+        "took": pyarrow.array([1001], pyarrow.duration("ns")),
+        "clock": pyarrow.array([1001], pyarrow.time64("ns")),
+    }
+    result = read(parquet(columns))
+    assert result.times == ["2020-09-13T12:26:40Z"]
+    metadata = result.documents[0].metadata
+    assert metadata["edits"][0]["at"] == metadata["seen"][0][1] == "2020-09-13T12:26:40.123456"
+
+
+def test_parquet_int96_before_1677(read):
+    content = parquet(
+        {"text": [TEXTS[0]], "date": [datetime(1600, 1, 2)]}, use_deprecated_int96_timestamps=True
+    )
+    assert read(content).times == ["1600-01-02T00:00:00Z"]
+
+
+@pytest.mark.parametrize("delimiter", ["\t", "|"])
+@pytest.mark.parametrize("second", ["left", "2021-01-09"])
+def test_a_quoted_cell_whose_lines_look_like_rows(read, as_csv, delimiter, second):
+    texts = [f"a pasted table\n{second}{delimiter}right of it\nand its end", "plain words here"]
+    result = read(as_csv([{"date": "2021-01-01", "text": text} for text in texts], delimiter=delimiter))
+    assert (result.texts, result.skipped) == (texts, [])
+    assert ("rows_in_quotes" in result.warnings) == (second != "left")
+
+
+@pytest.mark.parametrize("header", ["date\tby\ttext\tlink\n", ""])
+def test_stray_tabs_stay_in_the_text(read, header):
+    texts = [f"{TEXTS[3]} {n}" for n in range(9)]
+    texts[4] = f"Video\t \t{TEXTS[3]}"
+    result = read(header + "".join(f"2021-01-01\tAnn\t{text}\thttps://example.org\n" for text in texts))
+    assert result.texts == texts
+
+
+def test_commas_of_prose_in_a_file_without_a_header(read):
+    texts = ["Rain fell all day", "Rain, wind, and snow came", "Well, the sun came out", "Yes, it did so"]
+    assert read("".join(f"2021-01-01,{text}\n" for text in texts)).texts == texts
+
+
+@pytest.mark.parametrize(
+    "further",
+    [
+        [["", "", "Open-Ended Response"]],
+        [["Number", "Start Date", "What should we improve?"], ['{"ImportId":"n"}', '{"ImportId":"d"}', "{}"]],
+    ],
+)
+def test_further_rows_of_headings_are_not_documents(read, as_csv, further):
+    rows = [[n, day, text] for n, (day, text) in enumerate(zip(DATES, TEXTS, strict=True))]
+    result = read(as_csv([["n", "date", "Q2"], *further, *rows]))
+    assert (result.texts, result.warnings) == (TEXTS, set())
+    assert result.skipped == [(2 + n, "repeated_header") for n in range(len(further))]
+    assert len(read(as_csv([["n", "date", "Q2"], ["", "", TEXTS[3]], *rows])).documents) == 5
+
+
+def test_a_chat_in_json_may_be_longer_than_a_document(read):
+    chats = [{"name": name, "messages": RECORDS * 9} for name in ("north", "south")]
+    result = read({"list": chats}, {"max_document_bytes": 1000}, id_column="none")
+    assert [document.metadata["group.name"] for document in result.documents] == ["north"] * 36 + [
+        "south"
+    ] * 36

@@ -1,0 +1,50 @@
+"""JSON Lines, read line by line so that a broken one costs only itself."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from nptot_core.reading.documents import Skipped
+from nptot_core.reading.json_cursor import after_gap, decode_at
+from nptot_core.reading.records import as_row, too_deep
+from nptot_core.reading.source import Row, Text, TextSource
+
+
+def _decode_line(line: str) -> tuple[Any, int]:
+    try:
+        return decode_at(line)
+    except json.JSONDecodeError:
+        # A comma before the last brace can mean nothing else.
+        body = line.rstrip().removesuffix("}").rstrip()
+        if not (line.rstrip().endswith("}") and body.endswith(",")):
+            raise
+        return json.loads(body[:-1] + "}", strict=False), len(line)
+
+
+class JsonLinesSource(TextSource):
+    def __init__(self, text: Text) -> None:
+        super().__init__(text, format="jsonl")
+
+    def rows(self) -> Iterator[Row]:
+        limits = self.text.limits
+        for number, line in enumerate(self.text.lines(), 1):
+            if line[:1] != "{":
+                line = after_gap(f"{line}\n")
+            # Files joined end to end can put two records on one line.
+            while line:
+                try:
+                    value, end = _decode_line(line)
+                except RecursionError:
+                    raise too_deep(limits, number) from None
+                except ValueError as error:
+                    problem = (
+                        f"{error.msg} at column {error.colno}"
+                        if isinstance(error, json.JSONDecodeError)
+                        else ""
+                    )
+                    yield Skipped(
+                        number, f"it is not valid JSON ({problem or 'a number is too long'})", "malformed"
+                    )
+                    break
+                yield as_row(value, number, limits)
+                line = line[end:].lstrip(" \t\r\n,\ufeff\x1a")
