@@ -8,7 +8,7 @@ from itertools import count, islice
 
 import numpy as np
 
-from nptot_core.answers.wording import Wording
+from nptot_core.answers.wording import Wording, search_key
 from nptot_core.arrays import Floats, Integers
 from nptot_core.corpus.korean import HANGUL
 from nptot_core.corpus.rules import Rules
@@ -38,6 +38,8 @@ class _Name:
     text: str
     lemmas: tuple[str, ...]
     """Of its words, less its stop words."""
+    forms: frozenset[str]
+    """The lemmas and the words as written, without accents."""
     weight: float
     is_completed: bool
 
@@ -128,11 +130,15 @@ class Labeller:
             content = [part for part in content if part not in self._stop_words] or [text]
             weight = max(self._naming.weights.get(term, 1), _FRAGMENT_WEIGHT)
             weight = _HASHTAG_WEIGHT if term.startswith("#") else weight
-            self._names[term] = _Name(text, tuple(map(self._lemma, content)), weight, text != term)
+            lemmas = tuple(map(self._lemma, content))
+            forms = frozenset(
+                form if _has_no_endings(form) else search_key(form) for form in (*content, *lemmas)
+            )
+            self._names[term] = _Name(text, lemmas, forms, weight, text != term)
         return self._names[term]
 
     def _lemma(self, word: str) -> str:
-        if not (self._languages and word.isalpha()) or UNSPACED_WORD.match(word):
+        if not (self._languages and word.isalpha()) or _has_no_endings(word):
             return word
         from simplemma import lemmatize
 
@@ -158,16 +164,24 @@ def _options(words: list[str]) -> Iterator[str]:
 def _without_repeats(names: Iterable[_Name]) -> Iterator[str]:
     said: list[str] = []
     for name in names:
-        if not any(_repeats(lemma, other) for lemma in name.lemmas for other in said):
-            said += name.lemmas
+        if not any(_repeats(form, other) for form in name.forms for other in said):
+            said += name.forms
             yield name.text
 
 
-def _repeats(lemma: str, other: str) -> bool:
-    """Dictionaries keep derived words apart, such as Mexico and Mexican, so a shared start counts too."""
-    if UNSPACED_WORD.match(lemma) or HANGUL.match(lemma):
-        return lemma in other or other in lemma
-    if not (lemma.isalpha() and other.isalpha()):
-        return lemma == other
-    stem = max(_LEAST_STEM, min(len(lemma), len(other)) - 2)
-    return lemma[:stem] == other[:stem]
+def _repeats(form: str, other: str) -> bool:
+    """Dictionaries keep derived words apart, such as Mexico and Mexican, so a shared start counts too.
+
+    So does the head of a compound: the virus of coronavirus.
+    """
+    if _has_no_endings(form):
+        return form in other or other in form
+    if not (form.isalpha() and other.isalpha()):
+        return form == other
+    shorter, longer = (form, other) if len(form) < len(other) else (other, form)
+    stem = max(_LEAST_STEM, len(shorter) - 2)
+    return form[:stem] == other[:stem] or (len(shorter) > _LEAST_STEM and longer.endswith(shorter))
+
+
+def _has_no_endings(word: str) -> bool:
+    return not word.isascii() and bool(UNSPACED_WORD.match(word) or HANGUL.match(word))

@@ -35,6 +35,7 @@ def speaking(language):
         ("en", "#measles, measles, covid-19, covid, flu", "measles, covid-19, flu"),
         ("en", "health, health care, care, medicare, doctors", "health care, medicare, doctors"),
         ("de", "haus, häuser, miete, stadt", "haus, miete, stadt"),
+        ("de", "streik, warnstreik, erdogan, erdoğan, bahn", "streik, erdogan, bahn"),
         ("ar", "رجل, الرجال, حرب, سلام", "رجل, حرب, سلام"),
         ("zh", "铁路, 中老铁路, 旅客, 春运", "铁路, 旅客, 春运"),
     ],
