@@ -87,11 +87,6 @@ class MetadataColumns:
         return columns
 
 
-def headings_for(names: Iterable[str], taken: Collection[str]) -> dict[str, str]:
-    used = set(taken)
-    return {_free_heading(name, used): name for name in names}
-
-
 def _free_heading(name: str, used: set[str]) -> str:
     while name in used:
         name = f"metadata_{name}"

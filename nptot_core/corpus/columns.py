@@ -3,7 +3,7 @@
 import json
 from array import array
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from statistics import median_low
 from typing import Any
@@ -120,3 +120,34 @@ class ColumnsBuilder:
             padded[: len(codes)] = codes
             columns[name] = Column(padded, list(self._values[name]))
         return columns
+
+
+def join_columns(
+    parts: Sequence[dict[str, Column]], firsts: Sequence[int], left_out: dict[str, str]
+) -> tuple[dict[str, Column], dict[str, str]]:
+    """The columns of uploads put end to end, within the same limits, and all that are left out.
+
+    `firsts` has the position at which each part starts, and then the number of documents.
+    """
+    names = list(dict.fromkeys(name for part in parts for name in part if name not in left_out))
+    left_out = left_out | dict.fromkeys(names[MAX_COLUMNS:], "excess")
+    columns = {}
+    for name in names[:MAX_COLUMNS]:
+        known: dict[str, int] = {}
+        codes = np.full(firsts[-1], -1, np.int32)
+        for first, part in zip(firsts, parts, strict=False):
+            if column := part.get(name):
+                recoded = np.array([*(known.setdefault(value, len(known)) for value in column.values), -1])
+                codes[first : first + len(column.codes)] = recoded[column.codes]
+        columns[name] = Column(codes, list(known))
+    for cost_of, budget in ((_long_characters, MAX_LONG_CHARACTERS), (len, MAX_VALUES)):
+        costs = Counter({name: cost_of(column.values) for name, column in columns.items()})
+        while costs.total() > budget:
+            costliest = costs.most_common(1)[0][0]
+            left_out[costliest] = "free_text"
+            del columns[costliest], costs[costliest]
+    return columns, left_out
+
+
+def _long_characters(values: list[str]) -> int:
+    return sum(length for length in map(len, values) if length > _LONG_VALUE)

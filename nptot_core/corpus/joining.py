@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from nptot_core.corpus import columns as column_limits
-from nptot_core.corpus.columns import Column
+from nptot_core.corpus.columns import join_columns
 from nptot_core.corpus.segment import Memberships, Segment, commonest_first
 from nptot_core.corpus.tokens import Tokens, offsets_of
 from nptot_core.corpus.vectors import join_vectors
@@ -22,7 +21,8 @@ def join(segments: Sequence[Segment]) -> Segment:
     lengths = [len(segment) for segment in segments]
     firsts = offsets_of(np.array(lengths)).tolist()
     words, tokens = _join_tokens(segments)
-    columns, left_out = _join_columns(segments, firsts)
+    left_out = {name: cause for segment in segments for name, cause in segment.left_out.items()}
+    columns, left_out = join_columns([segment.columns for segment in segments], firsts, left_out)
     has_texts = any(segment.texts is not None for segment in segments)
     arrays: dict[str, Any] = {
         name: np.concatenate([getattr(segment, name) for segment in segments])
@@ -86,26 +86,6 @@ def _join_tokens(segments: Sequence[Segment]) -> tuple[list[str], Tokens]:
     marks = np.concatenate([segment.tokens.marks for segment in segments])
     offsets = offsets_of(np.concatenate([segment.tokens.lengths for segment in segments]))
     return commonest_first(list(numbers), Tokens(ids, marks, offsets))
-
-
-def _join_columns(segments: Sequence[Segment], firsts: list[int]) -> tuple[dict[str, Column], dict[str, str]]:
-    left_out = {name: cause for segment in segments for name, cause in segment.left_out.items()}
-    names = dict.fromkeys(name for segment in segments for name in segment.columns if name not in left_out)
-    left_out |= dict.fromkeys(list(names)[column_limits.MAX_COLUMNS :], "excess")
-    columns = {}
-    for name in list(names)[: column_limits.MAX_COLUMNS]:
-        numbers: dict[str, int] = {}
-        codes = np.full(firsts[-1], -1, np.int32)
-        for first, segment in zip(firsts, segments, strict=False):
-            if column := segment.columns.get(name):
-                renumbered = np.append(_numbered(numbers, column.values), np.int32(-1))
-                codes[first : first + len(segment)] = renumbered[column.codes]
-        columns[name] = Column(codes, list(numbers))
-    while sum(len(column.values) for column in columns.values()) > column_limits.MAX_VALUES:
-        most_varied = max(columns, key=lambda name: len(columns[name].values))
-        left_out[most_varied] = "free_text"
-        del columns[most_varied]
-    return columns, left_out
 
 
 def _join_memberships(segments: Sequence[Segment]) -> Memberships | None:

@@ -2,6 +2,7 @@ import json
 from collections import Counter
 
 from app.api.encoding import MetadataColumns
+from tests.api.support import body, csv_rows, fit, planted_rows, upload
 
 
 def spread(rows, taken=()):
@@ -25,3 +26,17 @@ def test_a_wide_survey_keeps_every_column_in_its_order():
 
 def test_a_key_never_takes_another_heading():
     assert list(spread([{"id": 1, "metadata_id": 2}], ["id"])) == ["metadata_id", "metadata_metadata_id"]
+
+
+def test_exports_keep_numbers_long_values_and_rare_keys(live):
+    rows = [
+        {"text": row["text"], "tone": "-0.12", "source": "a" if n else "x" * 301, f"key{n}": "=1"}
+        for n, row in enumerate(planted_rows()[:300])
+    ]
+    corpus = upload(live.client, "\n".join(map(json.dumps, rows)), text_column="text")
+    url = f"/v1/models/{fit(live.client, corpus['id'], sweeps=5)['id']}"
+    for route, query in (("documents", {"limit": 300}), ("document-topics", {})):
+        exported = csv_rows(live.client.get(f"{url}/{route}", params={"format": "csv", **query}))
+        assert {row["tone"] for row in exported} == {"-0.12"} and exported[0]["key0"] == "'=1"
+        assert len(exported[0]) < 250 and json.loads(exported[-1]["other_metadata"]) == {"key299": "=1"}
+    assert body(live.client.get(f"{url}/documents", params={"where": f"source:{'x' * 301}"}))["total"] == 1

@@ -33,6 +33,13 @@ def test_running_text_is_let_go_before_a_column_with_one_long_value(monkeypatch)
         select(corpus, FitSettings(cluster_by="abstract"))
 
 
+def test_appends_draw_on_the_same_budget_of_long_values(monkeypatch):
+    monkeypatch.setattr(columns, "MAX_LONG_CHARACTERS", 500)
+    first = corpus_of([{"abstract": LONG, "source": "a"}])
+    grown = first.append_texts(["oats"], metadata=[{"abstract": f"{LONG}y", "source": "b"}])
+    assert (first.left_out, grown.left_out) == ({}, {"abstract": "free_text"})
+
+
 def test_a_refused_column_is_refused_for_its_own_cause():
     corpus = corpus_of([{"link": f"page{n}"} | {f"q{q}": n % 2 for q in range(120)} for n in range(60)])
     training = select(corpus, FitSettings())
