@@ -12,6 +12,7 @@ from nptot_core.answers.wording import Wording, search_key
 from nptot_core.arrays import Floats, Integers
 from nptot_core.corpus.korean import HANGUL
 from nptot_core.corpus.rules import Rules
+from nptot_core.corpus.spellings import ARABIC_ARTICLE
 from nptot_core.corpus.tokeniser import UNSPACED_WORD
 from nptot_core.result.edits import MAX_LABEL_CHARACTERS
 from nptot_core.result.identity import label_key
@@ -24,6 +25,7 @@ _PHRASE_SHARE = 0.38
 _NOUN_PHRASE = 0.7
 _LABEL_WORDS = 3
 _SPARE_WORDS = 3
+_LATER_WORDS_STRICTNESS = 0.6
 _HASHTAG_WEIGHT = 0.6
 _FRAGMENT_WEIGHT = 1e-3
 _LEAST_STEM = 4
@@ -39,7 +41,7 @@ class _Name:
     lemmas: tuple[str, ...]
     """Of its words, less its stop words."""
     forms: frozenset[str]
-    """The lemmas and the words as written, without accents."""
+    """The lemmas and the words as written."""
     weight: float
     is_completed: bool
 
@@ -98,9 +100,8 @@ class Labeller:
         candidates = self._candidates(top, weights)
         # Only the first need be a noun: "energy, nuclear, oil".
         first = max(candidates, key=lambda each: each.name.weight * each.relevance(_FIRST_LIFT), default=None)
-        candidates.sort(
-            key=lambda each: (each is not first, -(each.name.weight**0.6) * each.relevance(_LIFT))
-        )
+        candidates.sort(key=lambda each: -(each.name.weight**_LATER_WORDS_STRICTNESS) * each.relevance(_LIFT))
+        candidates.sort(key=lambda each: each is not first)
         return _without_repeats(candidate.name for candidate in candidates)
 
     def _candidates(self, top: Integers, weights: Floats) -> list[_Candidate]:
@@ -131,9 +132,7 @@ class Labeller:
             weight = max(self._naming.weights.get(term, 1), _FRAGMENT_WEIGHT)
             weight = _HASHTAG_WEIGHT if term.startswith("#") else weight
             lemmas = tuple(map(self._lemma, content))
-            forms = frozenset(
-                form if _has_no_endings(form) else search_key(form) for form in (*content, *lemmas)
-            )
+            forms = frozenset(map(_bare, (*content, *lemmas)))
             self._names[term] = _Name(text, lemmas, forms, weight, text != term)
         return self._names[term]
 
@@ -181,6 +180,11 @@ def _repeats(form: str, other: str) -> bool:
     shorter, longer = (form, other) if len(form) < len(other) else (other, form)
     stem = max(_LEAST_STEM, len(shorter) - 2)
     return form[:stem] == other[:stem] or (len(shorter) > _LEAST_STEM and longer.endswith(shorter))
+
+
+def _bare(word: str) -> str:
+    """Without accents, or the Arabic article, which would give unrelated words a shared start."""
+    return word if _has_no_endings(word) else search_key(word.removeprefix(ARABIC_ARTICLE) or word)
 
 
 def _has_no_endings(word: str) -> bool:

@@ -37,6 +37,7 @@ def speaking(language):
         ("de", "haus, häuser, miete, stadt", "haus, miete, stadt"),
         ("de", "streik, warnstreik, erdogan, erdoğan, bahn", "streik, erdogan, bahn"),
         ("ar", "رجل, الرجال, حرب, سلام", "رجل, حرب, سلام"),
+        ("ar", "الحرب, الحرس, حرب, إيران", "الحرب, الحرس, إيران"),
         ("zh", "铁路, 中老铁路, 旅客, 春运", "铁路, 旅客, 春运"),
     ],
 )
