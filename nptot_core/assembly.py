@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 from scipy import sparse
 
+from nptot_core.answers.labels import Labeller
 from nptot_core.answers.wording import Wording
 from nptot_core.arrays import Booleans, Floats
 from nptot_core.corpus import TrainingSet
@@ -13,14 +14,16 @@ from nptot_core.errors import Notice
 from nptot_core.memo import Deferred
 from nptot_core.prediction.coherence import mean_coherence, top_words, topic_coherence
 from nptot_core.prediction.dating import learn_dating
-from nptot_core.prediction.folding import Predictor, within_budget
+from nptot_core.prediction.folding import Predictor, spread_rows, within_budget
 from nptot_core.prediction.scores import score
 from nptot_core.result.documents import FittedDocuments
 from nptot_core.result.file import compact
 from nptot_core.result.identity import SIGNATURE_WORDS, Identity, identify
+from nptot_core.result.meaning import Meaning, MeaningFacts
 from nptot_core.result.result import Result, WordSummaries
 from nptot_core.result.scores import Scores
 from nptot_core.result.usage import count_usage
+from nptot_core.sampler.neighbours import Smoothed
 from nptot_core.sampler.posterior import Posterior, TopicCurves
 from nptot_core.settings import FitSettings
 from nptot_core.times import TimeAxis, Times
@@ -36,16 +39,21 @@ def assemble(
     settings: FitSettings,
     previous: Identity | None = None,
     threads: int = 1,
+    smoothed: Smoothed | None = None,
 ) -> Result:
     """Finish a fit. The ids of `previous` pass to the topics that match its themes."""
-    documents = Bags(training.words, training.offsets, training.times)
-    predictor = Predictor(posterior.topic_word, posterior.curves)
+    documents = Bags(
+        training.words, training.offsets, training.times, smoothed.directions if smoothed else None
+    )
+    predictor = Predictor(posterior.topic_word, posterior.curves, posterior.compass)
     tested = training.held_out & training.counted
     trained = ~training.held_out & training.counted
 
     counts = posterior.document_counts
     if not trained.all():
-        counts = counts + _folded_in(predictor, documents, ~trained, threads)
+        counts = counts + spread_rows(
+            predictor.counts(documents.take(np.flatnonzero(~trained)), threads), ~trained
+        )
     counts = compact(counts)
     topic_word = np.ascontiguousarray(posterior.topic_word, dtype=np.float32)
     topic_sizes = _topic_totals(counts, training.counted)
@@ -60,7 +68,7 @@ def assemble(
         }
     )
     dating, word_dates = learn_dating(documents, len(training.vocabulary), trained, tested)
-    labels = Wording(topic_word, topic_sizes, training.vocabulary).automatic_labels()
+    labeller = Labeller(Wording(topic_word, topic_sizes, training.vocabulary), training.encoder.rules)
     return Result(
         settings=settings,
         encoder=training.encoder,
@@ -80,7 +88,15 @@ def assemble(
             columns=training.columns,
         ),
         summaries=Deferred(_summarise_words, predictor, documents, training.counted, training.axis, threads),
-        identity=identify(topic_word, tops, training.vocabulary, labels, posterior.origins, previous),
+        identity=identify(
+            topic_word,
+            tops,
+            training.vocabulary,
+            labeller.labels(),
+            posterior.origins,
+            previous,
+            labeller.is_sound,
+        ),
         coherence=coherence,
         scores=scores,
         dating=dating,
@@ -92,6 +108,7 @@ def assemble(
         removed=training.removed,
         removed_totals=training.removed_totals,
         corpus_version=training.corpus_version,
+        meaning=_meaning(smoothed, predictor, documents) if smoothed else None,
         warnings=[
             *training.warnings,
             *posterior.warnings,
@@ -118,11 +135,16 @@ def _topic_totals(counts: sparse.csr_array, counted: Booleans) -> Floats:
     return totals
 
 
-def _folded_in(predictor: Predictor, documents: Bags, wanted: Booleans, threads: int) -> sparse.csr_array:
-    """(D, K) topic counts, with only the wanted documents' rows filled."""
-    counts = predictor.counts(documents.take(np.flatnonzero(wanted)), threads)
-    offsets = counts.indptr[np.append(0, np.cumsum(wanted))]
-    return sparse.csr_array((counts.data, counts.indices, offsets), (len(documents), counts.shape[1]))
+def _meaning(smoothed: Smoothed, predictor: Predictor, documents: Bags) -> Meaning:
+    assert predictor.compass is not None
+    facts = MeaningFacts(
+        source=smoothed.source,
+        n_documents=len(smoothed.directions.positions),
+        closeness=smoothed.closeness,
+        **predictor.compass.pull._asdict(),
+    )
+    wordless = compact(predictor.wordless_mixtures(documents))
+    return Meaning(facts, smoothed.centre, predictor.compass.directions, wordless)
 
 
 def _score_warnings(scores: Scores, n_scorable: int) -> list[Notice]:

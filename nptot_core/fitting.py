@@ -1,6 +1,9 @@
 """Fitting a model: in one call, or step by step for a caller that reports progress and takes checkpoints.
 
-job = prepare(corpus, settings)
+encoding = plan_vectors(corpus, settings)
+while len(positions := encoding.next_positions()):
+    encoding.encode(positions, [corpus.texts[position] for position in positions])
+job = prepare(corpus, settings, encoding=encoding)
 state = start(job)
 while not state.finished:
     step(job, state)
@@ -8,8 +11,9 @@ model = finish(job, state)
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import IO, Any
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import IO, Any, Literal
 
 import numpy as np
 
@@ -19,17 +23,27 @@ from nptot_core.errors import InputError
 from nptot_core.model import Model
 from nptot_core.sampler.chain import advance
 from nptot_core.sampler.checkpoint import read_state, save_state
+from nptot_core.sampler.neighbours import Smoothed, smooth
 from nptot_core.sampler.problem import Problem, pose
 from nptot_core.sampler.starts import Parent, start_afresh, start_from, starting_topics
 from nptot_core.sampler.state import State
 from nptot_core.sampler.summary import summarise
+from nptot_core.sampler.threads import usable_cores
 from nptot_core.sampler.warming import compile_chain
 from nptot_core.settings import MAX_TOPICS, FitSettings, validated
+from nptot_core.vectors.encoding import Encoding, continue_encoding, plan_encoding
+from nptot_core.vectors.fetching import OnFetch
+from nptot_core.vectors.sentence_encoder import EncoderName
 
 __all__ = [
-    "Job", "Progress", "State", "estimate_memory", "finish", "fit", "load_state", "prepare", "progress",
-    "save_state", "start", "step", "update", "warm_up",
+    "Job", "Progress", "State", "estimate_memory", "finish", "fit", "load_state", "plan_vectors",
+    "prepare", "progress", "save_state", "start", "step", "update", "warm_up",
 ]  # fmt: skip
+
+Stage = Literal["fetching", "encoding", "sampling"]
+
+_CLUSTERING_BYTES = 150_000_000
+_PARTS: dict[Stage, float] = {"fetching": 0.1, "encoding": 0.8, "sampling": 1.0}  # of what is left to do
 
 
 @dataclass(frozen=True)
@@ -40,6 +54,7 @@ class Job:
     problem: Problem
     previous: Model | None
     is_update: bool
+    smoothed: Smoothed | None = None
 
 
 @dataclass(frozen=True)
@@ -47,12 +62,38 @@ class Progress:
     fraction: float
     sweep: int
     n_topics: int
+    stage: Stage = "sampling"
+
+
+def plan_vectors(
+    corpus: Corpus,
+    settings: FitSettings,
+    previous: Model | None = None,
+    update: bool = False,
+    *,
+    encoder: EncoderName | None = None,
+    texts_elsewhere: bool = False,
+    on_fetch: OnFetch | None = None,
+) -> Encoding:
+    """What the same arguments of `prepare` need encoded. It fetches the encoder, if need be."""
+    if previous is None or not update:
+        return plan_encoding(corpus, settings, encoder, texts_elsewhere=texts_elsewhere, on_fetch=on_fetch)
+    meaning = previous.result.meaning
+    source = meaning.facts.source if meaning else None
+    return continue_encoding(corpus, source, encoder, texts_elsewhere=texts_elsewhere, on_fetch=on_fetch)
 
 
 def prepare(
-    corpus: Corpus, settings: FitSettings, previous: Model | None = None, update: bool = False
+    corpus: Corpus,
+    settings: FitSettings,
+    previous: Model | None = None,
+    update: bool = False,
+    encoding: Encoding | None = None,
 ) -> Job:
-    """`previous` passes its topics' ids and labels on. With `update`, the chain also starts from it."""
+    """`previous` passes its topics' ids and labels on. With `update`, the chain also starts from it.
+
+    `encoding` has all its vectors by now. Without one, the fit is on words alone.
+    """
     if update and (
         previous is None or list(corpus.ids[: previous.n_documents]) != list(previous.result.documents.ids)
     ):
@@ -60,16 +101,23 @@ def prepare(
             "an update needs the model's own corpus, with documents appended: fit this corpus afresh"
         )
     training = select(corpus, settings, previous.result.encoder if previous is not None and update else None)
+    trained, smoothed = training.counted & ~training.held_out, None
+    if encoding is not None:
+        training = replace(training, warnings=[*training.warnings, *encoding.warnings])
+        if encoding.source and (vectors := encoding.vectors()):
+            threads = settings.threads or usable_cores()
+            smoothed = smooth(encoding.source, vectors, trained & (np.diff(training.offsets) > 0), threads)
     problem = pose(
         training.words,
         training.offsets,
         len(training.vocabulary),
         training.times.start,
         training.times.end,
-        training.counted & ~training.held_out,
+        trained,
         settings,
+        directions=smoothed.directions if smoothed else None,
     )
-    return Job(training, problem, previous, update)
+    return Job(training, problem, previous, update, smoothed)
 
 
 def estimate_memory(job: Job) -> int:
@@ -78,11 +126,17 @@ def estimate_memory(job: Job) -> int:
     topics = starting_topics(problem)
     if problem.finds_topics:
         topics = min(topics * (4 if problem.settings.detail == "fine" else 2), MAX_TOPICS)
-    return 10 * problem.n_tokens + 100 * problem.n_documents + 12 * (problem.n_words + 2048) * (topics + 16)
+    for_vectors = _CLUSTERING_BYTES + 2 * problem.placed.directions.nbytes if problem.placed else 0
+    return (
+        for_vectors
+        + 10 * problem.n_tokens
+        + 100 * problem.n_documents
+        + 12 * (problem.n_words + 2048) * (topics + 16)
+    )
 
 
 def start(job: Job) -> State:
-    compile_chain()
+    compile_chain(job.smoothed is not None)
     if job.previous is None or not job.is_update:
         return start_afresh(job.problem)
     model = job.previous
@@ -113,7 +167,8 @@ def finish(job: Job, state: State) -> Model:
     identity, edits = (previous.result.identity, previous.edits) if previous else (None, None)
     posterior = summarise(problem, state)
     return Model(
-        assembly.assemble(job.training, posterior, problem.settings, identity, problem.threads), edits
+        assembly.assemble(job.training, posterior, problem.settings, identity, problem.threads, job.smoothed),
+        edits,
     )
 
 
@@ -122,28 +177,74 @@ def fit(
     *,
     on_progress: Callable[[Progress], None] | None = None,
     previous: Model | None = None,
+    encoder: EncoderName | None = None,
     **settings: Any,
 ) -> Model:
-    """Fit a model with these `FitSettings`. Topics that match those of `previous` keep ids and labels."""
-    return _run(corpus, prepare(corpus, validated(FitSettings, settings), previous), on_progress)
+    """Fit a model with these `FitSettings`. Topics that match those of `previous` keep ids and labels.
+
+    `encoder` is a sentence encoder's folder, or its name on the Hugging Face hub. Unset, a default.
+    """
+    reporter = _Reporter(on_progress)
+    job = _prepare_with_vectors(corpus, validated(FitSettings, settings), previous, False, encoder, reporter)
+    return _run(corpus, job, encoder, reporter)
 
 
-def update(model: Model, corpus: Corpus, *, on_progress: Callable[[Progress], None] | None = None) -> Model:
+def update(
+    model: Model,
+    corpus: Corpus,
+    *,
+    on_progress: Callable[[Progress], None] | None = None,
+    encoder: EncoderName | None = None,
+) -> Model:
     """A model that also takes in the documents appended to the corpus, starting from `model`."""
-    job = prepare(corpus, model.settings.model_copy(update={"sweeps": None}), model, update=True)
+    encoder, reporter = encoder or model.sentence_encoder, _Reporter(on_progress)
+    settings = model.settings.model_copy(update={"sweeps": None})
+    job = _prepare_with_vectors(corpus, settings, model, True, encoder, reporter)
     # Under pool_by, an append can lengthen documents without adding any.
     unchanged = np.array_equal(np.diff(job.training.offsets), model.result.documents.lengths)
-    return model if unchanged else _run(corpus, job, on_progress)
+    return model if unchanged else _run(corpus, job, encoder, reporter)
 
 
-def _run(corpus: Corpus, job: Job, on_progress: Callable[[Progress], None] | None) -> Model:
+class _Reporter:
+    """Joins the stages' own fractions into one that never falls."""
+
+    def __init__(self, on_progress: Callable[[Progress], None] | None) -> None:
+        self.on_progress = on_progress
+        self._stage: Stage | None = None
+        self._done = self._before = 0.0
+
+    def report(self, stage: Stage, fraction: float, sweep: int = 0, n_topics: int = 0) -> None:
+        if stage != self._stage:
+            self._stage, self._before = stage, self._done
+        self._done = max(self._done, 1 - (1 - self._before) * (1 - _PARTS[stage] * fraction))
+        if self.on_progress:
+            self.on_progress(Progress(self._done, sweep, n_topics, stage))
+
+
+def _prepare_with_vectors(
+    corpus: Corpus,
+    settings: FitSettings,
+    previous: Model | None,
+    update: bool,
+    encoder: EncoderName | None,
+    reporter: _Reporter,
+) -> Job:
+    texts, threads = corpus.texts or [], settings.threads or usable_cores()
+    on_fetch = partial(reporter.report, "fetching") if reporter.on_progress else None
+    encoding = plan_vectors(corpus, settings, previous, update, encoder=encoder, on_fetch=on_fetch)
+    while len(positions := encoding.next_positions(threads)):
+        encoding.encode(positions, [texts[position] or "" for position in positions], threads)
+        reporter.report("encoding", encoding.fraction)
+    return prepare(corpus, settings, previous, update, encoding)
+
+
+def _run(corpus: Corpus, job: Job, encoder: EncoderName | None, reporter: _Reporter) -> Model:
     state = start(job)
     while not state.finished:
         step(job, state)
-        if on_progress:
-            on_progress(Progress(progress(job, state), state.sweep, state.n_topics))
+        reporter.report("sampling", progress(job, state), state.sweep, state.n_topics)
     model = finish(job, state)
-    model.corpus = corpus
+    model.corpus, model.sentence_encoder = corpus, encoder
     return model
 
 

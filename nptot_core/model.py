@@ -26,6 +26,7 @@ from nptot_core.result.result import Result
 from nptot_core.settings import FitSettings
 from nptot_core.table import Row, Table
 from nptot_core.times import TimeAxis, read_times, time_range
+from nptot_core.vectors.sentence_encoder import EncoderName
 
 Value = TypeVar("Value")
 
@@ -64,6 +65,8 @@ class Model:
     def __init__(self, result: Result, edits: Edits | None = None, corpus: Corpus | None = None) -> None:
         self.result = result
         self.corpus = corpus  # where `documents` finds texts; never saved
+        # A folder or hub name for `infer` and updates; never saved. A default encoder needs none.
+        self.sentence_encoder: EncoderName | None = None
         self._memo = Memo()
         self._apply(edits or Edits())
 
@@ -75,6 +78,11 @@ class Model:
     @property
     def vocabulary(self) -> list[str]:
         return self.result.encoder.vocabulary
+
+    @property
+    def meaning(self) -> dict[str, Any] | None:
+        """The vectors that informed the topics, or None for words alone."""
+        return self.result.meaning.describe() if self.result.meaning else None
 
     @property
     def n_topics(self) -> int:
@@ -103,9 +111,9 @@ class Model:
 
     @property
     def document_topic(self) -> sparse.csr_array:
-        """(D, K) mixtures; rows sum to 1. A document without a known word has the overall shares."""
-        counts = self.result.documents.counts
-        return self._memo.lasting("mixtures", lambda: evidence.mixtures(counts, self.topic_sizes))
+        """(D, K) mixtures; rows sum to 1. A document with no known word or vector has the overall shares."""
+        weights = self.result.topic_weights
+        return self._memo.lasting("mixtures", lambda: evidence.mixtures(weights(), self.topic_sizes))
 
     @property
     def nbytes(self) -> int:
@@ -265,7 +273,9 @@ class Model:
 
     def infer(self, documents: inference.NewDocuments, level: float = 0.9) -> list[Row]:
         """The topics of new documents, and when each was probably written."""
-        return inference.infer(self.result, self.predictor, self.names, documents, level)
+        return inference.infer(
+            self.result, self.predictor, self.names, documents, level, self.sentence_encoder
+        )
 
     def evaluate(self, documents: inference.NewDocuments, estimator: Estimator = "left-to-right") -> Row:
         """The scores of `evaluation`, on the documents given."""
@@ -315,9 +325,13 @@ class Model:
 
     @property
     def predictor(self) -> Predictor:
-        return self._memo.lasting("predictor", lambda: Predictor(self.topic_word, self.result.topic_curves))
+        curves, meaning = self.result.topic_curves, self.result.meaning
+        compass = meaning.compass if meaning else None
+        return self._memo.lasting("predictor", lambda: Predictor(self.topic_word, curves, compass))
 
 
-def load(file: model_file.File) -> Model:
-    """Open what `Model.save` wrote, from a path or a binary stream."""
-    return Model(*model_file.read(file))
+def load(file: model_file.File, encoder: EncoderName | None = None) -> Model:
+    """Open what `Model.save` wrote, from a path or a binary stream. `encoder` is as it was for the fit."""
+    model = Model(*model_file.read(file))
+    model.sentence_encoder = encoder
+    return model

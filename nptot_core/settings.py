@@ -2,7 +2,16 @@
 
 from typing import Annotated, Any, Literal, Self, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    field_validator,
+    model_validator,
+)
 
 from nptot_core.errors import InputError
 
@@ -50,7 +59,7 @@ class VocabularySettings(_Settings):
 
 
 class Priors(_Settings):
-    """Hyperparameters to hold fixed. Those left unset are learned."""
+    """Hyperparameters to hold fixed. Those left unset are learned, or have a default."""
 
     document_concentration: Hyperparameter | None = Field(
         default=None, description="How many topics a document mixes (the paper's alpha_0)."
@@ -67,6 +76,12 @@ class Priors(_Settings):
     word_smoothing: Hyperparameter | None = Field(
         default=None,
         description="A symmetric prior count for each word in each topic (beta); overrides detail.",
+    )
+    meaning_strength: float | None = Field(
+        default=None, ge=0.1, le=1000, description="How many words a document's vector counts for."
+    )
+    meaning_sharpness: float | None = Field(
+        default=None, ge=0.1, le=100, description="How strongly a vector prefers its nearest topics (kappa)."
     )
 
 
@@ -87,6 +102,9 @@ class FitSettings(_Settings):
     )
     detail: Literal["coarse", "normal", "fine"] = Field(
         default="normal", description="How finely npTOT divides themes; it sets the word prior."
+    )
+    meaning: Literal["auto"] | bool = Field(
+        default="auto", description="Whether sentence vectors inform the topics: auto, true or false."
     )
     time_coupling: Coupling = Field(
         default="table",
@@ -110,6 +128,14 @@ class FitSettings(_Settings):
     )
     vocabulary: VocabularySettings = Field(default=VocabularySettings(), description="Which words to keep.")
     priors: Priors = Field(default=Priors(), description="Hyperparameters to hold fixed.")
+
+    @field_validator("meaning", mode="wrap")
+    @classmethod
+    def _one_complaint(cls, value: Any, validate: ValidatorFunctionWrapHandler) -> Any:
+        try:
+            return validate(value)
+        except ValidationError:
+            raise ValueError("give auto, true or false") from None
 
     @model_validator(mode="after")
     def _topic_count_suits_kind(self) -> Self:

@@ -4,7 +4,7 @@ from typing import Any, get_args
 
 import numpy as np
 
-from nptot_core.answers.inference import NewDocuments, read_documents
+from nptot_core.answers.inference import NewDocuments, as_records, read_documents
 from nptot_core.errors import InputError
 from nptot_core.prediction.coherence import TOP_WORDS, mean_coherence, top_words, topic_coherence
 from nptot_core.prediction.folding import Predictor
@@ -23,7 +23,7 @@ def evaluate(
     """The same scores on these documents. Coherence, too, is counted in them."""
     if estimator not in get_args(Estimator):
         raise InputError("estimator must be 'left-to-right' or 'harmonic-mean'")
-    _, bags = read_documents(result.encoder, result.axis, documents)
+    bags = read_documents(result.encoder, result.axis, as_records(documents))
     scores = score(predictor, bags, result.documents.times, estimator)
     tops = top_words(result.topic_word, TOP_WORDS)
     coherence = topic_coherence(tops, bags.words, bags.offsets, np.flatnonzero(bags.lengths))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Self, TypeVar
 
@@ -10,6 +10,7 @@ import numpy as np
 
 from nptot_core.arrays import Integers
 from nptot_core.times import Times
+from nptot_core.vectors.values import Vectors
 
 Outcome = TypeVar("Outcome")
 
@@ -19,11 +20,12 @@ _BATCH_TOKENS = 16_384
 
 @dataclass(frozen=True, eq=False)
 class Bags:
-    """Documents as word ids laid end to end, with their dates."""
+    """Documents as word ids laid end to end, with their dates and any directions of their vectors."""
 
     words: Integers  # (N,)
     offsets: Integers  # (n + 1,)
     times: Times
+    directions: Vectors | None = None
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -34,25 +36,23 @@ class Bags:
 
     def take(self, positions: Integers) -> Self:
         """The documents at these positions."""
-        return self._spans(self.offsets[positions], self.offsets[positions + 1], self.times[positions])
+        return self._spans(self.offsets[positions], self.offsets[positions + 1], positions)
 
     def cut(self, first: Integers | int, last: Integers | int) -> Self:
         """Tokens `first` up to `last` of each document."""
         starts = self.offsets[:-1]
-        return self._spans(starts + first, np.minimum(starts + last, self.offsets[1:]), self.times)
+        return self._spans(starts + first, np.minimum(starts + last, self.offsets[1:]), slice(None))
 
     def undated(self) -> Self:
         blank = np.full(len(self), np.nan)
-        return type(self)(self.words, self.offsets, Times(blank, blank))
+        return replace(self, times=Times(blank, blank))
 
     def batches(self) -> Iterator[Self]:
         """Runs of documents few enough for dense documents-by-topics arrays."""
         block = self.offsets[:-1] // _BATCH_TOKENS + np.arange(len(self)) // _BATCH_DOCUMENTS
         for first, last in pairwise([0, *np.flatnonzero(np.diff(block)) + 1, len(self)]):
             offsets = self.offsets[first : last + 1]
-            yield type(self)(
-                self.words[offsets[0] : offsets[-1]], offsets - offsets[0], self.times[first:last]
-            )
+            yield self._part(self.words[offsets[0] : offsets[-1]], offsets - offsets[0], slice(first, last))
 
     def map(self, work: Callable[[Self], Outcome], threads: int = 1) -> list[Outcome]:
         """Do the work on each batch; there is always at least one."""
@@ -62,8 +62,13 @@ class Bags:
         with ThreadPoolExecutor(threads) as pool:
             return list(pool.map(work, batches))
 
-    def _spans(self, starts: Integers, ends: Integers, times: Times) -> Self:
+    def _spans(self, starts: Integers, ends: Integers, documents: Integers | slice) -> Self:
         lengths = ends - starts
         offsets = np.concatenate([[0], np.cumsum(lengths)])
         picks = np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], lengths)
-        return type(self)(self.words[picks], offsets, times)
+        return self._part(self.words[picks], offsets, documents)
+
+    def _part(self, words: Integers, offsets: Integers, documents: Integers | slice) -> Self:
+        return type(self)(
+            words, offsets, self.times[documents], self.directions and self.directions[documents]
+        )

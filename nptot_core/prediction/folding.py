@@ -5,9 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from nptot_core.arrays import Floats, Integers
+from nptot_core.arrays import Booleans, Floats, Integers
 from nptot_core.corpus.bags import Bags
 from nptot_core.prediction import chains, mean_field
+from nptot_core.sampler.directions import cosines_between
+from nptot_core.sampler.meaning_step import Compass, pseudo_counts_of_new
 from nptot_core.sampler.posterior import TopicCurves
 
 # Scores read no further into a document, which bounds the cost of a book.
@@ -16,6 +18,7 @@ MOST_DOCUMENT_TOKENS = 10_000
 _SHORT_DOCUMENT_TOKENS = 24
 _STRIP_WORDS = 512  # a transpose in strips stays in the cache
 _SMALLEST_COUNT = 0.02
+_SMALLEST_SHARE = 0.01  # of a wordless document's largest
 # Bounds that keep every product of a kernel a positive, normal float32.
 _SMALLEST_WORD_WEIGHT = 1e-15
 _TOPIC_WEIGHT_RANGE = 1e10
@@ -58,22 +61,24 @@ class FoldedIn:
 
 
 class Predictor:
-    """A model's topics and curves, laid out for the kernels. Safe to share between threads."""
+    """A model's topics, curves and directions, laid out for the kernels. Safe to share between threads."""
 
-    def __init__(self, topic_word: Floats, curves: TopicCurves) -> None:
-        self.curves = curves
+    def __init__(self, topic_word: Floats, curves: TopicCurves, compass: Compass | None = None) -> None:
+        self.curves, self.compass = curves, compass
         self.word_topic = np.empty(topic_word.shape[::-1], np.float32)
         for first in range(0, len(self.word_topic), _STRIP_WORDS):
             strip = slice(first, first + _STRIP_WORDS)
             np.maximum(topic_word[:, strip].T, _SMALLEST_WORD_WEIGHT, out=self.word_topic[strip])
 
     def fold_in(self, batch: Bags, effort: Effort) -> FoldedIn:
-        """The topics of one batch, given its dates.
+        """The topics of one batch, given its dates and directions.
 
         A few words leave several readings open, which sampling averages and mean field would choose
         between. On longer documents mean field is the closer to the exact answer for the same work.
         """
         prior, tilt = self._date_terms(batch)
+        if (pseudo := self.pseudo_counts(batch, prior)) is not None:
+            prior += pseudo
         is_short = batch.lengths < _SHORT_DOCUMENT_TOKENS
         short, long = batch.cut(0, batch.lengths * is_short), batch.cut(0, batch.lengths * ~is_short)
         counts = np.zeros(prior.shape, np.float32)
@@ -85,10 +90,34 @@ class Predictor:
             mean_field.settle(*self._words(long), prior, tilt, effort.passes, room, counts)
         return FoldedIn(np.maximum(counts, 0), prior, tilt)
 
+    def pseudo_counts(self, batch: Bags, prior: Floats) -> Floats | None:
+        """(n, K): what the documents' directions add to their dates' `prior`; None without directions."""
+        if self.compass is None or batch.directions is None:
+            return None
+        pseudo, placed = np.zeros_like(prior), batch.directions.positions
+        cosines = cosines_between(batch.directions.present(), self.compass.directions)
+        pseudo[placed] = pseudo_counts_of_new(cosines, prior[placed], self.compass.pull)
+        return pseudo
+
+    def wordless_mixtures(self, documents: Bags) -> sparse.csr_array:
+        """(n, K): the mixtures of documents with a direction but no known word. Other rows are empty."""
+        wanted = np.zeros(len(documents), bool)
+        if documents.directions is not None:
+            wanted = (documents.lengths == 0) & (documents.directions.rows >= 0)
+
+        def mixtures(batch: Bags) -> sparse.csr_array:
+            prior, tilt = self._date_terms(batch)
+            pseudo = self.pseudo_counts(batch, prior)
+            weights = tilt * (0 if pseudo is None else pseudo)
+            weights[weights < _SMALLEST_SHARE * weights.max(axis=1, keepdims=True)] = 0
+            return sparse.csr_array(weights / weights.sum(axis=1, keepdims=True))
+
+        return spread_rows(_stacked(documents.take(np.flatnonzero(wanted)).map(mixtures)), wanted)
+
     def counts(self, documents: Bags, threads: int = 1) -> sparse.csr_array:
         """(n, K) float32 expected tokens in each topic, for any number of documents."""
         parts = documents.map(lambda batch: self.fold_in(batch, BULK).sparse_counts(batch.lengths), threads)
-        return sparse.csr_array(sparse.vstack(parts, format="csr"))
+        return _stacked(parts)
 
     def completion(self, batch: Bags, effort: Effort = SCORING) -> Floats:
         """(n,): log probability of each document's second half, given its first half and its date."""
@@ -130,6 +159,16 @@ class Predictor:
 
     def _room(self, n_rows: int) -> Floats:
         return np.empty((n_rows, len(self.curves.weights)), np.float32)
+
+
+def _stacked(parts: list[sparse.csr_array]) -> sparse.csr_array:
+    return sparse.csr_array(sparse.vstack(parts, format="csr"))
+
+
+def spread_rows(rows: sparse.csr_array, wanted: Booleans) -> sparse.csr_array:
+    """A row for each of `wanted`: the next of `rows` where it is true, and an empty one elsewhere."""
+    offsets = rows.indptr[np.append(0, np.cumsum(wanted))]
+    return sparse.csr_array((rows.data, rows.indices, offsets), (len(wanted), rows.shape[1]))
 
 
 def evenly(positions: Integers, count: int) -> Integers:

@@ -1,5 +1,6 @@
 """The paper's two measures of how well a model predicts documents."""
 
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
@@ -24,6 +25,8 @@ def score(
 ) -> Scores:
     """Completion perplexity and joint likelihood, for a model of a corpus with `corpus_times`."""
     scored = documents.take(np.flatnonzero(documents.lengths)).cut(0, MOST_DOCUMENT_TOKENS)
+    # A vector has read the whole text, the words to be predicted too.
+    scored = replace(scored, directions=None)
     if not len(scored):
         return Scores(n_held_out=len(documents))
     if not len(predictor.curves.means):

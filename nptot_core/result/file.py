@@ -18,9 +18,11 @@ from nptot_core.result.dating import BINS, Dating
 from nptot_core.result.documents import BLANK, FittedDocuments
 from nptot_core.result.edits import Edits, checked_label
 from nptot_core.result.identity import Identity
+from nptot_core.result.meaning import Meaning, MeaningFacts
 from nptot_core.result.result import Result, WordSummaries
 from nptot_core.result.scores import Scores
 from nptot_core.result.usage import WordUsage
+from nptot_core.sampler.directions import UNIT
 from nptot_core.sampler.posterior import TopicCurves
 from nptot_core.settings import MAX_TOPICS, FitSettings
 from nptot_core.times import TimeAxis, Times
@@ -124,12 +126,14 @@ def read(file: File) -> tuple[Result, Edits]:
             topic_curves=topic_curves,
             documents=fitted,
             summaries=Deferred.of(summaries),
+            meaning=_meaning(header["meaning"], arrays, fitted.counts.shape) if "meaning" in header else None,
         )
         return result, Edits.model_validate(header["edits"])
 
 
 def _upgrade_version_1(header: dict[str, Any]) -> None:
-    """Version 1 held given labels in the themes, and automatic ones in a list of their own."""
+    """Version 1 held given labels in the themes, and automatic ones in a list. It knew only words."""
+    header["facts"]["settings"]["meaning"] = False
     identity = header["facts"]["identity"]
     themes = identity["themes"] + identity["retired"]
     header["edits"] = {"labels": {theme["topic_id"]: theme["label"] for theme in themes if theme["label"]}}
@@ -179,10 +183,25 @@ def _parts(result: Result, edits: Edits) -> tuple[dict[str, Any], Arrays]:
         "timeless": summaries.counts_without_time,
         "usage": summaries.usage.counts,
     }
+    if meaning := result.meaning:
+        header["meaning"] = meaning.facts.model_dump(mode="json")
+        arrays |= nested("meaning", {"centre": meaning.centre, "directions": meaning.directions})
+        matrices["meaning/wordless"] = meaning.wordless
     for name, matrix in matrices.items():
         stored = compact(matrix)
         arrays |= nested(name, {"data": stored.data, "indices": stored.indices, "offsets": stored.indptr})
     return header, arrays
+
+
+def _meaning(header: Any, arrays: Arrays, shape: tuple[int, int]) -> Meaning:
+    facts = MeaningFacts.model_validate(header)
+    dimensions = facts.source.dimensions
+    return Meaning(
+        facts,
+        checked_array(arrays, "meaning/centre", np.float32, (dimensions,), low=-1, high=1),
+        checked_array(arrays, "meaning/directions", np.int16, (shape[1], dimensions), low=-UNIT, high=UNIT),
+        _matrix(arrays, "meaning/wordless", shape),
+    )
 
 
 def _documents(names: _Names, arrays: Arrays, n_topics: int, axis: TimeAxis) -> FittedDocuments:

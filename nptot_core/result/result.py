@@ -13,6 +13,7 @@ from nptot_core.memo import Deferred
 from nptot_core.result.dating import Dating
 from nptot_core.result.documents import FittedDocuments
 from nptot_core.result.identity import Identity
+from nptot_core.result.meaning import Meaning
 from nptot_core.result.scores import Scores
 from nptot_core.result.usage import WordUsage
 from nptot_core.sampler.posterior import TopicCurves
@@ -54,4 +55,12 @@ class Result:
     removed: list[dict[str, Any]]
     removed_totals: dict[str, Any]
     corpus_version: int
+    meaning: Meaning | None = None  # None with words alone
     software_version: str = __version__
+
+    def topic_weights(self, use_time: bool = True) -> sparse.csr_array:
+        """(D, K) in proportion to each document's mixture. A row is empty if nothing is known of it."""
+        counts = self.documents.counts if use_time else self.summaries().counts_without_time
+        if self.meaning is None or not self.meaning.wordless.nnz:
+            return counts
+        return sparse.csr_array(counts + self.meaning.wordless)

@@ -6,6 +6,7 @@ from nptot_core.arrays import Floats, Integers
 from nptot_core.sampler.bursts import add_bursts
 from nptot_core.sampler.counts import count_documents, draw_word_tables
 from nptot_core.sampler.draws import new_key
+from nptot_core.sampler.meaning_step import meaning_pseudo_counts
 from nptot_core.sampler.problem import Problem
 from nptot_core.sampler.restaurants import draw_concentration, draw_dirichlet, draw_tables
 from nptot_core.sampler.rounds import sweep_words
@@ -13,6 +14,7 @@ from nptot_core.sampler.schedule import SWEEPS_A_STEP
 from nptot_core.sampler.slots import close_topics, keep_spares, merge_and_split
 from nptot_core.sampler.state import State, derive_terms
 from nptot_core.sampler.time_step import component_densities, match_moments, resample_time_model
+from nptot_core.sampler.word_step import Terms
 
 _TOKENS_A_COUNT, _MOST_TIME_SCANS = 4, 4
 _MOST_TOKENS_A_CALL = 20_000_000  # so that a cancel is seen within a second or so
@@ -26,18 +28,15 @@ def advance(problem: Problem, state: State) -> None:
     due = (state.sweep // SWEEPS_A_STEP + 1) * SWEEPS_A_STEP
     due = min(due, schedule.end or due)
     sweeps = min(due - state.sweep, max(1, _MOST_TOKENS_A_CALL // problem.n_tokens))
+    terms = terms_with_meaning(problem, state)
     log_normalisers, n_changed = sweep_words(
-        problem.layout, state.z, state.n_wk, state.terms, new_key(random), sweeps, problem.threads
+        problem.layout, state.z, state.n_wk, terms, new_key(random), sweeps, problem.threads
     )
     state.sweep, state.changed = state.sweep + sweeps, n_changed / problem.n_tokens
     if state.sweep < due:
         return
 
-    # The word step leaves out the denominator that all of a document's topics share.
-    lengths = problem.lengths
-    log_denominators = (
-        problem.length_counts * lengths * np.log(lengths - 1 + state.document_concentration)
-    ).sum()
+    log_denominators = _log_denominators(problem, state.document_concentration)
     if problem.finds_topics and not schedule.is_sampling(state.sweep):
         if schedule.moves_at(state.sweep):
             schedule.note_moves(state.sweep, merge_and_split(problem, state, random), state.n_topics)
@@ -58,8 +57,31 @@ def advance(problem: Problem, state: State) -> None:
         schedule.note_likelihoods(state.sweep, [entry["log_likelihood"] for entry in state.trace])
 
 
+def terms_with_meaning(problem: Problem, state: State) -> Terms:
+    """The word step's terms, with the pseudo-counts that vectors give. They follow from the state alone."""
+    if problem.placed is None:
+        return state.terms
+    layout, prior = problem.layout, state.terms.prior
+    n_dk = count_documents(layout, state.z, len(state.weights), problem.placed.documents)
+    pseudo = meaning_pseudo_counts(problem.placed, n_dk, prior, layout.bins, problem.threads)
+    return state.terms._replace(pseudo=pseudo)
+
+
+def _log_denominators(problem: Problem, concentration: float) -> float:
+    """The word step leaves out the denominator that all of a document's topics share."""
+    lengths = problem.lengths
+    total = (problem.length_counts * lengths * np.log(lengths - 1 + concentration)).sum()
+    if placed := problem.placed:
+        lengths = np.diff(problem.layout.offsets)[placed.documents]
+        total += (lengths * np.log1p(placed.pull.strength / (lengths - 1 + concentration))).sum()
+    return float(total)
+
+
 def update_priors(problem: Problem, state: State, random: np.random.Generator) -> tuple[Integers, Floats]:
     """Draw the word tables, and from them the topic weights and the time model.
+
+    Tokens are seated under the date's prior alone. So the time model and the concentrations describe a
+    document whose vector is unknown, and a date counts no more often than with words alone.
 
     Returns each topic's tables and its expected mixture of time components.
     """
@@ -81,7 +103,9 @@ def _update_weights(problem: Problem, state: State, tables: Integers, random: np
     )
     if problem.finds_topics:
         n_dishes = int(np.count_nonzero(tables))
-        base = (tables == 0) / max(len(tables) - n_dishes, 1) * (not state.schedule.is_sampling(state.sweep))
+        # With vectors, a topic born of one document's repeated words would draw in its neighbours.
+        has_births = problem.placed is None and not state.schedule.is_sampling(state.sweep)
+        base = (tables == 0) / max(len(tables) - n_dishes, 1) * has_births
     else:
         base = np.full(len(tables), 1 / len(tables))
         n_dishes = int(draw_tables(tables[None], state.topic_concentration * base, random).sum())

@@ -32,6 +32,7 @@ def save_state(state: State, file: IO[bytes]) -> None:
     time, averages = state.time, state.averages
     header = {
         "state": {name: getattr(state, name) for name in _SCALARS},
+        "vectors": state.vectors_key,
         "schedule": asdict(state.schedule),
         "time": [time.curve_concentration, time.component_concentration],
         "averages": [averages.n_samples, averages.concentration_sum, len(averages.weights)],
@@ -48,6 +49,8 @@ def save_state(state: State, file: IO[bytes]) -> None:
 def read_state(problem: Problem, file: IO[bytes]) -> State:
     header, arrays = read_archive(file, _KIND)
     with consistent(_KIND):
+        if header.get("vectors") != problem.vectors_key:
+            raise ValueError("it was made with other vectors")
         weights = checked_array(arrays, "weights", np.float64, (None,), low=0)
         means = checked_array(arrays, "means", np.float64, (None,))
         n_topics, n_components = len(weights), len(means)
@@ -79,6 +82,7 @@ def read_state(problem: Problem, file: IO[bytes]) -> State:
                 [arrays[f"weights/{i}"] for i in range(n_curves)],
                 [arrays[f"components/{i}"] for i in range(n_curves)],
             ),
+            vectors_key=problem.vectors_key,
             **header["state"],
         )
     state.n_wk = count_words(problem, state.z, padded(n_topics))

@@ -36,18 +36,26 @@ def topic_sizes(n_wk: Integers) -> Integers:
     return sizes
 
 
-def count_documents(layout: Layout, z: Integers, width: int) -> sparse.csr_array:
-    """(D, width) float32: the tokens of each document in each topic."""
-    return sparse.csr_array(_count_documents(layout.offsets, z, width), shape=(len(layout.bins), width))
+def count_documents(
+    layout: Layout, z: Integers, width: int, only: Integers | None = None
+) -> sparse.csr_array:
+    """(D, width) float32: the tokens of each document in each topic, or of `only` those."""
+    starts, ends = layout.offsets[:-1], layout.offsets[1:]
+    if only is not None:
+        starts, ends = starts[only], ends[only]
+    return sparse.csr_array(_count_documents(starts, ends, z, width), shape=(len(starts), width))
 
 
 @kernel
-def _count_documents(offsets: Integers, z: Integers, width: int) -> tuple[Floats, Integers, Integers]:
-    counts, topics = np.empty(len(z), np.float32), np.empty(len(z) + 1, np.int32)
-    row_offsets, n_dk = np.zeros(len(offsets), np.int32), np.zeros(width, np.int32)
+def _count_documents(
+    starts: Integers, ends: Integers, z: Integers, width: int
+) -> tuple[Floats, Integers, Integers]:
+    n_tokens = ends.sum() - starts.sum()
+    counts, topics = np.empty(n_tokens, np.float32), np.empty(n_tokens + 1, np.int32)
+    row_offsets, n_dk = np.zeros(len(starts) + 1, np.int32), np.zeros(width, np.int32)
     end = 0
-    for d in range(len(offsets) - 1):
-        for i in range(offsets[d], offsets[d + 1]):
+    for d in range(len(starts)):
+        for i in range(starts[d], ends[d]):
             k = z[np.uint64(i)]
             topics[np.uint64(end)] = k
             end += n_dk[k] == 0

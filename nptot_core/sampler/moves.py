@@ -5,13 +5,17 @@ from scipy import sparse, special
 
 from nptot_core.arrays import Booleans, Floats, Integers
 from nptot_core.sampler.counts import count_documents
+from nptot_core.sampler.directions import cosines_between
 from nptot_core.sampler.layout import Layout
+from nptot_core.sampler.meaning_step import topic_directions
 from nptot_core.sampler.pair_evidence import Weighing, move_second_sides, weigh_groups
+from nptot_core.sampler.pair_meaning import VectorEvidence
 from nptot_core.sampler.word_step import Terms
 
 # Gains, in nats a token of an even division. Halves of one theme gain about 0.01, and two themes over 0.1.
 # A division that was just found has yet to sharpen, so less is asked of it.
 _GAIN_TO_SPLIT, _GAIN_TO_STAY_APART = 0.03, 0.04
+_PRICE_TO_STAY_APART = 0.5  # of the price of a new direction, so that a merge does not undo a split
 _GAIN_BY_CHANCE = 10.0  # nats
 _GAIN_A_WORD = 1.2  # what copies of a topic, long sampled side by side, gain by chance; times their likeness
 _MOST_COMPARED = 100_000  # documents
@@ -23,6 +27,7 @@ def split_topics(
     layout: Layout,
     z: Integers,
     terms: Terms,
+    vectors: VectorEvidence,
     candidates: Integers,
     least_gain: float,
     room: int,
@@ -36,9 +41,9 @@ def split_topics(
     """
     group_of = np.full(terms.n_topics, -1)
     group_of[candidates] = np.arange(len(candidates))
-    weighing = weigh_groups(layout, z, terms, group_of, None, key, threads)
+    weighing = weigh_groups(layout, z, terms, vectors, group_of, None, key, threads)
     margins = _margins(weighing, _GAIN_TO_SPLIT) * weighing.sizes.sum(axis=1) / weighing.n_tokens
-    margins -= least_gain * len(z)
+    margins -= max(least_gain * len(z), vectors.price)
     best = np.argsort(-margins, kind="stable")[: min(room, np.count_nonzero(margins > 0))]
     for group in best[weighing.sizes[best, 1] > weighing.sizes[best, 0]]:
         weighing.sides[weighing.offsets[group] : weighing.offsets[group + 1]] ^= 1
@@ -53,27 +58,37 @@ def find_merges(
     z: Integers,
     n_wk: Integers,
     terms: Terms,
+    vectors: VectorEvidence,
     mergeable: Booleans,
     key: int,
     threads: int,
 ) -> Integers:
     """(n, 2) disjoint pairs of topics that are better as one. One of each pair is `mergeable`.
 
-    A theme cut in two shows either as topics with the same words or as topics in the same documents.
+    A theme cut in two shows as topics with the same words, in the same documents, or in the same direction.
     """
     n_topics = terms.n_topics
     free = np.ones(n_topics, bool)
     untried = np.triu(mergeable[:, None] | mergeable[None, :], 1)
     by_words = _likeness(sparse.csr_array(n_wk[:, :n_topics]))
-    sample = layout._replace(offsets=layout.offsets[: _MOST_COMPARED + 1], bins=layout.bins[:_MOST_COMPARED])
-    by_documents = _likeness(count_documents(sample, z, n_topics))
+    by_documents = _likeness(
+        count_documents(layout, z, n_topics, np.arange(len(layout.bins))[:_MOST_COMPARED])
+    )
+    likenesses = [by_words, by_documents]
+    if len(vectors.rows):
+        n_dk = count_documents(layout, z, n_topics, np.flatnonzero(vectors.rows >= 0))
+        centres = topic_directions(vectors.directions, n_dk)
+        likenesses.append(cosines_between(centres, centres))
     merges: list[Integers] = []
-    for attempt, likeness in enumerate((by_words, by_documents)):
+    for attempt, likeness in enumerate(likenesses):
         pairs = _pair_off(likeness * (untried & free[:, None] & free[None, :]))
         group_of, side_of = np.full(n_topics, -1), np.zeros(n_topics, np.int64)
         group_of[pairs], side_of[pairs[:, 1]] = np.arange(len(pairs))[:, None], 1
-        weighing = weigh_groups(layout, z, terms, group_of, side_of, key + attempt * n_topics, threads)
+        weighing = weigh_groups(
+            layout, z, terms, vectors, group_of, side_of, key + attempt * n_topics, threads
+        )
         by_chance = _GAIN_A_WORD * weighing.n_words * by_words[pairs[:, 0], pairs[:, 1]]
+        by_chance += _PRICE_TO_STAY_APART * vectors.price
         merges.append(pairs[_margins(weighing, _GAIN_TO_STAY_APART) < by_chance])
         free[merges[-1]] = False
         untried[pairs[:, 0], pairs[:, 1]] = False

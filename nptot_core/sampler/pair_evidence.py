@@ -3,6 +3,7 @@
 Each document in turn is left out, scored under the two topics and the one that the other documents give, and
 put back with new sides. A division that fits only the documents it was made from therefore gains nothing.
 A document mixes the two topics in one of a few proportions, whose frequencies are learned along the way.
+Its vector, if it has one, is scored with its words.
 """
 
 import math
@@ -14,6 +15,7 @@ from nptot_core.arrays import Floats, Integers
 from nptot_core.jit import inner_kernel, kernel
 from nptot_core.sampler.draws import stream, uniform
 from nptot_core.sampler.layout import Layout
+from nptot_core.sampler.pair_meaning import VectorEvidence, add_direction, side_odds
 from nptot_core.sampler.threads import in_parallel
 from nptot_core.sampler.word_step import Terms
 
@@ -22,6 +24,7 @@ _SEARCHING_SCANS = 10
 _WARM_SCANS, _WARMTH = 4, 2.0
 # Documents come in random order, so the first of a large group are a fair sample of it.
 _MOST_SAMPLED_TOKENS = 60_000
+_LEAST_PART = 0.1  # of a document's tokens; with less in a pair, its vector is not worth reading
 _MIXES = np.array([0.001, 0.08, 0.23, 0.41, 0.59, 0.77, 0.92, 0.999])
 
 _WordPrior = tuple[np.float32, float]  # eta, and its sum over the vocabulary
@@ -40,6 +43,7 @@ def weigh_groups(
     layout: Layout,
     z: Integers,
     terms: Terms,
+    vectors: VectorEvidence,
     group_of: Integers,
     side_of: Integers | None,
     key: int,
@@ -50,8 +54,8 @@ def weigh_groups(
     `side_of` gives each topic's side of its group; without it, a division of each group is searched for.
     """
     searching, n_groups = side_of is None, int(group_of.max()) + 1
-    offsets, marked, sides = _group_tokens(
-        layout, z, group_of, group_of * 0 if side_of is None else side_of, n_groups
+    offsets, marked, sides, owners = _group_tokens(
+        layout, z, group_of, group_of * 0 if side_of is None else side_of, n_groups, len(vectors.rows) > 0
     )
     gains, (n_words, n_tokens, seconds) = np.zeros(n_groups), np.zeros((3, n_groups), np.int64)
     # Threads share one iterator, largest group first; taking its next item is atomic.
@@ -61,8 +65,9 @@ def weigh_groups(
         n_ws = np.zeros((round(terms.eta_sum / terms.eta), 2), np.float32)
         for group in waiting:
             part = slice(offsets[group], offsets[group + 1])
+            tokens = marked[part], sides[part], owners[part]
             gains[group], n_words[group], n_tokens[group] = _weigh(
-                marked[part], sides[part], n_ws, terms.eta, terms.eta_sum, searching, key + group
+                *tokens, layout.offsets, vectors, n_ws, terms.eta, terms.eta_sum, searching, key + group
             )
             seconds[group] = np.count_nonzero(sides[part])
 
@@ -74,9 +79,12 @@ def weigh_groups(
 
 @kernel
 def _group_tokens(
-    layout: Layout, z: Integers, group_of: Integers, side_of: Integers, n_groups: int
-) -> tuple[Integers, Integers, Integers]:
-    """Each group's tokens in order, as twice the word, plus one where a document begins."""
+    layout: Layout, z: Integers, group_of: Integers, side_of: Integers, n_groups: int, with_owners: bool
+) -> tuple[Integers, Integers, Integers, Integers]:
+    """Each group's tokens in order, as twice the word, plus one where a document begins.
+
+    `with_owners`, each group's documents are listed too, from the group's offset on.
+    """
     offsets = np.zeros(n_groups + 2, np.int64)
     for k in z:
         offsets[group_of[k] + 1] += 1
@@ -86,6 +94,7 @@ def _group_tokens(
         cursors[group + 1] = cursors[group] + offsets[group + 1]
     offsets = cursors.copy()
     marked, sides = np.empty(offsets[-1], np.uint32), np.empty(offsets[-1], np.uint8)
+    owners, owner_cursors = np.empty(offsets[-1] * with_owners, np.int32), cursors.copy()
     last_document = np.full(n_groups, -1)
     for d in range(len(layout.bins)):
         for i in range(layout.offsets[d], layout.offsets[d + 1]):
@@ -94,8 +103,11 @@ def _group_tokens(
                 marked[cursors[group]] = 2 * layout.words[i] + (last_document[group] != d)
                 sides[cursors[group]] = side_of[z[i]]
                 cursors[group] += 1
+                if with_owners and last_document[group] != d:
+                    owners[owner_cursors[group]] = d
+                    owner_cursors[group] += 1
                 last_document[group] = d
-    return offsets, marked, sides
+    return offsets, marked, sides, owners
 
 
 @kernel
@@ -115,6 +127,9 @@ def move_second_sides(
 def _weigh(
     marked: Integers,
     sides: Integers,
+    owners: Integers,
+    document_offsets: Integers,
+    vectors: VectorEvidence,
     n_ws: Floats,
     eta: np.float32,
     eta_sum: float,
@@ -133,6 +148,13 @@ def _weigh(
         n_sampled = n_documents if i < _MOST_SAMPLED_TOKENS else n_sampled
     starts[n_documents] = len(marked)
 
+    # Each token's part of its document's vector; none if the document has no vector, or barely takes part.
+    token_parts, sums = np.zeros(n_documents), np.zeros((2, vectors.directions.shape[1]), np.float32)
+    for d in range(n_documents if len(owners) else 0):
+        length = document_offsets[owners[d] + 1] - document_offsets[owners[d]]
+        if vectors.rows[owners[d]] >= 0 and starts[d + 1] - starts[d] >= _LEAST_PART * length:
+            token_parts[d] = 1 / length
+
     random, size, n_seen = stream(key, 0), np.zeros(2), 0
     for d in range(n_sampled):
         random, fraction = uniform(random)
@@ -141,6 +163,9 @@ def _weigh(
             n_seen += n_ws[words[i], 0] + n_ws[words[i], 1] == 0
             n_ws[words[i], sides[i]] += 1
             size[sides[i]] += 1
+        if token_parts[d]:
+            direction = vectors.directions[vectors.rows[owners[d]]]
+            add_direction(direction, sides[starts[d] : starts[d + 1]], token_parts[d], sums)
 
     gain, n_scans = 0.0, _SEARCHING_SCANS if searching else _WARM_SCANS + 2
     chosen, mix_prior, likelihood = np.zeros(len(_MIXES)), np.zeros(len(_MIXES)), np.zeros(len(_MIXES))
@@ -157,10 +182,19 @@ def _weigh(
         for d in range(n_documents if searching and scan == n_scans - 1 else n_sampled):
             tokens, their_sides = words[starts[d] : starts[d + 1]], sides[starts[d] : starts[d + 1]]
             _count(tokens, their_sides, -(d < n_sampled), n_ws, size)
-            gain += _score(tokens, n_ws, size, prior, mix_prior, likelihood) * (d < n_sampled)
+            odds, part = (1.0, 1.0), token_parts[d]
+            if part:
+                direction = vectors.directions[vectors.rows[owners[d]]]
+                add_direction(direction, their_sides, -part * (d < n_sampled), sums)
+                odds = side_odds(direction, sums, vectors.sharpness * part * len(tokens))
+            for m in range(len(_MIXES)):
+                likelihood[m] = mix_prior[m] * (odds[0] + _MIXES[m] * (odds[1] - odds[0]))
+            gain += _score(tokens, n_ws, size, prior, likelihood) * (d < n_sampled)
             random, mix = _draw_sides(tokens, their_sides, n_ws, size, prior, likelihood, random)
             chosen[mix] += 1
             _count(tokens, their_sides, +(d < n_sampled), n_ws, size)
+            if part:
+                add_direction(direction, their_sides, part * (d < n_sampled), sums)
 
     n_repeated = 0
     for w in words[: starts[n_sampled]]:
@@ -180,14 +214,13 @@ def _count(tokens: Integers, sides: Integers, step: int, n_ws: Floats, size: Flo
 
 
 @inner_kernel
-def _score(
-    tokens: Integers, n_ws: Floats, size: Floats, prior: _WordPrior, mix_prior: Floats, likelihood: Floats
-) -> float:
-    """A document's log probability under two topics over one. `likelihood` gets each mix's part."""
+def _score(tokens: Integers, n_ws: Floats, size: Floats, prior: _WordPrior, likelihood: Floats) -> float:
+    """A document's log probability under two topics over one.
+
+    `likelihood` comes with each mix's prior, and gets its part.
+    """
     eta, eta_sum = prior
     gain, scales = 0.0, (1 / (size[0] + eta_sum), 1 / (size[1] + eta_sum), size[0] + size[1] + eta_sum)
-    for m in range(len(_MIXES)):
-        likelihood[m] = mix_prior[m]
     for i, w in enumerate(tokens):
         as_one = scales[2] / (n_ws[w, 0] + n_ws[w, 1] + eta)
         first, second = (n_ws[w, 0] + eta) * scales[0] * as_one, (n_ws[w, 1] + eta) * scales[1] * as_one

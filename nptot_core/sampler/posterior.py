@@ -9,6 +9,7 @@ from scipy import sparse
 from nptot_core.arrays import Floats, Integers
 from nptot_core.errors import InputError, Notice
 from nptot_core.sampler.families import BACKGROUND_WEIGHT, DENSITIES, Family, background_density
+from nptot_core.sampler.meaning_step import Compass
 from nptot_core.settings import Coupling
 
 _INTERVALS_AT_ONCE = 2048
@@ -159,3 +160,4 @@ class Posterior:
     trace: list[dict[str, float]] = field(default_factory=list)
     hyperparameters: dict[str, float] = field(default_factory=dict)  # as named in `Priors`
     warnings: list[Notice] = field(default_factory=list)
+    compass: Compass | None = None  # None with words alone

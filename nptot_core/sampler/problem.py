@@ -5,14 +5,17 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from xxhash import xxh3_64_hexdigest
 
 from nptot_core.arrays import Booleans, Floats, Integers
 from nptot_core.errors import InputError
 from nptot_core.sampler.families import Family
 from nptot_core.sampler.layout import Layout, lay_out, word_tokens
+from nptot_core.sampler.meaning_step import DEFAULT_PULL, Placed, Pull
 from nptot_core.sampler.threads import usable_cores
 from nptot_core.sampler.time_bins import TimeBins, bin_times
 from nptot_core.settings import FitSettings
+from nptot_core.vectors.values import Vectors
 
 
 class Detail(NamedTuple):
@@ -28,6 +31,12 @@ _DETAILS = {
     "normal": Detail(0.045, 5e-4, 0.08),
     "fine": Detail(0.012, 1e-4, 0.2),
 }
+# With vectors, what a split must gain for each token, and for each vector, of a topic of the usual size.
+# Tuned by benchmarks/meaning.py.
+WORD_GAIN, VECTOR_GAIN = 0.15, 1.2
+# Beyond these a corpus starts with no more topics, unless its documents have vectors.
+_MANY_TOKENS, _MANY_DOCUMENTS = 2_500_000, 2500
+_TOKENS_A_DOCUMENT = 100  # what a shorter document counts as, in that size
 _TOKENS_A_BIN, _FEWEST_BINS, _MOST_BINS = 1000, 256, 1024
 _DOCUMENTS_A_BIN, _BINS_OF_ANY_CORPUS = 16, 24
 _TOKENS_A_THREAD = 10_000  # with fewer, waking a thread costs more than it saves
@@ -48,6 +57,7 @@ class Problem:
     commonest_word_tokens: int
     n_words: int
     threads: int
+    placed: Placed | None  # None with words alone
 
     @property
     def finds_topics(self) -> bool:
@@ -82,7 +92,30 @@ class Problem:
     @property
     def most_topics(self) -> int:
         """What a small corpus can bear out. Left alone, its chain gives a topic to every few words."""
-        return min(len(self.documents), math.ceil(5 * self.detail.start_factor * math.sqrt(self.n_tokens)))
+        by_tokens = math.ceil(5 * self.detail.start_factor * math.sqrt(self.n_tokens))
+        return min(len(self.documents), max(by_tokens, self.usual_topics * (5 if self.placed else 1)))
+
+    @property
+    def usual_topics(self) -> int:
+        """Where a chain starts. From only a few topics, the topics of very short texts all merge into one."""
+        n_documents = min(len(self.documents), _MANY_DOCUMENTS)
+        n_documents = max(n_documents, len(self.placed.documents) if self.placed else 0)
+        size = max(min(self.n_tokens, _MANY_TOKENS), _TOKENS_A_DOCUMENT * n_documents)
+        return math.ceil(self.detail.start_factor * math.sqrt(size))
+
+    @property
+    def least_split_gain(self) -> float:
+        """Nats a token of the corpus. With vectors, long texts' repeated words must not shatter topics."""
+        return max(self.detail.least_split_gain, WORD_GAIN / self.usual_topics if self.placed else 0)
+
+    @property
+    def direction_price(self) -> float:
+        """The nats that one more topic must gain, where vectors add to the evidence."""
+        return VECTOR_GAIN * len(self.placed.documents) / self.usual_topics if self.placed else 0.0
+
+    @property
+    def vectors_key(self) -> str | None:
+        return xxh3_64_hexdigest(self.placed.directions.data) if self.placed else None
 
     @property
     def n_tokens(self) -> int:
@@ -105,8 +138,9 @@ def pose(
     trained: Booleans,
     settings: FitSettings,
     rounds: int | None = None,
+    directions: Vectors | None = None,
 ) -> Problem:
-    """Arrange the `trained` documents of a corpus for sampling."""
+    """Arrange the `trained` documents of a corpus for sampling. `directions` are of the whole corpus."""
     all_lengths = np.diff(offsets)
     chosen = np.flatnonzero(trained & (all_lengths > 0))
     if not len(chosen):
@@ -134,4 +168,14 @@ def pose(
         commonest_word_tokens=int(word_tokens(layout.words, n_words).max()),
         n_words=n_words,
         threads=min(settings.threads or usable_cores(), math.ceil(n_tokens / _TOKENS_A_THREAD)),
+        placed=None if directions is None else _placed(directions[documents], settings),
     )
+
+
+def _placed(directions: Vectors, settings: FitSettings) -> Placed | None:
+    pull = Pull(
+        settings.priors.meaning_sharpness or DEFAULT_PULL.sharpness,
+        settings.priors.meaning_strength or DEFAULT_PULL.strength,
+    )
+    documents = directions.positions
+    return Placed(documents, np.asarray(directions.present(), np.int16), pull) if len(documents) else None

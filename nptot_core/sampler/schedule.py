@@ -29,6 +29,9 @@ class Budget:
 FROM_NOTHING = Budget(
     most_moving=240, after_moves=12, plateau_window=30, most_burn_in=1000, sampling=132, typical=400
 )
+FROM_MEANING = Budget(
+    most_moving=96, after_moves=12, plateau_window=18, most_burn_in=1000, sampling=96, typical=210
+)
 FROM_A_PARENT = Budget(
     most_moving=24, after_moves=6, plateau_window=6, most_burn_in=200, sampling=18, typical=54
 )

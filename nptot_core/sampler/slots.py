@@ -8,6 +8,7 @@ from nptot_core.arrays import Integers
 from nptot_core.sampler.counts import count_words, relabel, topic_sizes
 from nptot_core.sampler.draws import new_key, padded
 from nptot_core.sampler.moves import find_merges, split_topics
+from nptot_core.sampler.pair_meaning import NO_VECTORS, VectorEvidence
 from nptot_core.sampler.problem import Problem
 from nptot_core.sampler.state import State, derive_terms
 from nptot_core.settings import MAX_TOPICS
@@ -57,9 +58,24 @@ def close_topics(problem: Problem, state: State, random: np.random.Generator) ->
     _rearrange(problem, state, largest_first[is_kept[largest_first]], has_spares=False)
 
 
+def _vector_evidence(problem: Problem) -> VectorEvidence:
+    if (placed := problem.placed) is None:
+        return NO_VECTORS
+    rows = np.full(len(problem.documents), -1, np.int32)
+    rows[placed.documents] = np.arange(len(placed.documents))
+    return VectorEvidence(rows, placed.directions, placed.pull.sharpness, problem.direction_price)
+
+
 def _merge(problem: Problem, state: State, key: int) -> int:
     pairs = find_merges(
-        problem.layout, state.z, state.n_wk, state.terms, state.origins < 0, key, problem.threads
+        problem.layout,
+        state.z,
+        state.n_wk,
+        state.terms,
+        _vector_evidence(problem),
+        state.origins < 0,
+        key,
+        problem.threads,
     )
     if not len(pairs):
         return 0
@@ -85,8 +101,9 @@ def _split(problem: Problem, state: State, key: int) -> int:
         problem.layout,
         state.z,
         state.terms,
+        _vector_evidence(problem),
         candidates,
-        problem.detail.least_split_gain,
+        problem.least_split_gain,
         room,
         key,
         problem.threads,

@@ -1,6 +1,6 @@
 """The word step for many topics. It draws from the same distribution, at a cost that does not grow with them.
 
-The few topics that a document holds are weighed one by one. All the others have a weight below
+The few topics that a document holds, by tokens or pseudo-counts, are weighed one by one. The others are below
 `bound * (n_wk + eta)`, so a topic is proposed from the word's counts, and kept with the ratio of its weight
 to that. A proposal that is not kept starts the draw again, which makes it exact.
 """
@@ -38,8 +38,8 @@ class Hand(NamedTuple):
 
     places: Integers  # (W,) each topic's place in the rest, or -1
     topics: Integers
-    n_dk: Floats
-    others: Floats  # n_k + V eta, less this document's tokens
+    n_dk: Floats  # with the pseudo-counts
+    others: Floats  # n_k + V eta, less that
     weights: Floats  # all of p(z = k) but (n_wk + eta)
     running: Floats
 
@@ -95,6 +95,11 @@ def draw_task_sparsely(
             n_held = _take_up(hand, n_held, k, scratch.size)
             hand.others[_index(hand.places[k])] -= _ONE
             _add_token(hand, _index(hand.places[k]), _ONE, prior, tilt)
+        for j in range(terms.pseudo.offsets[d], terms.pseudo.offsets[d + 1]):
+            k, count = terms.pseudo.topics[j], terms.pseudo.counts[j]
+            n_held = _take_up(hand, n_held, k, scratch.size)
+            hand.others[_index(hand.places[k])] -= count
+            _add_token(hand, _index(hand.places[k]), count, prior, tilt)
 
         for i in range(layout.offsets[d], layout.offsets[d + 1]):
             w, following, old = words[_index(i)], words[_index(i + 1)], z[_index(i)]

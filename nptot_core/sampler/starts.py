@@ -10,18 +10,19 @@ from nptot_core.arrays import Floats, Integers
 from nptot_core.jit import kernel
 from nptot_core.sampler.averages import Averages
 from nptot_core.sampler.chain import update_priors
+from nptot_core.sampler.clustering import cluster
 from nptot_core.sampler.counts import count_words
 from nptot_core.sampler.draws import aligned_zeros, new_key, padded, stream, uniform
 from nptot_core.sampler.layout import Layout
+from nptot_core.sampler.meaning_step import Placed
 from nptot_core.sampler.problem import Problem
-from nptot_core.sampler.schedule import FROM_A_PARENT, FROM_NOTHING, Budget, Schedule
+from nptot_core.sampler.schedule import FROM_A_PARENT, FROM_MEANING, FROM_NOTHING, Budget, Schedule
 from nptot_core.sampler.slots import SPARE_SLOTS
 from nptot_core.sampler.state import State, derive_terms
 from nptot_core.sampler.time_step import initial_time_model, match_moments
 from nptot_core.sampler.vector_draw import AT_ONCE, LANES, SUMS_HEADER, accumulate, locate
 from nptot_core.settings import MAX_TOPICS
 
-_LARGE_CORPUS = 2_500_000  # tokens; a larger one starts with no more topics
 _PASSAGE = 32  # tokens
 _GROWTH_BEFORE_A_SPLIT = 1.3
 _CURVE_SETTLING_STEPS = 8
@@ -39,25 +40,54 @@ class Parent:
 
 def starting_topics(problem: Problem) -> int:
     settings = problem.settings
-    by_size = math.ceil(problem.detail.start_factor * math.sqrt(min(problem.n_tokens, _LARGE_CORPUS)))
-    return settings.n_topics or settings.initial_topics or by_size
+    return settings.n_topics or settings.initial_topics or problem.usual_topics
 
 
 def start_afresh(problem: Problem) -> State:
-    """Each passage starts in one topic, which leads to more coherent topics than a topic a token does."""
     n_topics, random = starting_topics(problem), problem.random(-1)
     lengths = np.diff(problem.layout.offsets)
+    if problem.placed is None:
+        z = _by_passage(lengths, n_topics, random)
+    else:
+        z = _by_meaning(problem, problem.placed, n_topics, random)
+    learned = {"document_concentration": 0.4 * math.sqrt(lengths.mean())}
+    return _first_state(
+        problem, z, np.ones(n_topics), FROM_MEANING if problem.placed else FROM_NOTHING, learned
+    )
+
+
+def _by_passage(lengths: Integers, n_topics: int, random: np.random.Generator) -> Integers:
+    """Each passage starts in one topic, which leads to more coherent topics than a topic a token does."""
     n_passages = -(-lengths // _PASSAGE)
     passages = np.full(n_passages.sum(), _PASSAGE)
     passages[np.cumsum(n_passages) - 1] = (lengths - 1) % _PASSAGE + 1
-    z = np.repeat(random.integers(n_topics, size=len(passages), dtype=np.uint16), passages)
-    return _first_state(
-        problem,
-        z,
-        np.ones(n_topics),
-        FROM_NOTHING,
-        {"document_concentration": 0.4 * math.sqrt(lengths.mean())},
+    return np.repeat(random.integers(n_topics, size=len(passages), dtype=np.uint16), passages)
+
+
+def _by_meaning(problem: Problem, placed: Placed, n_topics: int, random: np.random.Generator) -> Integers:
+    """A document with a vector starts in its cluster. The others are drawn under the clusters' words."""
+    layout, lengths = problem.layout, np.diff(problem.layout.offsets)
+    in_corpus_order = np.argsort(problem.documents[placed.documents])
+    labels = np.full(len(lengths), n_topics, np.uint16)
+    labels[placed.documents[in_corpus_order]] = cluster(
+        placed.directions[in_corpus_order], n_topics, problem.threads
     )
+    z = np.repeat(labels, lengths)
+    if len(placed.documents) == len(lengths):
+        return z
+    word_topic = aligned_zeros((problem.n_words, padded(n_topics)), np.float32)
+    word_topic[:, :n_topics] = count_words(problem, z, padded(n_topics + 1))[:, :n_topics] + np.float32(
+        problem.eta
+    )
+    word_topic[:, :n_topics] /= word_topic[:, :n_topics].sum(axis=0)
+    prior = np.zeros(word_topic.shape[1], np.float32)
+    prior[:n_topics] = 1 / n_topics
+    no_counts = np.zeros(1, np.int64), np.zeros(0, np.int32), np.zeros(0, np.float32)
+    drawn = _draw_under(
+        layout, word_topic, prior, n_topics, np.full(len(lengths), -1), *no_counts, new_key(random)
+    )
+    np.copyto(drawn, z, where=z < n_topics)
+    return drawn
 
 
 def start_from(problem: Problem, parent: Parent) -> State:
@@ -151,6 +181,7 @@ def _first_state(
         or learned.get("topic_concentration", float(len(weights))),
         schedule=Schedule.plan(problem.settings.sweeps, budget, problem.finds_topics),
         averages=Averages.empty(),
+        vectors_key=problem.vectors_key,
     )
     if problem.single_peak and len(problem.bins):
         no_counts = np.zeros((len(problem.bins), n_slots), np.int32)

@@ -8,6 +8,7 @@ from nptot_core.arrays import Floats, Integers
 from nptot_core.sampler.averages import Averages
 from nptot_core.sampler.draws import aligned_zeros, padded
 from nptot_core.sampler.problem import Problem
+from nptot_core.sampler.pseudo_counts import no_pseudo_counts
 from nptot_core.sampler.schedule import Schedule
 from nptot_core.sampler.time_step import TimeModel, component_densities, topic_shares
 from nptot_core.sampler.word_step import Terms
@@ -26,6 +27,7 @@ class State:
     topic_concentration: float
     schedule: Schedule
     averages: Averages
+    vectors_key: str | None  # so that a chain never resumes under other vectors, or none
     sweep: int = 0
     changed: float = 1.0  # the fraction of tokens that the last sweep moved
     reached_topic_limit: bool = False
@@ -60,4 +62,5 @@ def derive_terms(problem: Problem, state: State) -> None:
     )
     if problem.words_see_time and not by_date:
         tilt = state.shares / np.where(state.shares[-1] > 0, state.shares[-1], np.float32(1))
-    state.terms = Terms(prior, tilt, np.float32(problem.eta), problem.eta * problem.n_words, n_topics)
+    eta, eta_sum = np.float32(problem.eta), problem.eta * problem.n_words
+    state.terms = Terms(prior, tilt, eta, eta_sum, n_topics, no_pseudo_counts(len(problem.documents)))

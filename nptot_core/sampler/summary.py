@@ -9,11 +9,16 @@ from scipy import sparse
 from nptot_core.arrays import Floats, Integers
 from nptot_core.errors import Notice
 from nptot_core.sampler.chain import take_sample, update_priors
+from nptot_core.sampler.meaning_step import Compass, topic_directions
 from nptot_core.sampler.posterior import Posterior, TopicCurves
 from nptot_core.sampler.problem import Problem
 from nptot_core.sampler.slots import close_topics
 from nptot_core.sampler.state import State
 from nptot_core.settings import MAX_TOPICS
+
+_FEW_DOCUMENTS = 50
+_NEARBY_WORDS = 100  # further words of a long document say little more about a word
+_FEW_PAIRS_A_WORD = 100  # with fewer, two seeds' topics share about a third of their information
 
 
 def summarise(problem: Problem, state: State) -> Posterior:
@@ -35,11 +40,17 @@ def summarise(problem: Problem, state: State) -> Posterior:
     topic_word += np.float32(problem.eta * averages.n_samples)
     topic_word /= topic_word.sum(axis=1, keepdims=True)
 
-    curves = _curves(problem, state, kept)
+    curves, counts = _curves(problem, state, kept), _document_counts(problem, state, kept)
+    compass, pull = None, {}
+    if placed := problem.placed:
+        compass = Compass(
+            topic_directions(placed.directions, counts[problem.documents[placed.documents]]), placed.pull
+        )
+        pull = {"meaning_sharpness": placed.pull.sharpness, "meaning_strength": placed.pull.strength}
     return Posterior(
         topic_word=topic_word,
         topic_sizes=sizes[kept] * (problem.n_tokens / sizes[kept].sum()),
-        document_counts=_document_counts(problem, state, kept),
+        document_counts=counts,
         curves=curves,
         origins=state.origins[kept],
         sweeps=state.sweep,
@@ -51,8 +62,10 @@ def summarise(problem: Problem, state: State) -> Posterior:
             "curve_concentration": state.time.curve_concentration,
             "component_concentration": state.time.component_concentration,
             "word_smoothing": problem.eta,
+            **pull,
         },
         warnings=_warnings(problem, state),
+        compass=compass,
     )
 
 
@@ -95,8 +108,24 @@ def _document_counts(problem: Problem, state: State, kept: Integers) -> sparse.c
     return counts
 
 
+def _too_little_text(problem: Problem) -> list[Notice]:
+    """Words alone form topics by occurring together, so each word must be seen beside enough others."""
+    lengths, n_documents = problem.lengths, len(problem.documents)
+    n_pairs = (problem.length_counts * lengths * (np.minimum(lengths, _NEARBY_WORDS) - 1)).sum()
+    if n_documents < _FEW_DOCUMENTS:
+        cause = f"There are only {n_documents} texts to learn from"
+        remedy = "Add texts, or split long ones into paragraphs."
+    elif problem.placed is None and n_pairs < _FEW_PAIRS_A_WORD * problem.n_words:
+        cause = f"The {n_documents:,} texts have only {problem.n_tokens / n_documents:.0f} usable words each"
+        remedy = "Add texts, pool short ones, or fit with meaning."
+    else:
+        return []
+    detail = f"{cause}, too few for topics that mean much: another seed will give different ones. {remedy}"
+    return [Notice("too_little_text", detail)]
+
+
 def _warnings(problem: Problem, state: State) -> list[Notice]:
-    warnings = []
+    warnings = _too_little_text(problem)
     if state.reached_topic_limit:
         detail = f"The fit reached the limit of {MAX_TOPICS} topics. A coarser detail stays within it."
         warnings.append(Notice("topic_limit", detail))

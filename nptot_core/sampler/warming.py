@@ -5,19 +5,27 @@ from functools import cache
 import numpy as np
 
 from nptot_core.sampler.chain import advance
+from nptot_core.sampler.directions import as_directions
 from nptot_core.sampler.problem import pose
 from nptot_core.sampler.starts import start_afresh
 from nptot_core.settings import FitSettings
+from nptot_core.vectors.values import Vectors
 
 
 @cache
-def compile_chain() -> None:
+def compile_chain(with_vectors: bool = False) -> None:
     """Run a tiny chain with three plain themes, which splits, merges and samples."""
     n_documents, length = 30, 12
     words = np.repeat(np.arange(n_documents) % 3 * 4, length) + np.arange(n_documents * length) % 4
     offsets, times = np.arange(n_documents + 1) * length, np.arange(float(n_documents))
     settings = FitSettings(initial_topics=1, sweeps=36, threads=1)
-    problem = pose(words, offsets, 12, times, times, np.ones(n_documents, bool), settings)
+    everything, directions = np.ones(n_documents, bool), None
+    if with_vectors:
+        vectors = Vectors.of_some(
+            n_documents, np.arange(n_documents - 1), np.eye(3)[np.arange(n_documents) % 3]
+        )
+        directions = Vectors(vectors.rows, as_directions(vectors.values))
+    problem = pose(words, offsets, 12, times, times, everything, settings, directions=directions)
     state = start_afresh(problem)
     while not state.finished:
         advance(problem, state)

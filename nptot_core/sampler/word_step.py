@@ -1,6 +1,6 @@
 """The word step: draw the topics of one task's tokens.
 
-    p(z = k) ~ (n_dk + prior[t_d, k]) * tilt[t_d, k] * (n_wk + eta) / (n_k + V eta)
+    p(z = k) ~ (n_dk + pseudo_dk + prior[t_d, k]) * tilt[t_d, k] * (n_wk + eta) / (n_k + V eta)
 
 Counts leave out the token itself. `n_wk` is read-only here, and `n_k` follows only the token's own document;
 `rounds` applies the changes.
@@ -15,6 +15,7 @@ from nptot_core.arrays import Floats, Integers
 from nptot_core.jit import inner_kernel
 from nptot_core.sampler.draws import aligned_zeros, uniform
 from nptot_core.sampler.layout import ABREAST, Layout
+from nptot_core.sampler.pseudo_counts import PseudoCounts
 from nptot_core.sampler.vector_draw import (
     AT_ONCE,
     LANES,
@@ -34,8 +35,8 @@ _index = np.uint64  # an unsigned index spares Numba's check for a negative one
 # A thread keeps a desk for each document in hand, all in one array, so that one register addresses them.
 _ROW = MOST_DENSE_TOPICS + SUMS_HEADER + LANES
 _WEIGHT = 0  # all of p(z = k) but (n_wk + eta)
-_N_DK = _ROW
-_OTHERS = 2 * _ROW  # n_k + V eta, less this document's tokens
+_N_DK = _ROW  # with the pseudo-counts
+_OTHERS = 2 * _ROW  # n_k + V eta, less that
 _SUMS = 3 * _ROW
 _DESK = 4 * _ROW
 
@@ -48,6 +49,7 @@ class Terms(NamedTuple):
     eta: np.float32
     eta_sum: float
     n_topics: int
+    pseudo: PseudoCounts
 
 
 class Scratch(NamedTuple):
@@ -93,7 +95,7 @@ def draw_task(
     Returns the number of changes and the sum of the draws' log normalisers. Each stage runs over all the
     documents in hand, so that none waits for its own result from the stage before.
     """
-    desks, eta, n_blocks = scratch.desks, terms.eta, n_wk.shape[1] // LANES
+    desks, eta, pseudo, n_blocks = scratch.desks, terms.eta, terms.pseudo, n_wk.shape[1] // LANES
     n_changes, log_likelihood, likelihood = 0, 0.0, 1.0
     end = layout.task_offsets[task + 1]
     for first in range(layout.task_offsets[task], end, ABREAST):
@@ -101,6 +103,7 @@ def draw_task(
         starts, bins = layout.offsets[first:], layout.bins[first:]
         for g in range(n_active):
             _open_document(terms, scratch, g * _DESK, bins[g], z[starts[g] : starts[g + 1]])
+            _add_pseudo_counts(terms, desks, g * _DESK, bins[g], first + g)
 
         following = starts[n_active]
         while n_active:
@@ -146,6 +149,10 @@ def draw_task(
                 n_active -= 1
                 for k in z[starts[n_active] : starts[n_active + 1]]:
                     desks[_index(n_active * _DESK + _N_DK + k)] = 0
+                for k in pseudo.topics[
+                    pseudo.offsets[first + n_active] : pseudo.offsets[first + n_active + 1]
+                ]:
+                    desks[_index(n_active * _DESK + _N_DK + k)] = 0
     return n_changes, log_likelihood + math.log(likelihood)
 
 
@@ -160,6 +167,15 @@ def _open_document(terms: Terms, scratch: Scratch, desk: int, t: int, topics: In
         n_dk = desks[_index(desk + _N_DK + k)] = desks[_index(desk + _N_DK + k)] + _ONE
         desks[_index(desk + _OTHERS + k)] = size[k] - n_dk
         desks[_index(desk + _WEIGHT + k)] = (n_dk + prior[k]) * tilt[k] * inverse_size[k]
+
+
+@inner_kernel
+def _add_pseudo_counts(terms: Terms, desks: Floats, desk: int, t: int, d: int) -> None:
+    pseudo = terms.pseudo
+    for j in range(pseudo.offsets[d], pseudo.offsets[d + 1]):
+        k, count = pseudo.topics[j], pseudo.counts[j]
+        desks[_index(desk + _OTHERS + k)] -= count
+        desks[_index(desk + _WEIGHT + k)] = _add_token(terms, desks, desk, t, k, count)
 
 
 @inner_kernel

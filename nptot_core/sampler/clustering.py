@@ -1,0 +1,37 @@
+"""Where a chain with vectors starts: clusters of the documents' directions, the same for every seed."""
+
+import numpy as np
+from scipy import sparse
+
+from nptot_core.arrays import Integers
+from nptot_core.sampler.directions import cosines_between
+from nptot_core.sampler.meaning_step import topic_directions
+from nptot_core.sampler.neighbours import nearest
+
+_MOST_LINKED = 3000  # documents; Ward's method takes time and memory in their square
+_REFINEMENTS = 8
+
+
+def cluster(directions: Integers, n_clusters: int, threads: int) -> Integers:
+    """Each direction's cluster, by Ward's method on a sample and then spherical k-means on all."""
+    sample = directions[np.random.default_rng(0).permutation(len(directions))[:_MOST_LINKED]]
+    labels = _ward(sample, n_clusters)
+    members = sparse.csr_array((np.ones(len(sample), np.float32), labels, np.arange(len(sample) + 1)))
+    centres = topic_directions(sample, members)
+    for _ in range(_REFINEMENTS):
+        members = nearest(directions, centres, 1, threads)
+        centres = topic_directions(directions, members)
+    clusters: Integers = members.indices
+    return clusters
+
+
+def _ward(directions: Integers, n_clusters: int) -> Integers:
+    from scipy.cluster import hierarchy
+    from scipy.spatial.distance import squareform
+
+    if len(directions) <= n_clusters:
+        return np.arange(len(directions))
+    cosines = squareform(cosines_between(directions, directions), checks=False)
+    tree = hierarchy.linkage(np.sqrt(np.maximum(2 - 2 * cosines, 0)), "ward")
+    labels: Integers = hierarchy.fcluster(tree, n_clusters, "maxclust") - 1
+    return labels

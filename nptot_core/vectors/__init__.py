@@ -1,0 +1,1 @@
+"""Sentence vectors: fetching an encoder, running it, and choosing the texts that it reads."""
