@@ -1,0 +1,83 @@
+"""Event ids that mean the same story in every later model of a lineage, so that an alert fires once."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from scipy import sparse
+
+from nptot_core.arrays import Floats, Integers
+from nptot_core.result.events import Events, rows_of
+
+# Two versions of a story share this part of all their documents or, if they broke together, of the fewer.
+_OF_ALL, _OF_THE_SMALLER = 0.3, 0.5
+
+
+def on_other_corpus(events: Events, ids: Sequence[str], other_ids: Sequence[str]) -> Events:
+    """The events with their documents at the positions that they have among `other_ids`, if any."""
+    places = np.arange(len(ids))
+    if list(other_ids[: len(ids)]) != list(ids):
+        place_of = {document_id: place for place, document_id in enumerate(other_ids)}
+        places = np.array([place_of.get(document_id, -1) for document_id in ids])
+
+    def moved(matrix: sparse.csr_array) -> sparse.csr_array:
+        kept = places[matrix.indices] >= 0
+        cells = rows_of(matrix)[kept], places[matrix.indices[kept]]
+        return sparse.csr_array((matrix.data[kept], cells), (len(events), len(other_ids)))
+
+    return replace(events, members=moved(events.members), around=moved(events.around))
+
+
+def follow(earlier: Events, found: Events, keep_unmatched: bool) -> Events:
+    """Give each event found the id of the earlier one with its documents, or an id never used before.
+
+    With `keep_unmatched`, the other earlier events stay as they were, unless one of those found tells them.
+    """
+    old, new = _same_stories(earlier, found)
+    ids: dict[int, int] = {}
+    passed_on = set()
+    for old_row, new_row in zip(old.tolist(), new.tolist(), strict=True):
+        if new_row not in ids and old_row not in passed_on:
+            ids[new_row] = earlier.listed[old_row].event_id
+            passed_on.add(old_row)
+    # What only repeats an earlier event, whose id has gone to a closer match, is no news.
+    repeats = set(new.tolist()) - set(ids) if keep_unmatched else set()
+    rows = [row for row in range(len(found)) if row not in repeats]
+    next_id = earlier.lineage.next_event_id
+    for row in rows:
+        if row not in ids:
+            ids[row], next_id = next_id, next_id + 1
+
+    kept = earlier.take(np.setdiff1d(np.arange(len(earlier) if keep_unmatched else 0), old))
+    found = found.take(np.array(rows, int))
+    renamed = [
+        event.model_copy(update={"event_id": ids[row]}) for row, event in zip(rows, found.listed, strict=True)
+    ]
+    joined = Events(
+        kept.listed + renamed,
+        sparse.vstack([kept.members, found.members], format="csr"),
+        sparse.vstack([kept.around, found.around], format="csr"),
+        found.tick_length,
+        earlier.lineage.model_copy(update={"next_event_id": next_id}),
+    )
+    return joined.take(np.argsort(joined.column("start"), kind="stable"))
+
+
+def _same_stories(earlier: Events, found: Events) -> tuple[Integers, Integers]:
+    """The pairs of rows that may be one story, the strongest and closest first."""
+    ones = [(events.members > 0).astype(np.float64) for events in (earlier, found)]
+    shared = (ones[0] @ ones[1].T).tocoo()
+    old, new = shared.coords
+
+    def both(name: str) -> Floats:
+        return np.stack([earlier.column(name)[old], found.column(name)[new]])
+
+    sizes = np.stack([np.diff(ones[0].indptr)[old], np.diff(ones[1].indptr)[new]])
+    of_all = shared.data / (sizes.sum(axis=0) - shared.data)
+    start, end = both("start"), both("end")
+    broke_together = np.abs(start[0] - start[1]) <= found.tick_length * 2 + (end - start).min(axis=0) / 2
+    same = (of_all >= _OF_ALL) | (broke_together & (shared.data >= _OF_THE_SMALLER * sizes.min(axis=0)))
+    # Ids that do not belong to the same documents, as row numbers in two corpora, fall at different times.
+    same &= start.max(axis=0) <= end.min(axis=0)
+    order = np.argsort(-(both("strength").min(axis=0) * np.sqrt(of_all))[same], kind="stable")
+    return old[same][order], new[same][order]

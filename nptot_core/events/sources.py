@@ -1,0 +1,66 @@
+"""Who published the documents, and how many independent voices tell a story."""
+
+import re
+from collections.abc import Mapping
+
+import numpy as np
+from scipy import sparse
+
+from nptot_core.arrays import Floats, Integers
+from nptot_core.corpus.columns import Column, find_column
+from nptot_core.result.documents import BLANK, FittedDocuments
+from nptot_core.result.events import rows_of
+
+# Best first: an outlet is a better witness than one of its authors.
+_NAMES = (
+    "source|outlet|publisher|publication|newspaper|quelle|fuente|fonte|источник|来源|site|website|domain|feed|"
+    "channel|account|handle|screenname|username|user|author|journal|subreddit"
+)
+# As in source_name, news_outlet and user.screen_name
+_NAMED = re.compile(rf"(?:news|media|user|author)?({_NAMES})(?:name|id|title)?")
+# What a story keeps of its evidence if one source alone tells it.
+_LONE_VOICE = 0.03
+_VARIED_ENOUGH = 0.6
+
+
+def source_column(columns: Mapping[str, Column], named: str | None) -> str | None:
+    """The column that was named, or else the one whose name best says that it holds publishers."""
+    if named is not None:
+        find_column(dict(columns), named, "source_column")
+        return named
+    matches = {name: _NAMED.fullmatch(re.sub(r"[\W_]", "", name.casefold())) for name in columns}
+    found = [
+        (_NAMES.split("|").index(match[1]), name)
+        for name, match in matches.items()
+        if match and len(columns[name].values) > 1
+    ]
+    return min(found)[1] if found else None
+
+
+def source_codes(fitted: FittedDocuments, named: str | None) -> Integers:
+    """Each document's source, or -1."""
+    name = source_column(fitted.columns, named)
+    return np.full(len(fitted), BLANK, np.int32) if name is None else fitted.columns[name].codes
+
+
+def count_sources(story: Integers, sources: Integers, n_stories: int) -> tuple[Integers, Floats]:
+    """From each member's story and source: how many sources a story has, and its largest one's share."""
+    known = sources >= 0
+    shape = (n_stories, sources.max(initial=0) + 1)
+    counts = sparse.csr_array((np.ones(np.count_nonzero(known)), (story[known], sources[known])), shape)
+    n_sources, largest = np.diff(counts.indptr), np.zeros(n_stories)
+    np.maximum.at(largest, np.repeat(np.arange(n_stories), n_sources), counts.data)
+    return n_sources, largest / np.maximum(np.bincount(story, minlength=n_stories), 1)
+
+
+def breadth(members: sparse.csr_array, sources: Integers) -> Floats:
+    """The part of its evidence that each story keeps, by how much comes from outside its largest source.
+
+    `members` has a column for each of `sources`. In a corpus that is nearly all one source, that is no fault.
+    """
+    n_stories = members.shape[0]
+    others = 1 - count_sources(rows_of(members), sources[members.indices], n_stories)[1]
+    usual = 1 - count_sources(np.zeros_like(sources), sources, 1)[1][0]
+    varied = np.minimum(others / (usual * _VARIED_ENOUGH), 1) if usual > 0.1 else np.ones(n_stories)
+    kept: Floats = _LONE_VOICE + (1 - _LONE_VOICE) * varied
+    return kept

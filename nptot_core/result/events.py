@@ -1,0 +1,120 @@
+"""The events that a fit found, and how a model's file holds them."""
+
+from dataclasses import dataclass, field
+from typing import Annotated, Any, Self
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field
+from scipy import sparse
+
+from nptot_core.archive import Arrays, checked_array
+from nptot_core.arrays import Floats, Integers
+from nptot_core.memo import Deferred
+
+Count = Annotated[int, Field(ge=0, lt=2**31)]
+Moment = Annotated[float, Field(ge=-1e30, le=1e30)]
+Share = Annotated[float, Field(ge=0, le=1)]
+
+
+def rows_of(matrix: sparse.csr_array) -> Integers:
+    """The row of each entry."""
+    return np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr))
+
+
+class _Frozen(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+
+class Event(_Frozen):
+    event_id: Count
+    start: Moment
+    peak: Moment
+    end: Moment
+    shown: tuple[Moment, Moment]
+    """The stretch around it in which documents like its own were marked, for its curve."""
+    text: str
+    """Empty if it was found without words."""
+    words: list[str]
+    strength: Annotated[float, Field(ge=0)]
+    recurring: bool
+    share: Share
+    baseline_share: Share
+
+
+class Milestone(_Frozen):
+    """What `changes` needs to know of an earlier model."""
+
+    n_documents: Count
+    next_event_id: Count
+    topics: dict[Count, str]
+    """Their automatic labels, by id."""
+
+
+class Lineage(_Frozen):
+    key: str = ""
+    """The same in all models whose ids mean the same things."""
+    next_event_id: Count = 0
+    before: Milestone | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Events:
+    """The matrices have a row for each event, and a column for each document of the corpus."""
+
+    listed: list[Event]
+    members: sparse.csr_array  # above 0 for its documents, and the higher the more telling
+    around: sparse.csr_array  # documents like its own, before and after it
+    tick_length: float
+    lineage: Lineage = field(default_factory=Lineage)
+
+    def __len__(self) -> int:
+        return len(self.listed)
+
+    def column(self, name: str) -> Floats:
+        return np.array([getattr(event, name) for event in self.listed], float)
+
+    def take(self, rows: Integers) -> Self:
+        listed = [self.listed[row] for row in rows.tolist()]
+        return type(self)(listed, self.members[rows], self.around[rows], self.tick_length, self.lineage)
+
+
+class _Header(_Frozen):
+    listed: list[Event]
+    tick_length: Annotated[float, Field(gt=0)]
+    lineage: Lineage
+
+
+def store_events(deferred: Deferred[Events] | None, header: dict[str, Any], arrays: Arrays) -> None:
+    """Add the events to the parts of a model's file."""
+    if deferred is None:
+        return
+    events = deferred()
+    header["events"] = _Header(
+        listed=events.listed, tick_length=events.tick_length, lineage=events.lineage
+    ).model_dump(mode="json")
+    arrays["events/telling"] = events.members.data.astype(np.float32)
+    for name, matrix in (("members", events.members), ("around", events.around)):
+        arrays[f"events/{name}"] = matrix.indices.astype(np.int32)
+        arrays[f"events/{name}/offsets"] = matrix.indptr.astype(np.int32)
+
+
+def read_events(header: dict[str, Any], arrays: Arrays, n_documents: int) -> Deferred[Events] | None:
+    """Undo `store_events`. Call it inside `consistent`."""
+    if "events" not in header:
+        return None
+    read = _Header.model_validate(header["events"])
+    ids = {event.event_id for event in read.listed}
+    if len(ids) < len(read.listed) or max(ids, default=-1) >= read.lineage.next_event_id:
+        raise ValueError("event ids are repeated or out of range")
+    matrices = []
+    for name in ("events/members", "events/around"):
+        documents = checked_array(arrays, name, np.int32, (None,), low=0, high=n_documents - 1)
+        offsets = checked_array(arrays, f"{name}/offsets", np.int32, (len(ids) + 1,))
+        if offsets[0] != 0 or offsets[-1] != len(documents) or (np.diff(offsets) < 0).any():
+            raise ValueError("the documents of events are out of order")
+        matrices.append(
+            sparse.csr_array((np.ones(len(documents), bool), documents, offsets), (len(ids), n_documents))
+        )
+    members, around = matrices
+    members.data = checked_array(arrays, "events/telling", np.float32, members.indices.shape, low=0)
+    return Deferred.of(Events(read.listed, members, around, read.tick_length, read.lineage))
