@@ -35,12 +35,6 @@ class Wording:
         scores = np.log(np.maximum(weights, 1e-30)) - _DISTINCTIVE_LIFT * np.log(self.frequency[words])
         return [self.vocabulary[word] for word in words[np.argsort(-scores, kind="stable")].tolist()]
 
-    def automatic_labels(self) -> list[str]:
-        from nptot_core.answers.labels import Labeller
-        from nptot_core.corpus.rules import Rules
-
-        return Labeller(self, Rules()).labels()
-
     def search(self, query: str, labels: Sequence[str], index: Mapping[str, list[int]]) -> Integers:
         """The rows of the topics that hold the query's words, or show them in a label; best match first."""
         whole = " ".join(search_key(query).replace(",", " ").split())

@@ -3,7 +3,6 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from nptot_core.answers.wording import Wording
 from nptot_core.errors import InputError, NotFoundError
 from nptot_core.planted import Burst, plant
 from nptot_core.result import usage
@@ -85,11 +84,6 @@ def test_search_finds_words_phrases_beginnings_and_labels(planted):
 def test_labels_spend_no_two_words_on_one_stem(planted):
     labelled = respelt(planted, 4, ["mexico", "mexican", "rio grande", "grande", "war", "wars"])
     assert true_model(labelled).labels[4] == "mexico, rio grande, war"
-
-
-def test_topics_with_the_same_words_get_different_labels():
-    labels = Wording(np.full((5, 4), 0.25), np.ones(5), ["ant", "bee", "cow", "dog"]).automatic_labels()
-    assert len(set(labels)) == 5
 
 
 def test_a_new_label_shows_in_every_answer(model):
