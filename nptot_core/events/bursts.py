@@ -23,7 +23,7 @@ from nptot_core.jit import bare_kernel, inner_kernel, kernel
 FALSE_DISCOVERY_RATE = 0.05
 # The windows that start at one tick overlap, and are worth this many tests. Set on real corpora with shuffled
 # dates; `python -m benchmarks.events` measures the rate again.
-_TESTS_A_START = 2
+_TESTS_A_START = 5
 _FEWEST_STARTS = 1000
 # However many stories are found, the threshold falls no further than for a hundred.
 MOST_ALLOWANCE = math.log(100)
@@ -32,7 +32,7 @@ _LONGEST, _LONGEST_OF_FEW, _FEW_TICKS = 0.1, 0.25, 14
 _FEWEST_WITNESSES = 3
 _LEAST_RATIO = 1.5
 # A baseline and a flank are so many times as long as their window, and have at least so many ticks.
-BASELINE_WINDOWS, _BASELINE_TICKS = 6, 120
+_BASELINE_WINDOWS, _BASELINE_TICKS = 6, 120
 _FLANK_WINDOWS, _FLANK_TICKS = 3, 7
 _BASELINE_DOCUMENTS = 2000
 # The parts of the threshold that a rise over the flank before, and a fall in the flank after, must reach.
@@ -248,7 +248,7 @@ def _best_window(
 @inner_kernel
 def _baseline(frame: _Frame, low: int, high: int) -> tuple[int, int]:
     """The ticks that a window and its baseline span. What the past lacks is taken from after the window."""
-    reach = max(BASELINE_WINDOWS * (high - low), frame.baseline_ticks)
+    reach = max(_BASELINE_WINDOWS * (high - low), frame.baseline_ticks)
     return max(low - reach, 0), min(high + max(reach // 2 - low, 0), len(frame.bounds) - 1)
 
 

@@ -1,6 +1,5 @@
 """Tying bursts into stories. Bursts are one story if they share documents, never for their dates alone."""
 
-import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -8,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from nptot_core.arrays import Booleans, Floats, Integers
-from nptot_core.events.bursts import BASELINE_WINDOWS, MOST_ALLOWANCE, Bursts, rise_score
+from nptot_core.events.bursts import MOST_ALLOWANCE, Bursts, rise_score
 from nptot_core.events.postings import WHOLE, Postings, entries, first_at
 from nptot_core.events.ticks import Ticks
 from nptot_core.jit import bare_kernel, kernel
@@ -17,7 +16,8 @@ from nptot_core.jit import bare_kernel, kernel
 _OVERLAP = 0.4
 # A feature marks a story's documents if at least this part of its uses are due to the burst.
 _SPECIFIC = 0.75
-_MOST_OF_A_TOPIC = 0.6
+_MUCH_OF_A_TOPIC, _MOST_OF_A_TOPIC = 0.25, 0.6
+_OUTGROWS = 2
 # A document is on a topic that has this part of it.
 _ON_TOPIC = int(0.3 * WHOLE)
 # Stories that broke together are one if their words and topics are this much alike, as a mean of two cosines.
@@ -74,7 +74,7 @@ def stories_of(ties: Ties, bursts: Bursts, n_features: int) -> Stories:
     np.minimum.at(low, story[weighty], bursts.low[tied[weighty]])
     np.maximum.at(high, story[weighty], bursts.high[tied[weighty]])
     margin = np.zeros(len(leads))
-    np.maximum.at(margin, story[marking], (bursts.score - bursts.threshold)[tied[marking]])
+    np.maximum.at(margin, story, (bursts.score - bursts.threshold)[tied])
     cells = story[marking], bursts.feature[tied[marking]]
     marks = sparse.csr_array((np.ones(len(cells[0])), cells), (len(leads), n_features))
     return Stories(
@@ -154,12 +154,11 @@ def _carried(
                 or bursts.score[topic] < 1.5 * bursts.score[burst]
             ):
                 continue
-            # Its uses in a baseline, and those that there would have been if it had grown as the topic did.
-            used = BASELINE_WINDOWS * len(own) * (1 - bursts.excess[burst]) + 0.5
-            due = BASELINE_WINDOWS * len(own) * (1 - bursts.excess[topic])
-            if due > 2 * used and due - used - used * math.log(due / used) > bursts.threshold[burst] / 2:
-                continue
             on_topic, shared = ranks[offsets[topic] : offsets[topic + 1]], 0
+            # A word that makes much of a topic's burst, and grows more than the topic, is the story itself.
+            outgrows = _OUTGROWS * (1 - bursts.excess[burst]) < 1 - bursts.excess[topic]
+            if outgrows and len(own) >= _MUCH_OF_A_TOPIC * len(on_topic):
+                continue
             for rank in own:
                 shared += first_at(on_topic, rank + 1) - first_at(on_topic, rank)
             start, end = bounds[min(low, first)], bounds[max(high, last)]
