@@ -161,9 +161,15 @@ class RemoteModel(Product):
         body = {"documents": records(documents)}
         return self._transport.table("POST", self._address("infer"), {"level": level}, body=body)
 
-    def update(self, *, wait: bool = True, progress: bool | None = None) -> "RemoteModel":
-        """A new model of the same name that takes in the corpus's appended documents."""
-        model = RemoteModel.received(self._transport, self._transport.call("POST", self._address("updates")))
+    def update(
+        self, *, keep: int | None = None, wait: bool = True, progress: bool | None = None
+    ) -> "RemoteModel":
+        """A new model of the same name that takes in the corpus's appended documents.
+
+        With `keep`, only that many of the name's newest models remain once it has succeeded.
+        """
+        answer = self._transport.call("POST", self._address("updates"), {"keep": keep})
+        model = RemoteModel.received(self._transport, answer)
         return model.wait(progress=progress) if wait else model
 
     def plot(self, topic_ids: int | Sequence[int] | None = None, **options: Any) -> "Figure":

@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from nptot_core.version import __version__
+
 if TYPE_CHECKING:
     from nptot_core.corpus import Corpus
     from nptot_core.errors import InputError
@@ -10,8 +12,7 @@ if TYPE_CHECKING:
     from nptot_core.model import Model, load
     from nptot_core.settings import FitSettings
 
-__all__ = ["Corpus", "FitSettings", "InputError", "Model", "fit", "load"]
-__version__ = "0.1.0"
+__all__ = ["Corpus", "FitSettings", "InputError", "Model", "__version__", "fit", "load"]
 
 _HOMES = {
     "Corpus": "corpus",

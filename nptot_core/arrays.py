@@ -1,4 +1,4 @@
-"""Names for the array types that cross module boundaries."""
+"""Names for the array types that cross module boundaries, and two operations that NumPy lacks."""
 
 from typing import Any
 
@@ -8,3 +8,16 @@ from numpy.typing import NDArray
 Floats = NDArray[np.floating[Any]]
 Integers = NDArray[np.integer[Any]]
 Booleans = NDArray[np.bool_]
+
+
+def ranges(low: Integers, high: Integers) -> tuple[Integers, Integers]:
+    """Every `range(low[i], high[i])` laid end to end, and the offsets where they begin."""
+    offsets = np.concatenate([[0], np.cumsum(high - low)])
+    return np.arange(offsets[-1]) + np.repeat(low - offsets[:-1], high - low), offsets
+
+
+def running_sum(values: Floats) -> Floats:
+    """Sums down the first axis, starting from zero."""
+    sums = np.zeros((len(values) + 1, *values.shape[1:]))
+    np.cumsum(values, axis=0, out=sums[1:])
+    return sums

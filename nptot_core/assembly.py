@@ -86,6 +86,7 @@ def assemble(
             held_out=training.held_out,
             clusters=training.clusters,
             columns=training.columns,
+            left_out=training.left_out,
         ),
         summaries=Deferred(_summarise_words, predictor, documents, training.counted, training.axis, threads),
         identity=identify(

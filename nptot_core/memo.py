@@ -47,10 +47,6 @@ class Memo:
         self._passing: LRUCache[Hashable, tuple[Any, int]] = LRUCache(_PASSING_BYTES, lambda entry: entry[1])
         self._lock = threading.Lock()
 
-    def __reduce__(self) -> tuple[type["Memo"], tuple[()]]:
-        # Locks cannot be copied; a model sent to another process works its answers out again.
-        return Memo, ()
-
     def lasting(self, key: Hashable, build: Callable[[], Value]) -> Value:
         return cast(Value, (self._lasting.get(key) or self._lasting.setdefault(key, Deferred(build)))())
 

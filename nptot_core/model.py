@@ -1,31 +1,32 @@
 """A fitted model, and every question that it answers."""
 
-import copy
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Generic, Self, TypeVar, cast
 
+import numpy as np
 from scipy import sparse
 
-from nptot_core.answers import curves, evaluation, events, inference, topics, trends
+from nptot_core.answers import components, curves, evaluation, events, inference, topics, trends, vocabulary
 from nptot_core.answers import documents as evidence
+from nptot_core.answers.calendar import Range
 from nptot_core.answers.names import TopicNames
+from nptot_core.answers.topics import Peaks
 from nptot_core.answers.wording import Wording, search_index
-from nptot_core.arrays import Floats
+from nptot_core.arrays import Floats, Integers
 from nptot_core.corpus import Corpus
 from nptot_core.errors import Notice
-from nptot_core.estimation.peaks import Peaks, find_peaks
-from nptot_core.estimation.shares import Shares
-from nptot_core.memo import Memo
+from nptot_core.estimation.designs import Design, Estimators
+from nptot_core.memo import Memo, bytes_of
 from nptot_core.prediction.folding import Predictor
 from nptot_core.prediction.scores import Estimator
 from nptot_core.result import file as model_file
-from nptot_core.result.documents import Conditions, Where
+from nptot_core.result.documents import Where
 from nptot_core.result.edits import Edits
 from nptot_core.result.result import Result
 from nptot_core.settings import FitSettings
 from nptot_core.table import Row, Table
-from nptot_core.times import TimeAxis, read_times, time_range
+from nptot_core.times import TimeAxis, periods, read_times, time_range
 from nptot_core.vectors.sentence_encoder import EncoderName
 
 Value = TypeVar("Value")
@@ -46,6 +47,7 @@ class Model:
 
     Times are spelt as in a query: ISO 8601, a year, a month, epoch milliseconds or a datetime. A partial
     date means its whole period. `where` selects documents by metadata: {"source": ["BBC", "CNN"]}.
+    `cluster_by`, `weight_by` and `adjust_for` name metadata columns, as docs/estimates.md describes.
     Any number of threads may ask at once.
     """
 
@@ -68,6 +70,9 @@ class Model:
         # A folder or hub name for `infer` and updates; never saved. A default encoder needs none.
         self.sentence_encoder: EncoderName | None = None
         self._memo = Memo()
+        self.estimators = Estimators(
+            result.documents, result.topic_sizes, result.topic_curves.share, self._memo
+        )
         self._apply(edits or Edits())
 
     def _apply(self, edits: Edits) -> None:
@@ -124,6 +129,10 @@ class Model:
         """Where a topic is in the model's arrays."""
         return self.names.row_of(topic_id)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Caches hold locks, so a model sent to another process works its answers out again.
+        return type(self), (self.result, self.edits, self.corpus), {"sentence_encoder": self.sentence_encoder}
+
     def __repr__(self) -> str:
         span = self.time_range
         dates = f"{span['first']} to {span['last']}".replace("T00:00:00Z", "") if span else "undated"
@@ -132,18 +141,46 @@ class Model:
 
     # Topics
 
-    def topics(self, words: int = 10, q: str | None = None) -> Table:
-        """Every topic, largest first; with `q`, those that hold its words, best match first."""
-        if q is None or not q.strip():
-            return topics.topics(self, words, None)
-        index = self._memo.lasting("index", lambda: search_index(self.vocabulary))
-        return topics.topics(self, words, self.wording.search(q, self.labels, index))
+    def topics(
+        self,
+        words: int = 10,
+        q: str | None = None,
+        interval: str | float = "auto",
+        timezone: str | None = None,
+    ) -> Table:
+        """Every topic, largest first; with `q`, those that hold its words, best match first.
+
+        Peaks are those of the curves with this `interval` and `timezone`.
+        """
+        rows: Integers = np.argsort(-self.topic_sizes, kind="stable")
+        if q is not None and q.strip():
+            index = self._memo.lasting("index", lambda: search_index(self.vocabulary))
+            rows = self.wording.search(q, self.labels, index)
+        return topics.topics(
+            self.result, self.names, self.wording, self._peaks(interval, timezone), rows, words
+        )
 
     def topic(
-        self, topic_id: int, start: Any = None, end: Any = None, words: int = 10, timezone: str | None = None
+        self,
+        topic_id: int,
+        start: Any = None,
+        end: Any = None,
+        words: int = 10,
+        timezone: str | None = None,
+        interval: str | float = "auto",
     ) -> Row:
         """One topic and those that rise with it. With `start` or `end`, its words as used in that time."""
-        return topics.topic(self, self.row_of(topic_id), start, end, words, timezone)
+        row, estimator, peaks = (
+            self.row_of(topic_id),
+            self.estimators.default,
+            self._peaks(interval, timezone),
+        )
+        topic = topics.topics(self.result, self.names, self.wording, peaks, np.array([row]), words)[0]
+        swings = self._memo.lasting("swings", lambda: topics.swings(estimator))
+        topic["related"] = topics.related(swings, self.names, row)
+        if window := self._window(start, end, timezone):
+            topic |= topics.in_window(self.result, estimator, self.wording, row, window, words)
+        return topic
 
     def rename(self, topic_id: int, label: str | None) -> None:
         """Set the label shown in every answer and saved in the file. None restores the automatic one."""
@@ -151,7 +188,8 @@ class Model:
 
     def with_labels(self, labels: Mapping[int, str | None]) -> Self:
         """A renamed copy that shares this model's arrays and caches."""
-        renamed = copy.copy(self)
+        renamed = object.__new__(type(self))
+        vars(renamed).update(vars(self))
         renamed._rename(labels)
         return renamed
 
@@ -168,13 +206,15 @@ class Model:
 
     def vocabulary_report(self, offset: int = 0, limit: int | None = None) -> Table:
         """The words kept, commonest first, then those removed, each with the reason."""
-        return topics.vocabulary_report(self, evidence.paging(offset, limit))
+        return vocabulary.vocabulary_report(
+            self.result, self.wording.frequency, evidence.paging(offset, limit)
+        )
 
     # Time
 
     def share(self, times: Any) -> Floats:
         """(len(times), K) expected shares of words; rows sum to 1. Times are spelt as in a corpus."""
-        return curves.share_at(self, read_times(times, self.axis)[0])
+        return curves.share_at(self.estimators, read_times(times, self.axis)[0])
 
     def prior(self, times: Any) -> Floats:
         """(len(times), K): the Dirichlet prior of a document with that date."""
@@ -182,10 +222,19 @@ class Model:
         return self.result.topic_curves.prior(read.start, read.end)
 
     def popularity(
-        self, at: Any, level: float = 0.9, timezone: str | None = None, where: Where = None
+        self,
+        at: Any,
+        level: float = 0.9,
+        timezone: str | None = None,
+        where: Where = None,
+        *,
+        cluster_by: str | None = None,
+        weight_by: str = "words",
+        adjust_for: str | None = None,
     ) -> Table:
         """Every topic's share at one time, largest first. `meta` has the period and its support."""
-        return curves.popularity(self, at, level, timezone, where)
+        estimator = self.estimators.of(self._design(where, cluster_by, weight_by, adjust_for))
+        return curves.popularity(estimator, self.names, self.axis, at, level, timezone)
 
     def curves(
         self,
@@ -198,25 +247,39 @@ class Model:
         level: float = 0.9,
         where: Where = None,
         group_by: str | None = None,
+        *,
+        cluster_by: str | None = None,
+        weight_by: str = "words",
+        adjust_for: str | None = None,
     ) -> Table:
         """A row for each topic in each calendar period, in order of time.
 
         `top` keeps the largest topics of the range and adds an "other" row. With `group_by`, shares are
         within each value of that metadata column.
         """
-        return curves.curves(self, start, end, interval, timezone, topic_ids, top, level, where, group_by)
+        asked, design = (
+            Range(start, end, interval, timezone),
+            self._design(where, cluster_by, weight_by, adjust_for),
+        )
+        return curves.curves(
+            *(self.estimators, self.names, self.axis, asked, design),
+            topic_ids=topic_ids,
+            top=top,
+            level=level,
+            group_by=group_by,
+        )
 
     def time_components(self) -> Table:
-        """The bumps in time that the topics' curves are made of, and the topics that share each."""
-        return events.time_components(self)
+        """The bumps in time that make up `prior`, and the topics that share each."""
+        return components.time_components(self.result.topic_curves, self.names, self.axis)
 
     def events(self, start: Any = None, end: Any = None, timezone: str | None = None) -> Table:
         """Bursts of share, earliest first, each with the topics that rose together."""
         found = self._memo.lasting(
             "events",
-            lambda: events.find_events(self.shares(), self.peaks, self.result.topic_curves.components),
+            lambda: events.find_events(self.estimators.default, self.result.topic_curves.components),
         )
-        return events.events(self, found, start, end, timezone)
+        return events.events(found, self.names, self.axis, start, end, timezone)
 
     def trends(
         self,
@@ -227,12 +290,22 @@ class Model:
         level: float = 0.9,
         where: Where = None,
         timezone: str | None = None,
+        *,
+        cluster_by: str | None = None,
+        weight_by: str = "words",
+        adjust_for: str | None = None,
     ) -> Table:
         """Each topic's change from a baseline to a window, largest rise first.
 
         By default the window is the last tenth of the corpus, and the baseline as long again just before.
         """
-        return trends.trends(self, (start, end), (baseline_start, baseline_end), level, where, timezone)
+        return trends.trends(
+            *(self.estimators, self.names, self.axis, self._design(where, cluster_by, weight_by, adjust_for)),
+            window=(start, end),
+            baseline=(baseline_start, baseline_end),
+            level=level,
+            timezone=timezone,
+        )
 
     # Documents
 
@@ -252,18 +325,23 @@ class Model:
         A loaded model holds no text: pass its `corpus` to have texts and all metadata joined.
         """
         row, page = None if topic_id is None else self.row_of(topic_id), evidence.paging(offset, limit)
-        return evidence.documents(self, row, (start, end), where, page, timezone, corpus or self.corpus)
+        window, conditions = self._window(start, end, timezone), self.result.documents.conditions(where)
+        positions, total = evidence.select(
+            self.result, self.estimators.timeline, row, window, conditions, page
+        )
+        return evidence.listed(self.result, self.names, positions, row, total, corpus or self.corpus)
 
     def document(self, document_id: str, corpus: Corpus | None = None) -> Row:
         """One document with its mixture."""
-        return evidence.document(self, document_id, corpus or self.corpus)
+        positions = np.array([evidence.position_of(self.result.documents, document_id)])
+        return evidence.listed(self.result, self.names, positions, None, 1, corpus or self.corpus)[0]
 
     def document_topics(self, use_time: bool = True, offset: int = 0, limit: int | None = None) -> Table:
         """A row for each document, in the corpus's order, and a column for each topic.
 
         `use_time=False` leaves the date out of the mixtures, so that regressing them on time is not circular.
         """
-        return evidence.document_topics(self, use_time, evidence.paging(offset, limit))
+        return evidence.document_topics(self.result, self.names, use_time, evidence.paging(offset, limit))
 
     def metadata_columns(self) -> dict[str, list[str]]:
         """The columns that `where` and `group_by` can use, with their values."""
@@ -299,23 +377,30 @@ class Model:
         """Work out now what the first questions would otherwise wait for."""
         self.topics()
         self.events()
+        self.trends()
         _ = self.predictor, self.time_range
 
     # What the answers build on
 
-    def shares(self, conditions: Conditions = ()) -> Shares:
-        whole = self._memo.lasting(
-            "shares", lambda: Shares.of_all(self.result.documents, self.result.topic_curves, None)
-        )
-        if not conditions:
-            return whole
-        return self._memo.passing(
-            conditions, lambda: whole.narrowed(conditions, self.result.topic_curves), Shares.own_bytes
-        )
+    def _design(self, where: Where, cluster_by: str | None, weight_by: str, adjust_for: str | None) -> Design:
+        own = cluster_by == self.settings.cluster_by
+        conditions = self.result.documents.conditions(where)
+        return Design(conditions, None if own else cluster_by, weight_by or "words", adjust_for)
 
-    @property
-    def peaks(self) -> Peaks:
-        return self._memo.lasting("peaks", lambda: find_peaks(self.shares()))
+    def _window(self, start: Any, end: Any, timezone: str | None) -> tuple[float, float] | None:
+        return None if start is None and end is None else periods.window(start, end, self.axis, timezone)
+
+    def _peaks(self, interval: str | float, timezone: str | None) -> Peaks:
+        asked = Range(interval=interval, timezone=timezone)
+
+        def find() -> Peaks:
+            return topics.peaks(self.estimators.default, self.axis, asked)
+
+        return (
+            self._memo.lasting("peaks", find)
+            if asked == Range()
+            else self._memo.passing(asked, find, bytes_of)
+        )
 
     @property
     def wording(self) -> Wording:

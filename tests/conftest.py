@@ -63,3 +63,11 @@ def live(tmp_path_factory):
     """One `nptot serve` for the whole run, with `.url` and `.client`. It is shared: use distinct names."""
     with closing(Launcher(tmp_path_factory.mktemp("live"))) as launcher:
         yield launcher.serve()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _words_alone_by_default():
+    """Only tests of meaning pay for encoding: they set it to true, or ask for `auto_encodes`."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("nptot_core.vectors.encoding.FEWEST_TEXTS", 10**9)
+        yield

@@ -1,21 +1,20 @@
 """The documents behind the curves, and their mixtures of topics."""
 
 import re
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
+from nptot_core.answers.names import TopicNames
 from nptot_core.arrays import Booleans, Floats, Integers
+from nptot_core.corpus import Corpus
 from nptot_core.errors import InputError, NotFoundError
-from nptot_core.estimation.calibration import normalised
-from nptot_core.result.documents import Where
-from nptot_core.table import Row, Table
-from nptot_core.times import format_times, periods
-
-if TYPE_CHECKING:
-    from nptot_core.corpus import Corpus
-    from nptot_core.model import Model
+from nptot_core.estimation.timeline import Timeline
+from nptot_core.result.documents import Conditions, FittedDocuments
+from nptot_core.result.result import Result
+from nptot_core.table import Table
+from nptot_core.times import format_times
 
 # A document is evidence for a topic with at least this many of its words, and this part of them.
 _LEAST_TOKENS = 0.5
@@ -37,67 +36,64 @@ def mixtures(counts: sparse.csr_array, topic_sizes: Floats) -> sparse.csr_array:
         return result
     empty = sparse.csr_array((totals <= 0).astype(np.float32)[:, None])
     return sparse.csr_array(
-        result + empty @ sparse.csr_array(normalised(topic_sizes).astype(np.float32)[None])
+        result + empty @ sparse.csr_array((topic_sizes / topic_sizes.sum()).astype(np.float32)[None])
     )
 
 
-def documents(
-    model: "Model",
+def select(
+    result: Result,
+    timeline: Timeline,
     row: int | None,
-    window: tuple[Any, Any],
-    where: Where,
+    window: tuple[float, float] | None,
+    conditions: Conditions,
     page: slice,
-    timezone: str | None,
-    corpus: "Corpus | None",
-) -> Table:
-    """A topic's documents strongest first; without a topic, in order of time with the undated last."""
-    fitted, conditions = model.result.documents, model.result.documents.conditions(where)
-    dated = model.shares().timeline.dated
-    if window != (None, None):
-        edges = periods.window(*window, model.axis, timezone)
-        low, high = np.searchsorted(model.shares().timeline.dated_moments, edges)
-        dated = dated[low:high]
-    if row is None:
-        found = dated
-        if window == (None, None):
-            found = np.concatenate([dated, np.flatnonzero(fitted.counted & ~fitted.times.dated)])
-        found = found[fitted.matching(conditions)[found]] if conditions else found
-        return _listed(model, found[page], None, len(found), corpus)
+) -> tuple[Integers, int]:
+    """A page of positions, and how many match in all.
 
-    chosen = fitted.matching(conditions)
-    found, scores = _strengths(model, row, chosen, None if window == (None, None) else dated)
+    A topic's documents come strongest first; without a topic, in order of time with the undated last.
+    """
+    fitted = result.documents
+    found = None if window is None else timeline.members(*window)[0]
+    if row is None:
+        if found is None:
+            found = np.concatenate(
+                [timeline.chronological, np.flatnonzero(fitted.counted & ~fitted.times.dated)]
+            )
+        found = found[fitted.matching(conditions)[found]] if conditions else found
+        return found[page], len(found)
+
+    found, scores = _strengths(fitted, _typical_length(result), row, fitted.matching(conditions), found)
     total = len(found)
     if page.stop is not None and 0 < page.stop < total:
         leading = scores >= np.partition(scores, -page.stop)[-page.stop]
         found, scores = found[leading], scores[leading]
-    return _listed(model, found[np.lexsort((found, -scores))][page], row, total, corpus)
+    return found[np.lexsort((found, -scores))][page], total
 
 
-def document(model: "Model", document_id: str, corpus: "Corpus | None") -> Row:
+def position_of(fitted: FittedDocuments, document_id: str) -> int:
     try:
-        position = model.result.documents.ids.index(str(document_id))
+        return fitted.ids.index(str(document_id))
     except ValueError:
         raise NotFoundError(
             f"this model has no document '{str(document_id)[:100]}'. An appended one needs an update."
         ) from None
-    return _listed(model, np.array([position]), None, 1, corpus)[0]
 
 
-def document_topics(model: "Model", use_time: bool, page: slice) -> Table:
-    fitted = model.result.documents
+def document_topics(result: Result, names: TopicNames, use_time: bool, page: slice) -> Table:
+    fitted = result.documents
     positions = np.arange(len(fitted))[page]
-    counts = fitted.counts if use_time else model.result.summaries().counts_without_time
-    weights = mixtures(counts[page], model.topic_sizes).toarray().astype(float).round(6)
+    counts = fitted.counts if use_time else result.summaries().counts_without_time
+    weights = mixtures(counts[page], result.topic_sizes).toarray().astype(float).round(6)
     columns: dict[str, Any] = {
         "id": fitted.ids[page],
-        "time": format_times(fitted.times.start[page], model.axis),
+        "time": format_times(fitted.times.start[page], result.axis),
     }
     for name in fitted.columns:
         columns[f"metadata_{name}" if _RESERVED.fullmatch(name) else name] = fitted.metadata(name, positions)
     columns["n_tokens"] = fitted.lengths[page]
-    names = [f"topic_{topic_id}" for topic_id in model.topic_ids]
-    columns |= {names[row]: weights[:, row] for row in np.argsort(model.topic_ids)}
-    return Table(columns, {"total": len(fitted), "labels": dict(zip(names, model.labels, strict=True))})
+    headings = [f"topic_{topic_id}" for topic_id in names.ids]
+    columns |= {headings[row]: weights[:, row] for row in np.argsort(names.ids)}
+    return Table(columns, {"total": len(fitted), "labels": dict(zip(headings, names.labels, strict=True))})
 
 
 def paging(offset: int, limit: int | None) -> slice:
@@ -106,11 +102,15 @@ def paging(offset: int, limit: int | None) -> slice:
     return slice(offset, None if limit is None else offset + limit)
 
 
+def _typical_length(result: Result) -> float:
+    return float(result.topic_sizes.sum() / len(result.documents))
+
+
 def _strengths(
-    model: "Model", row: int, chosen: Booleans, within: Integers | None
+    fitted: FittedDocuments, typical: float, row: int, chosen: Booleans, within: Integers | None
 ) -> tuple[Integers, Floats]:
     """The chosen documents that speak of a topic, and how strongly."""
-    fitted, counts = model.result.documents, model.result.documents.counts
+    counts = fitted.counts
     few = within is not None and len(within) < len(fitted) // 8
     if within is not None and few:
         counts = counts[within]
@@ -122,15 +122,14 @@ def _strengths(
     found = within[found] if within is not None and few else found
     tokens, lengths = counts.data[entries], fitted.lengths[found]
     kept = chosen[found] & (tokens >= _LEAST_WEIGHT * lengths)
-    typical = model.topic_sizes.sum() / max(len(fitted), 1)
     return found[kept], tokens[kept] / (lengths[kept] + _RANKING_LENGTH * typical)
 
 
-def _listed(
-    model: "Model", positions: Integers, row: int | None, total: int, corpus: "Corpus | None"
+def listed(
+    result: Result, names: TopicNames, positions: Integers, row: int | None, total: int, corpus: Corpus | None
 ) -> Table:
-    fitted, ids, labels = model.result.documents, model.topic_ids, model.labels
-    weights = mixtures(fitted.counts[positions], model.topic_sizes)
+    fitted, ids, labels = result.documents, names.ids, names.labels
+    weights = mixtures(fitted.counts[positions], result.topic_sizes)
     topics = []
     for low, high in zip(weights.indptr[:-1], weights.indptr[1:], strict=True):
         own = sorted(zip(weights.data[low:high].tolist(), weights.indices[low:high].tolist(), strict=True))
@@ -142,8 +141,8 @@ def _listed(
     columns: dict[str, Any] = {
         "id": [fitted.ids[position] for position in positions.tolist()],
         "position": positions,
-        "time": format_times(fitted.times.start[positions], model.axis),
-        "time_end": format_times(fitted.times.end[positions], model.axis),
+        "time": format_times(fitted.times.start[positions], result.axis),
+        "time_end": format_times(fitted.times.end[positions], result.axis),
         "n_tokens": fitted.lengths[positions],
         "weight": [None] * len(positions) if row is None else weights[:, [row]].toarray()[:, 0],
         "topics": topics,
@@ -157,7 +156,7 @@ def _listed(
     return Table(columns, {"total": total})
 
 
-def _from_corpus(corpus: "Corpus", positions: list[int], ids: list[str]) -> dict[str, Any]:
+def _from_corpus(corpus: Corpus, positions: list[int], ids: list[str]) -> dict[str, Any]:
     if [corpus.ids[position] for position in positions if position < len(corpus.ids)] != ids:
         raise InputError("corpus is not the one that this model was fitted on")
     kept = {"metadata": corpus.metadata, "text": corpus.texts}

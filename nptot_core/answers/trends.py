@@ -2,90 +2,63 @@
 
 import math
 from datetime import tzinfo
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
-from scipy import special
 
-from nptot_core.arrays import Floats
+from nptot_core.answers.names import TopicNames
 from nptot_core.errors import InputError
-from nptot_core.estimation.noise import interval, surprise
-from nptot_core.estimation.timeline import Timeline
-from nptot_core.result.documents import Where
+from nptot_core.estimation.designs import Design, Estimators
+from nptot_core.estimation.differences import compare
+from nptot_core.estimation.timeline import Periods, Timeline
 from nptot_core.table import Table
 from nptot_core.times import TimeAxis, find_zone, format_times, periods
-
-if TYPE_CHECKING:
-    from nptot_core.model import Model
 
 Window = tuple[float, float]
 
 _FALSE_DISCOVERY_RATE = 0.05
-_FEWEST_DOCUMENTS = 3
 _RECENT_PART = 0.1
 _FEWEST_UNITS = 4
 
 
 def trends(
-    model: "Model",
+    estimators: Estimators,
+    names: TopicNames,
+    axis: TimeAxis,
+    design: Design,
+    *,
     window: tuple[Any, Any],
     baseline: tuple[Any, Any],
     level: float,
-    where: Where,
     timezone: str | None,
 ) -> Table:
-    """Directions come from the windows' own words, so that a smooth curve cannot invent a trend."""
-    timezone = timezone or model.axis.timezone
-    asked, compared = (periods.window(*ends, model.axis, timezone) for ends in (window, baseline))
-    after, before = _windows(model.shares().timeline, asked, compared, model.axis, find_zone(timezone))
-    starts, ends = np.array([before, after]).T
-    estimate = model.shares(model.result.documents.conditions(where)).estimate(starts, ends)
+    timezone = timezone or axis.timezone
+    asked, compared = (periods.window(*ends, axis, timezone) for ends in (window, baseline))
+    after, before = _windows(estimators.timeline, asked, compared, axis, find_zone(timezone))
+    estimate = estimators.of(design).estimate(Periods.between(*np.array([before, after]).T))
+    difference = compare(estimate, level)
+    called = difference.q_value <= _FALSE_DISCOVERY_RATE
+    direction = np.where(np.isnan(difference.q_value), "unknown", "steady").astype(object)
+    direction[called & (difference.score > 0) & (difference.lower > 0)] = "rising"
+    direction[called & (difference.score < 0) & (difference.upper < 0)] = "falling"
 
-    share, (lows, highs) = estimate.share, interval(estimate.share, estimate.spread, level)
-    change = share[1] - share[0]
-    # Newcombe's interval for a difference.
-    lower = change - np.hypot(share[1] - lows[1], highs[0] - share[0])
-    upper = change + np.hypot(highs[1] - share[1], share[0] - lows[0])
-    direction = np.full(model.n_topics, "unknown", dtype=object)
-    q_values = np.full(model.n_topics, np.nan)
-    if estimate.independent.min() >= _FEWEST_DOCUMENTS - 0.5:
-        scores = surprise(estimate.observed[1], estimate.observed[0], estimate.sampling.sum(axis=0))
-        # Student's t, since with few documents or clusters the noise is itself poorly known.
-        q_values = _benjamini_hochberg(2 * special.stdtr(2 * estimate.independent.sum(), -np.abs(scores)))
-        called = q_values <= _FALSE_DISCOVERY_RATE
-        direction[:] = "steady"
-        direction[called & (scores > 0) & (lower > 0)] = "rising"
-        direction[called & (scores < 0) & (upper < 0)] = "falling"
-
-    order = np.argsort(-change, kind="stable")
-    ids, labels = model.names.of(order)
-    columns = {
-        "share_before": share[0],
-        "share_after": share[1],
-        "change": change,
-        "lower": lower,
-        "upper": upper,
+    order = np.argsort(-difference.change, kind="stable")
+    ids, labels = names.of(order)
+    columns: dict[str, Any] = {
+        "share_before": estimate.share[0],
+        "share_after": estimate.share[1],
+        "change": difference.change,
+        "lower": difference.lower,
+        "upper": difference.upper,
         "direction": direction,
-        "q_value": q_values,
+        "q_value": difference.q_value,
     }
-    edges = format_times(
-        [*after, *before] if len(model.shares().timeline.order) else [np.nan] * 4, model.axis
-    )
+    edges = format_times([*after, *before] if len(estimators.timeline) else [np.nan] * 4, axis)
     meta = dict(zip(("time", "time_end", "baseline_time", "baseline_time_end"), edges, strict=True))
-    meta |= {
-        "n_documents": int(estimate.n_documents[1]),
-        "baseline_n_documents": int(estimate.n_documents[0]),
-    }
-    ordered = {name: values[order] for name, values in columns.items()}
-    return Table({"topic_id": ids, "label": labels, **ordered}, meta | {"level": level})
-
-
-def _benjamini_hochberg(p_values: Floats) -> Floats:
-    """For each test, the least false discovery rate at which it would be called."""
-    order = np.argsort(-p_values)
-    q_values = np.empty_like(p_values)
-    q_values[order] = np.minimum.accumulate(p_values[order] * len(order) / np.arange(len(order), 0, -1))
-    return q_values
+    n_before, n_after = map(round, estimate.observed.n_documents.tolist())
+    meta |= {"n_documents": n_after, "baseline_n_documents": n_before, "level": level}
+    ordered = {name: cells[order] for name, cells in columns.items()}
+    return Table({"topic_id": ids, "label": labels, **ordered}, meta)
 
 
 def _windows(
@@ -93,12 +66,12 @@ def _windows(
 ) -> tuple[Window, Window]:
     """Fill in the ends that were not given."""
     (start, end), (baseline_start, baseline_end) = window, baseline
-    first, last = timeline.span(*timeline.core) if len(timeline.order) else (0.0, 1.0)
+    first, last = timeline.core_span
     length = _RECENT_PART * (last - first)
-    unit = None if axis.numeric else _calendar_unit(length, timeline.grain()[0])
+    unit = None if axis.numeric else _calendar_unit(length, timeline.grain[0])
     if math.isinf(end):
         end = math.nextafter(last, math.inf) if axis.numeric else last
-        if unit and math.isinf(start) and len(timeline.order):
+        if unit and math.isinf(start) and len(timeline):
             final = timeline.moments[timeline.core[1] - 1]
             end = float(periods.period_edges(final, final, unit, zone)[-1])
         end = end if end > start else start + (math.ulp(start) if axis.numeric else 1)
@@ -117,7 +90,7 @@ def _windows(
         baseline_end = start if baseline_start < start else baseline_start + (end - start)
     if math.isinf(baseline_start):
         # A numeric window holds both its ends, and so one step more than its length.
-        baseline_start = baseline_end - (end - start) - timeline.grain()[1]
+        baseline_start = baseline_end - (end - start) - timeline.grain[1]
         if not axis.numeric:
             baseline_start = periods.as_long_before(baseline_end, (start, end), zone)
     if max(start, baseline_start) < min(end, baseline_end):

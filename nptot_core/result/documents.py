@@ -1,7 +1,7 @@
 """What a model remembers of its documents: dates, topic counts and categories, but no text."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from difflib import get_close_matches
 from typing import Any
 
@@ -34,15 +34,20 @@ class FittedDocuments:
     held_out: Booleans
     clusters: Integers
     columns: dict[str, Column]
+    left_out: dict[str, str] = field(default_factory=dict)  # the other metadata columns, each with the cause
 
     def __len__(self) -> int:
         return len(self.lengths)
+
+    def column(self, name: str, parameter: str) -> Column:
+        """The column that a query's parameter names."""
+        return find_column(self.columns, name, parameter, self.left_out)
 
     def conditions(self, where: Where) -> Conditions:
         """Check a filter: {column: value or values}, "column:value", or a list of those strings."""
         codes: dict[str, set[int]] = {}
         for name, value in _pairs(where):
-            column = find_column(self.columns, name, "where")
+            column = self.column(name, "where")
             codes.setdefault(name, set()).add(_code(column, name, spell(value)))
         return tuple(sorted((name, tuple(sorted(found))) for name, found in codes.items()))
 

@@ -62,6 +62,7 @@ class _Facts(BaseModel):
 class _Names(BaseModel):
     ids: list[str]
     columns: dict[str, list[str]]
+    left_out: dict[str, str] = {}
 
 
 def save(result: Result, edits: Edits, file: File) -> None:
@@ -160,6 +161,7 @@ def _parts(result: Result, edits: Edits) -> tuple[dict[str, Any], Arrays]:
         "documents": {
             "ids": list(fitted.ids),
             "columns": {name: column.values for name, column in fitted.columns.items()},
+            "left_out": fitted.left_out,
         },
     }
     arrays: Arrays = {
@@ -233,6 +235,7 @@ def _documents(names: _Names, arrays: Arrays, n_topics: int, axis: TimeAxis) -> 
         held_out=checked_array(arrays, "held_out", np.bool_, shape),
         clusters=checked_array(arrays, "clusters", np.int32, shape, low=0),
         columns=columns,
+        left_out=names.left_out,
     )
 
 

@@ -5,7 +5,6 @@ from typing import Any
 
 from scipy import sparse
 
-from nptot_core import __version__
 from nptot_core.arrays import Floats
 from nptot_core.corpus import Encoder
 from nptot_core.errors import Notice
@@ -19,6 +18,7 @@ from nptot_core.result.usage import WordUsage
 from nptot_core.sampler.posterior import TopicCurves
 from nptot_core.settings import FitSettings
 from nptot_core.times import TimeAxis
+from nptot_core.version import __version__
 
 
 @dataclass(frozen=True, eq=False)

@@ -21,15 +21,11 @@ class WordUsage:
     firsts: Floats  # (B,) the earliest moment of each bin
     counts: sparse.csr_array  # (B, V) float32
 
-    def within(self, moments: Floats, lengths: Floats, inside: Floats) -> Floats:
-        """(V,) tokens of each word in a window. A bin that the window cuts counts in proportion.
-
-        The arrays are of all dated documents: the middle of the date, the tokens, and those in the window.
-        """
-        bins = np.searchsorted(self.firsts[1:], moments, "right")
-        whole, part = (np.bincount(bins, tokens, len(self.firsts)) for tokens in (lengths, inside))
-        used = np.flatnonzero(part)
-        counts: Floats = (part[used] / whole[used]).astype(np.float32) @ self.counts[used]
+    def of(self, moments: Floats, tokens: Floats) -> Floats:
+        """(V,) uses of each word by documents with these middle dates and tokens, as their bins have them."""
+        inside = np.bincount(np.searchsorted(self.firsts[1:], moments, "right"), tokens, len(self.firsts))
+        rows = self.counts[np.flatnonzero(inside)]
+        counts: Floats = (inside[inside > 0] / rows.sum(axis=1, dtype=float)).astype(np.float32) @ rows
         return counts
 
 

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy import sparse
@@ -83,7 +85,10 @@ def test_shares_count_words_where_the_prior_counts_documents():
     planted = plant(3, 3000, 20, peaks=(0, 0), concentration=0.01, seed=2)
     wordy = sparse.csr_array(planted.document_counts * np.array([5, 1, 1], dtype=np.float32))
     offsets = np.concatenate([[0], np.cumsum(wordy.sum(axis=1))]).astype(int)
-    model = true_model(type(planted)(**vars(planted) | {"document_counts": wordy, "offsets": offsets}))
+    longer = replace(
+        planted, document_counts=wordy, offsets=offsets, words=np.resize(planted.words, offsets[-1])
+    )
+    model = true_model(longer)
     words = wordy.sum(axis=0) / wordy.sum()
     assert model.prior([2010])[0, 0] < 0.45 < 0.65 < words[0]
     assert np.abs(grid(model.curves(interval="year"), "share") - words).mean() < 0.025

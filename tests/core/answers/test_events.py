@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 
 from nptot_core import Corpus, fit
-from nptot_core.estimation.peaks import _Terrain
 from nptot_core.planted import Burst, plant
 from nptot_core.times import Times
 from tests.support.truth import true_model
@@ -92,19 +91,3 @@ def test_one_speech_is_no_event_once_its_paragraphs_are_clustered():
     planted = plant(6, 6000, 20, peaks=(0, 0), cluster_size=50, seed=4)
     assert len(true_model(planted).events()) > 10
     assert len(true_model(planted, clustered=True).events()) <= 1
-
-
-def test_walks_over_the_terrain_match_plain_loops():
-    random = np.random.default_rng(0)
-    values = random.random((3, 37))
-    rows, places = (axis.ravel() for axis in np.indices(values.shape))
-    low, high = values.ravel() - random.random(111), values.ravel() + random.random(111)
-    for step in (-1, 1):
-        for row, place, least, most, end, lowest in zip(
-            rows, places, low, high, *_Terrain(values).walk(rows, places, step, low, high), strict=True
-        ):
-            seen = [values[row, place]]
-            while 0 <= place + step < 37 and least <= values[row, place + step] <= most:
-                place += step
-                seen.append(values[row, place])
-            assert (end, lowest) == (place, min(seen))

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from nptot_core import Corpus, fit
-from nptot_core.estimation.noise import interval
+from nptot_core.estimation.estimator import Estimate
 from nptot_core.planted import plant
 from nptot_core.times import Times
 from tests.support.truth import edges, grid, true_model
@@ -104,8 +104,9 @@ def test_a_cluster_that_spans_many_dates_still_counts_once():
 
 
 def test_a_higher_level_gives_a_wider_interval_inside_zero_and_one():
-    share, spread = np.array([0, 1e-9, 0.3, 1]), np.array([0.5, 1e-6, 0.01, 2])
-    (low, high), (lower, higher) = interval(share, spread, 0.5), interval(share, spread, 0.999)
+    share, size = np.array([0, 1e-9, 0.3, 1]), np.array([2, 1e6, 100, 1])
+    estimate = Estimate(share, size, None, None)
+    (low, high), (lower, higher) = estimate.interval(0.5), estimate.interval(0.999)
     assert (np.diff([np.zeros(4), lower, low, share, high, higher, np.ones(4)], axis=0) >= 0).all()
-    # Wilson's interval for 30 of 100, from published tables.
-    assert np.round(interval(np.array(0.3), np.array(0.01), 0.95), 4).tolist() == [0.2189, 0.3958]
+    # The arcsine interval for 30 of 100 is within 0.003 of Jeffreys's, which is 0.2168 to 0.3945.
+    assert np.allclose(np.array(estimate.interval(0.95))[:, 2], [0.2168, 0.3945], atol=0.003)

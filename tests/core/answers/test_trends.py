@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 
-from nptot_core.answers.trends import _benjamini_hochberg
 from nptot_core.errors import InputError
 from nptot_core.planted import Burst, plant
 from nptot_core.times import TimeAxis, Times
@@ -101,9 +100,3 @@ def test_a_window_without_documents_gives_unknown(model):
 def test_overlapping_windows_are_refused(model):
     with pytest.raises(InputError, match="overlap"):
         model.trends(2010, 2012, 2008, 2010)
-
-
-def test_q_values_are_benjamini_and_hochbergs():
-    assert np.allclose(
-        _benjamini_hochberg(np.array([0.04, 0.001, 0.03, 0.8])), [0.16 / 3, 0.004, 0.16 / 3, 0.8]
-    )

@@ -1,0 +1,110 @@
+"""From what a user asks (which documents, clusters, weights and adjustment) to an estimator."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from nptot_core.arrays import Booleans, Floats, Integers
+from nptot_core.errors import LimitError
+from nptot_core.estimation.correlation import Correlations, estimate_correlations
+from nptot_core.estimation.estimator import Pilot, ShareEstimator
+from nptot_core.estimation.sample import Sample
+from nptot_core.estimation.timeline import Periods, Timeline
+from nptot_core.memo import Memo, bytes_of
+from nptot_core.result.documents import BLANK, Conditions, FittedDocuments
+
+MAX_ADJUSTED_VALUES = 2000
+
+# The filters' work is cells times topics. A group has fewer cells, since one answer may hold hundreds.
+_WORK, _GROUP_WORK = 30_000, 10_000
+_FEWEST_CELLS, _MOST_CELLS = 64, 1024
+
+
+class Design(NamedTuple):
+    conditions: Conditions = ()
+    cluster_by: str | None = None  # None is the fit's own clusters
+    weight_by: str = "words"
+    adjust_for: str | None = None
+
+
+class Estimators:
+    """The estimators of one set of documents, made when first asked for. Safe to share between threads."""
+
+    def __init__(self, documents: FittedDocuments, totals: Floats, pilot: Pilot | None, memo: Memo) -> None:
+        """`totals` sums the counts of all counted documents, dated or not."""
+        self.documents, self._pilot, self._memo = documents, pilot, memo
+        self.overall: Floats = totals / totals.sum()
+
+    @property
+    def timeline(self) -> Timeline:
+        """Of all counted documents."""
+        documents = self.documents
+        return self._memo.lasting("timeline", lambda: Timeline.of(documents.times, documents.counted))
+
+    @property
+    def default(self) -> ShareEstimator:
+        return self._memo.lasting("estimator", lambda: self._build(Design()))
+
+    def of(self, design: Design) -> ShareEstimator:
+        if design == Design():
+            return self.default
+        # The documents, and the timeline of them all, are counted with the model.
+        shared = {id(self.timeline), id(self.documents.times), id(self.documents.counts)}
+        shared |= {id(getattr(self.documents.counts, name)) for name in ("data", "indices", "indptr")}
+        return self._memo.passing(design, lambda: self._build(design), lambda made: bytes_of(made, shared))
+
+    def _build(self, design: Design) -> ShareEstimator:
+        documents, timeline, pilot, work = self.documents, self.timeline, self._pilot, _WORK
+        members = documents.matching(design.conditions)
+        if design.conditions:
+            # A group borrows its shape from the whole corpus, as the corpus does from the sampler.
+            timeline, pilot, work = timeline.narrowed(members), self._whole_shares, _GROUP_WORK
+        clusters, correlations = self._memo.lasting(
+            ("clusters", design.cluster_by), lambda: self._dependence(design.cluster_by)
+        )
+        sample = Sample(
+            timeline,
+            documents.counts,
+            documents.lengths,
+            self._weights(design.weight_by, members),
+            correlations,
+            clusters,
+            None if design.adjust_for is None else self._sources(design.adjust_for, members),
+            min(max(work // len(self.overall), _FEWEST_CELLS), _MOST_CELLS),
+        )
+        return ShareEstimator(sample, pilot, self.overall)
+
+    def _whole_shares(self, start: Floats, end: Floats) -> Floats:
+        return self.default.estimate(Periods.between(start, end)).share
+
+    def _dependence(self, cluster_by: str | None) -> tuple[Integers | None, Correlations]:
+        """Each document's cluster, or None if all stand alone, and the correlations within them."""
+        documents, timeline = self.documents, self.timeline
+        codes = documents.clusters
+        if cluster_by is not None:
+            column = documents.column(cluster_by, "cluster_by")
+            codes = np.where(column.codes == BLANK, len(column.values) + codes, column.codes)
+        clusters = codes if np.bincount(codes[documents.counted], minlength=1).max() > 1 else None
+        worded = documents.lengths[timeline.chronological] > 0
+        order, moments = timeline.chronological[worded], timeline.moments[worded]
+        return clusters, estimate_correlations(documents.counts, documents.lengths, order, moments, clusters)
+
+    def _weights(self, weight_by: str, members: Booleans) -> Floats:
+        lengths = self.documents.lengths
+        if weight_by in ("words", "documents"):
+            return (lengths if weight_by == "words" else lengths > 0).astype(np.float32)
+        codes = self.documents.column(weight_by, "weight_by").codes - BLANK
+        weights: Floats = lengths / np.maximum(np.bincount(codes, lengths * members), 1)[codes]
+        return weights
+
+    def _sources(self, adjust_for: str, members: Booleans) -> Integers:
+        """Codes from 0 for the values that the members have."""
+        codes = self.documents.column(adjust_for, "adjust_for").codes - BLANK
+        present = np.bincount(codes, members) > 0
+        if present.sum() > MAX_ADJUSTED_VALUES:
+            raise LimitError(
+                f"adjust_for: '{adjust_for}' has {present.sum():,} values, over the limit of "
+                f"{MAX_ADJUSTED_VALUES:,}. Use a coarser column, or choose some values with where."
+            )
+        renumbered: Integers = np.maximum(np.cumsum(present) - 1, 0)[codes]
+        return renumbered

@@ -1,0 +1,180 @@
+"""The one estimator behind every share over time. docs/estimates.md has the equations.
+
+A period's share is the posterior under a state-space model, given its own documents and all those before and
+after it. Its numbers depend on that period alone, whatever else is asked with it.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from nptot_core.arrays import Floats, Integers, running_sum
+from nptot_core.errors import InputError
+from nptot_core.estimation import filtering
+from nptot_core.estimation.sample import Observed, Sample
+from nptot_core.estimation.timeline import Periods
+
+# (start, end) to (n, K) shares from another model of the same documents.
+Pilot = Callable[[Floats, Floats], Floats]
+
+# A volatility is about twice the expected number of jumps over the corpus.
+_VOLATILITIES = np.array([0.03, 0.25, 1.5, 6, 24, 100])
+# In series: the weight of an even prior over the volatilities, beside the one that all series suggest.
+_EVEN_PRIOR = 3
+# The pilot has at most this weight, and half of it when it is this many standard errors away.
+PILOT_WEIGHT, PILOT_ERRORS = 0.5, 2.0
+# The part of the variance that the pilot would remove at a weight of 1. It has seen the same documents.
+PILOT_GAIN = 0.3
+_ANSCOMBE = 3 / 8
+_LEAST_SHARE = 1e-9
+
+
+@dataclass(frozen=True, eq=False)
+class Estimate:
+    """Of n periods and K series. A share p has variance p (1 - p) / size."""
+
+    share: Floats  # (n, K)
+    size: Floats  # (n, K)
+    observed: Observed
+    support: Integers  # (n,) index into SUPPORTS
+
+    def interval(self, level: float) -> tuple[Floats, Floats]:
+        """Symmetric on Anscombe's (1948) arcsine scale, where the variance does not depend on the share."""
+        if not 0 < level < 1:
+            raise InputError(f"level is a probability between 0 and 1, such as 0.9, not {level}")
+        angle = np.arcsin(np.sqrt((self.share * self.size + _ANSCOMBE) / (self.size + 2 * _ANSCOMBE)))
+        reach = special.ndtri(min((1 + level) / 2, 1 - 1e-15)) / (2 * np.sqrt(self.size))
+        lower, upper = np.sin(np.maximum(angle - reach, 0)), np.sin(np.minimum(angle + reach, np.pi / 2))
+        return np.minimum(lower**2, self.share), np.maximum(upper**2, self.share)
+
+
+class _Smoother:
+    """A forward and a backward filter over cells of time, with each series' volatility learned."""
+
+    def __init__(self, cells: Observed, times: Floats, overall: Floats) -> None:
+        self._series = np.stack([np.clip(overall, _LEAST_SHARE, 1 - _LEAST_SHARE), overall])
+        self._series[1] = _volatilities(cells, times, self._series[0])
+        self._times = np.stack([times, times[::-1]])
+        self._beliefs = np.stack(
+            [
+                _filter(cells.share, cells.trials, times, self._series)[0],
+                _filter(cells.share[::-1], cells.trials[::-1], times[::-1], self._series)[0],
+            ]
+        )
+
+    def posterior(self, pieces: Observed, times: Floats, n_cells: Integers) -> tuple[Floats, Floats]:
+        """(n, K) means and sizes. The arguments are as `filtering.smooth` describes, laid end to end."""
+        n_periods, n_series = n_cells.shape[1], self._series.shape[1]
+        shares, sizes = (each.reshape(3, n_periods, n_series) for each in (pieces.share, pieces.trials))
+        scratch, posterior = np.empty((3, 2, n_series)), np.empty((n_periods, 2, n_series))
+        arguments = self._beliefs, self._times, n_cells, shares, sizes, times.reshape(3, -1), self._series
+        filtering.smooth(*map(np.ascontiguousarray, arguments), scratch, posterior)
+        return posterior[:, 0], posterior[:, 1] + 1
+
+
+def _filter(shares: Floats, trials: Floats, times: Floats, series: Floats) -> tuple[Floats, Floats]:
+    """The beliefs before each cell, and each series' log likelihood."""
+    beliefs, fits = np.empty((len(times) + 1, *series.shape)), np.empty(shares.shape)
+    filtering.run_filter(*map(np.ascontiguousarray, (shares, trials, times, series)), beliefs, fits)
+    return beliefs, fits.sum(axis=0)
+
+
+def _volatilities(cells: Observed, times: Floats, overall: Floats) -> Floats:
+    """(K,) posterior root mean squares, which lean to the high side where the data leave room for doubt.
+
+    By empirical Bayes, the series share a prior over the candidates, which EM fits.
+    """
+    shares, trials = (np.tile(each, len(_VOLATILITIES)) for each in (cells.share, cells.trials))
+    candidates = np.stack([np.tile(overall, len(_VOLATILITIES)), np.repeat(_VOLATILITIES, len(overall))])
+    fits = _filter(shares, trials, times, candidates)[1].reshape(len(_VOLATILITIES), -1)
+    likelihoods, prior = np.exp(fits - fits.max(axis=0)), np.ones((len(_VOLATILITIES), 1))
+    for _ in range(20):
+        chances = likelihoods * prior
+        chances /= chances.sum(axis=0)
+        prior = chances.sum(axis=1, keepdims=True) + _EVEN_PRIOR / len(_VOLATILITIES)
+    volatilities: Floats = np.sqrt(_VOLATILITIES**2 @ chances)
+    return volatilities
+
+
+class ShareEstimator:
+    """Shares of series that sum to 1, such as a model's topics. Safe to share between threads."""
+
+    def __init__(self, sample: Sample, pilot: Pilot | None, fallback: Floats) -> None:
+        """`fallback` are the shares to give if the sample has no words at all."""
+        self.sample, self.timeline = sample, sample.timeline
+        self.cells = cells = sample.observe(sample.cells)
+        self.overall = _normalised(cells.weight @ cells.share if cells.weight.any() else fallback)
+        self._cell_times = self._scaled(cells.time)
+        self._smoother = _Smoother(cells, self._cell_times, self.overall)
+        self._pilot = None
+        if pilot is not None and cells.weight.any():
+            shares = _normalised(pilot(sample.cells.start, sample.cells.end))
+            # A pilot gives the shape alone: the sampler's counts word tables, and a corpus is not its group.
+            self._pilot = _normalised(shares * self.overall / (cells.weight @ shares))
+            self._pilot_before = running_sum(cells.weight[:, None] * self._pilot)
+            self._weight_before = running_sum(cells.weight)
+            self._pilot_reach = 3 * np.median(np.diff(self._cell_times)) if len(cells.time) > 1 else 1.0
+
+    def estimate(self, periods: Periods, sums: Sequence[Integers] = ()) -> Estimate:
+        """Each of `sums` lists some series, and adds a column for their sum after those of the series."""
+        start, end, slack = periods
+        edges, n_periods = self.sample.cell_edges, len(start)
+        # A period cuts the cells at its two ends, whose outer pieces are observed afresh.
+        first = np.maximum(np.searchsorted(edges, start, "right") - 1, 0)
+        last = np.minimum(np.searchsorted(edges, end), len(edges) - 1)
+        starts, ends = (
+            (np.minimum(edges[first], start), end, start),
+            (start, np.maximum(edges[last], end), end),
+        )
+        pieces = self.sample.observe(Periods(np.concatenate(starts), np.concatenate(ends), np.tile(slack, 3)))
+        n_cells, times = np.stack([first, len(edges) - 1 - last]), self._scaled(pieces.time)
+        own = pieces[2 * n_periods :]
+
+        share, size = self._smoother.posterior(pieces, times, n_cells)
+        share = _normalised(share)
+        pilot, closeness = self._pilot_of(periods, times[2 * n_periods :], share)
+        trust = (
+            PILOT_WEIGHT * closeness / (1 + size * (pilot - share) ** 2 / _variance(share) / PILOT_ERRORS**2)
+        )
+        share, size = _normalised(share + trust * (pilot - share)), size / (1 - PILOT_GAIN * trust)
+        if len(sums):
+            # A sum has its own ups and downs, and so its own volatility and precision.
+            overall = np.array([self.overall[columns].sum() for columns in sums])
+            smoother = _Smoother(self.cells.summed(sums, self.overall), self._cell_times, overall)
+            summed = pieces.summed(sums, self.overall)
+            share = np.column_stack([share, *(np.minimum(share[:, each].sum(axis=1), 1) for each in sums)])
+            size = np.hstack([size, smoother.posterior(summed, times, n_cells)[1]])
+            own = own.beside(summed[2 * n_periods :])
+        size = 1 / (1 / size + own.cluster_error + own.adjustment_error)
+        return Estimate(share, size, own, self.timeline.support(periods, own.n_documents))
+
+    def _scaled(self, times: Floats) -> Floats:
+        first, last = self.timeline.core_span
+        return np.minimum(np.maximum((times - first) / (last - first or 1), -1e6), 1e6)
+
+    def _pilot_of(self, periods: Periods, times: Floats, otherwise: Floats) -> tuple[Floats, Floats | float]:
+        """The pilot's (n, K) shares, and a weight from 1 down to 0 as a period lies farther from any cell."""
+        if self._pilot is None:
+            return otherwise, 0.0
+        place = np.interp(times, self._cell_times, np.arange(len(self._pilot)))
+        below, above, part = np.floor(place).astype(int), np.ceil(place).astype(int), place[:, None] % 1
+        shares = self._pilot[below] * (1 - part) + self._pilot[above] * part
+        low, high = np.searchsorted(self.cells.time, periods[:2])
+        weight = self._weight_before[high] - self._weight_before[low]
+        wide = (high - low > 2) & (weight > 0)
+        shares[wide] = (self._pilot_before[high[wide]] - self._pilot_before[low[wide]]) / weight[wide, None]
+        distance = np.abs(times - self._cell_times[np.stack([below, above])]).min(axis=0) * ~wide
+        return shares, 1 / (1 + (distance[:, None] / (self._pilot_reach + 1e-30)) ** 2)
+
+
+def _normalised(weights: Floats) -> Floats:
+    """Rows that sum to 1 and hold no zero."""
+    shares: Floats = np.maximum(weights, _LEAST_SHARE * 1e-3)
+    shares /= shares.sum(axis=-1, keepdims=True)
+    return shares
+
+
+def _variance(share: Floats) -> Floats:
+    return np.maximum(share * (1 - share), _LEAST_SHARE)

@@ -1,0 +1,178 @@
+"""Direct estimates: what a period's own documents say, and how many independent words that is worth."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+
+from nptot_core.arrays import Floats, Integers, running_sum
+from nptot_core.estimation.correlation import Correlations
+from nptot_core.estimation.standardisation import SourceEffects
+from nptot_core.estimation.sums import RunningSums, cluster_sums
+from nptot_core.estimation.timeline import Periods, Runs, Timeline
+
+_NEARBY_DOCUMENTS = 32
+# One long document must not pass for many.
+_MOST_RELATIVE_LENGTH = 1.5
+_TINY = 1e-100
+
+
+@dataclass(frozen=True, eq=False)
+class Observed:
+    """Of n periods and K series. A share p has variance p (1 - p) (1 / size + the two errors)."""
+
+    share: Floats  # (n, K); 0 without words
+    size: Floats  # (n, K) the effective sample size (Kish 1965); 0 without words
+    # Errors that neighbouring periods have too, so that borrowing from them does not help.
+    cluster_error: Floats  # (n, K) of the clusters that reach beyond the period; it is part of 1 / size
+    adjustment_error: Floats  # (n, K) of the estimated effects of sources
+    weight: Floats  # (n,)
+    relative_length: Floats  # (n,) of its documents, against that of the documents around them
+    independent: Floats  # (n,) how many independent documents the period is worth
+    n_documents: Floats  # (n,) with or without words; a date that is cut counts in part
+    time: Floats  # (n,) the weighted mean time, or the middle of an empty period
+
+    @property
+    def trials(self) -> Floats:
+        """(n, K): what the period is worth when it is pooled with its neighbours.
+
+        Pooling by `size` alone would favour periods of short documents, and so bias a share of words.
+        """
+        return self.size * np.minimum(self.relative_length, _MOST_RELATIVE_LENGTH)[:, None]
+
+    def __getitem__(self, rows: slice) -> Self:
+        return type(self)(**{name: values[rows] for name, values in vars(self).items()})
+
+    def summed(self, sums: Sequence[Integers], overall: Floats) -> Self:
+        """A series for each sum of others. Errors are averaged by the series' `overall` shares."""
+
+        def totals(values: Floats) -> Floats:
+            return np.column_stack([values[:, columns].sum(axis=1) for columns in sums])
+
+        def means(values: Floats) -> Floats:
+            return totals(values * overall) / totals(overall[None])
+
+        return replace(
+            self,
+            share=np.minimum(totals(self.share), 1),
+            size=(self.weight > 0)[:, None] / means(1 / np.maximum(self.size, _TINY)),
+            cluster_error=means(self.cluster_error),
+            adjustment_error=means(self.adjustment_error),
+        )
+
+    def beside(self, other: Self) -> Self:
+        """These series and then the other's, of the same periods."""
+        both = {
+            name: (values, getattr(other, name)) for name, values in vars(self).items() if values.ndim == 2
+        }
+        return replace(self, **{name: np.hstack(pair) for name, pair in both.items()})
+
+
+class Sample:
+    """Weighted documents. Document d has the value `counts[d, k] / lengths[d]` in series k."""
+
+    def __init__(
+        self,
+        timeline: Timeline,
+        counts: sparse.csr_array,
+        lengths: Integers,
+        weights: Floats,
+        correlations: Correlations,
+        clusters: Integers | None = None,
+        sources: Integers | None = None,
+        most_cells: int = 256,
+    ) -> None:
+        """Arrays go by position in the corpus. With `sources`, shares are those of a fixed mix of them."""
+        self.timeline, self._counts, self._correlations = timeline, counts, correlations
+        self.cell_edges = timeline.cell_edges(most_cells)
+        self.cells = Periods.between(self.cell_edges[:-1], self.cell_edges[1:])
+        order = timeline.order
+        self._weights = weights[order].astype(float)
+        self._word_weights = self._weights / np.maximum(lengths[order], 1)
+        self._sums = RunningSums(counts, order, self._word_weights)
+        self._origin = timeline.core_span[0]
+        factors = 1, self._word_weights, self._weights, timeline.middles - self._origin
+        self._before = [running_sum(self._weights * factor) for factor in factors]
+        self._clusters = None if clusters is None else clusters[order].astype(np.int32)
+        if self._clusters is not None:
+            self._cluster_weights = np.bincount(self._clusters, self._weights).astype(float)
+        self._effects: SourceEffects | None = None
+        if sources is not None and self._weights.any():
+            self._hold_fixed(sources)
+
+    def _hold_fixed(self, sources: Integers) -> None:
+        order, n_sources = self.timeline.order, sources.max() + 1
+        members = sparse.csr_array((np.ones(len(sources), np.float32), sources, np.arange(len(sources) + 1)))
+        self._source_sums = RunningSums(members, order, self._weights)
+        picker = sparse.csr_array((self._word_weights, (sources[order], order)), (n_sources, len(sources)))
+        cells = self.observe(self.cells)
+        self._effects = SourceEffects(
+            self._source_sums.of(self.timeline.runs(self.cells), len(cells.weight)),
+            cells.share,
+            (picker @ self._counts).toarray(),
+            cells.size.sum(axis=0) / cells.weight.sum(),
+        )
+
+    def observe(self, periods: Periods) -> Observed:
+        runs, n_periods = self.timeline.runs(periods), len(periods.start)
+        of_runs = [runs.fraction * (before[runs.high] - before[runs.low]) for before in self._before]
+
+        def totals(values: Floats) -> Floats:
+            return np.bincount(runs.period, values, n_periods).astype(float)
+
+        weight, same_word, same_document = map(totals, of_runs[:3])
+        same_cluster, shared = same_document, np.zeros(n_periods)
+        if self._clusters is not None:
+            arrays = self._clusters, self._weights, self._cluster_weights
+            same_cluster, shared = cluster_sums(*arrays, runs, n_periods)
+        document, cluster = self._correlations
+        in_document, in_cluster = same_document - same_word, np.maximum(same_cluster - same_document, 0)
+        covariance = same_word[:, None] + in_document[:, None] * document + in_cluster[:, None] * cluster
+        dependence = min(cluster.mean() / max(document.mean(), 1e-9), 1.0)
+
+        divisor = np.maximum(weight, _TINY)[:, None]
+        share, size = self._sums.of(runs, n_periods) / divisor, weight[:, None] ** 2 / (covariance + _TINY)
+        adjustment_error: Floats = np.zeros_like(share)
+        if self._effects is not None:
+            exposure, adjustment_error = self._effects.of_mix(self._source_sums.of(runs, n_periods) / divisor)
+            share, size = share / exposure, size * exposure
+            share /= np.maximum(share.sum(axis=1, keepdims=True), _TINY)
+        mean_time = self._origin + totals(self._weighted_times(runs, periods, of_runs)) / divisor[:, 0]
+        middle = periods.start / 2 + periods.end / 2
+        return Observed(
+            share=np.minimum(np.maximum(share, 0), 1),
+            size=size,
+            cluster_error=shared[:, None] * cluster / divisor**2,
+            adjustment_error=adjustment_error,
+            weight=weight,
+            relative_length=same_document / (totals(of_runs[0] * self._nearby_length(runs)) + _TINY),
+            independent=weight**2 / (same_document + dependence * in_cluster + _TINY),
+            n_documents=totals(runs.fraction * (runs.high - runs.low)),
+            time=np.where(weight > 0, np.minimum(np.maximum(mean_time, periods.start), periods.end), middle),
+        )
+
+    def _nearby_length(self, runs: Runs) -> Floats:
+        """For each run, the weighted mean weight of the documents in and around it."""
+        low = np.maximum(runs.low - _NEARBY_DOCUMENTS, 0)
+        high = np.minimum(runs.high + _NEARBY_DOCUMENTS, len(self.timeline))
+        weights, _, squares, _ = (before[high] - before[low] for before in self._before)
+        lengths: Floats = squares / (weights + _TINY)
+        return lengths
+
+    def _weighted_times(self, runs: Runs, periods: Periods, of_runs: Sequence[Floats]) -> Floats:
+        """For each run, its weight times its time. A date that is cut stands at the middle of its piece."""
+        dates = self.timeline.times[self.timeline.order[runs.low]]
+        piece = np.maximum(dates.start, periods.start[runs.period]) / 2
+        piece += np.minimum(dates.end, periods.end[runs.period]) / 2
+        return np.where(runs.fraction < 1, of_runs[0] * (piece - self._origin), of_runs[3])
+
+    def contributions(self, periods: Periods) -> tuple[Floats, Floats]:
+        """Each (n, K): the sums of documents' weighted values, and of their squares."""
+        runs, n_periods = self.timeline.runs(periods), len(periods.start)
+        parts = self._counts.data**2, self._counts.indices, self._counts.indptr
+        squares = RunningSums(
+            sparse.csr_array(parts, self._counts.shape), self.timeline.order, self._word_weights**2
+        )
+        return self._sums.of(runs, n_periods), squares.of(runs._replace(fraction=runs.fraction**2), n_periods)
