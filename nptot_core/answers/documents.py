@@ -82,8 +82,7 @@ def position_of(fitted: FittedDocuments, document_id: str) -> int:
 def document_topics(result: Result, names: TopicNames, use_time: bool, page: slice) -> Table:
     fitted = result.documents
     positions = np.arange(len(fitted))[page]
-    counts = fitted.counts if use_time else result.summaries().counts_without_time
-    weights = mixtures(counts[page], result.topic_sizes).toarray().astype(float).round(6)
+    weights = mixtures(result.topic_weights(use_time, page), result.topic_sizes).toarray().astype(float).round(6)
     columns: dict[str, Any] = {
         "id": fitted.ids[page],
         "time": format_times(fitted.times.start[page], result.axis),
@@ -129,7 +128,7 @@ def listed(
     result: Result, names: TopicNames, positions: Integers, row: int | None, total: int, corpus: Corpus | None
 ) -> Table:
     fitted, ids, labels = result.documents, names.ids, names.labels
-    weights = mixtures(fitted.counts[positions], result.topic_sizes)
+    weights = mixtures(result.topic_weights(rows=positions), result.topic_sizes)
     topics = []
     for low, high in zip(weights.indptr[:-1], weights.indptr[1:], strict=True):
         own = sorted(zip(weights.data[low:high].tolist(), weights.indices[low:high].tolist(), strict=True))

@@ -5,7 +5,7 @@ from typing import Any
 
 from scipy import sparse
 
-from nptot_core.arrays import Floats
+from nptot_core.arrays import Floats, Integers
 from nptot_core.corpus import Encoder
 from nptot_core.errors import Notice
 from nptot_core.memo import Deferred
@@ -58,9 +58,10 @@ class Result:
     meaning: Meaning | None = None  # None with words alone
     software_version: str = __version__
 
-    def topic_weights(self, use_time: bool = True) -> sparse.csr_array:
-        """(D, K) in proportion to each document's mixture. A row is empty if nothing is known of it."""
-        counts = self.documents.counts if use_time else self.summaries().counts_without_time
-        if self.meaning is None or not self.meaning.wordless.nnz:
-            return counts
-        return sparse.csr_array(counts + self.meaning.wordless)
+    def topic_weights(self, use_time: bool = True, rows: Integers | slice | None = None) -> sparse.csr_array:
+        """(rows, K) in proportion to each document's mixture. A row is empty if nothing is known of it."""
+        parts = [self.documents.counts if use_time else self.summaries().counts_without_time]
+        if self.meaning is not None and self.meaning.wordless.nnz:
+            parts.append(self.meaning.wordless)
+        first, *others = parts if rows is None else [part[rows] for part in parts]
+        return sparse.csr_array(first + others[0]) if others else first

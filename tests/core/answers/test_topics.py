@@ -42,7 +42,7 @@ def test_peaks_are_the_planted_ones_highest_first(model):
     assert [peak["time"][:4] for peak in model.topic(1)["peaks"]] == ["2014", "2004"]
     assert [peak["time"][:4] for peak in model.topic(2)["peaks"]] == ["2004"]
     peak = model.topic(2)["peaks"][0]
-    assert peak["share"] == pytest.approx(model.share([peak["time"]])[0, 2], abs=0.01)
+    assert peak["share"] == model.share([peak["time"][:7]])[0, 2]
 
 
 def test_related_topics_share_a_peak(model):
