@@ -82,7 +82,9 @@ def position_of(fitted: FittedDocuments, document_id: str) -> int:
 def document_topics(result: Result, names: TopicNames, use_time: bool, page: slice) -> Table:
     fitted = result.documents
     positions = np.arange(len(fitted))[page]
-    weights = mixtures(result.topic_weights(use_time, page), result.topic_sizes).toarray().astype(float).round(6)
+    weights = (
+        mixtures(result.topic_weights(use_time, page), result.topic_sizes).toarray().astype(float).round(6)
+    )
     columns: dict[str, Any] = {
         "id": fitted.ids[page],
         "time": format_times(fitted.times.start[page], result.axis),

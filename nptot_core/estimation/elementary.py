@@ -1,4 +1,4 @@
-"""Logarithms and exponentials without a branch or a call, so that the compiler can vectorise a loop of them."""
+"""Logarithms and exponentials without a branch or a call, so that a loop of them can be vectorised."""
 
 import math
 

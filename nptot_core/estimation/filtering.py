@@ -71,7 +71,7 @@ def _update(
 def _advance(
     belief: Floats, shares: Floats, sizes: Floats, elapsed: float, series: Floats, after: Floats, fits: Floats
 ) -> None:
-    """`_update` for every series. Beliefs are (2, K), and `series` holds the overall shares and volatilities."""
+    """`_update` for every series. Beliefs are (2, K), and `series` is overall shares and volatilities."""
     for k in range(len(shares)):
         x, n = shares[k] * sizes[k], sizes[k]
         after[0, k], after[1, k], fits[k] = _update(
@@ -83,7 +83,7 @@ def _advance(
 def run_filter(
     shares: Floats, sizes: Floats, times: Floats, series: Floats, beliefs: Floats, fits: Floats
 ) -> None:
-    """Fill `beliefs` (cells + 1, 2, K) with what the cells before each say, and `fits` with log likelihoods."""
+    """Fill `beliefs` (cells + 1, 2, K) from the cells before each, and `fits` with log likelihoods."""
     for k in range(series.shape[1]):
         beliefs[0, 0, k], beliefs[0, 1, k] = series[0, k], 1 - series[0, k]
     for g in range(len(times)):
