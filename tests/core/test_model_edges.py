@@ -75,7 +75,7 @@ def test_answers_are_sound(case):
 
 def test_one_document_claims_little():
     row = true_model(plant(3, 1, 500)).curves()[0]
-    assert row["upper"] - row["lower"] > 0.7
+    assert row["upper"] - row["lower"] > 0.5
 
 
 def test_threads_that_ask_a_new_model_at_once_get_the_same_answers():

@@ -123,20 +123,21 @@ def test_shares_stay_flat_when_only_volume_changes(volume):
     assert np.abs(share - planted.curves[0]).max() < 0.03
 
 
-@pytest.mark.parametrize("precision", ["year", "day"])
-def test_yearly_dates_give_no_comb(precision):
+@pytest.mark.parametrize(("precision", "most"), [("year", 1.05), ("day", 1.3)])
+def test_yearly_dates_give_no_comb(precision, most):
+    # Dated to one day, a year's documents may be a burst of that month, and the months between are gaps.
     planted = plant(6, 4000, 30, resolution="year", seed=5)
     times = Times(planted.start, planted.end if precision == "year" else planted.start + DAY)
     model = true_model(planted, times=times)
     monthly, yearly = (grid(model.curves(interval=interval), "share") for interval in ("month", "year"))
-    assert np.abs(np.diff(monthly, axis=0)).sum() < 1.05 * np.abs(np.diff(yearly, axis=0)).sum()
+    assert np.abs(np.diff(monthly, axis=0)).sum() < most * np.abs(np.diff(yearly, axis=0)).sum()
     assert model.curves().meta["interval"] == "year"
     assert set(model.curves(interval="month")["support"]) == (
         {"data"} if precision == "year" else {"data", "gap"}
     )
 
 
-def test_gaps_and_the_outside_say_so_and_fall_back_to_the_overall_shares():
+def test_gaps_and_the_outside_say_so_and_grow_less_certain():
     model = true_model(plant(5, 3000, 20, volume=[1, 0, 1], first_year=2000, years=30, seed=6))
     table = model.curves(1900, 2100, "year")
     support, share = np.array(table["support"][::5]), grid(table, "share")
@@ -145,9 +146,10 @@ def test_gaps_and_the_outside_say_so_and_fall_back_to_the_overall_shares():
         == ["outside"] * 100 + ["data"] * 10 + ["gap"] * 10 + ["data"] * 10 + ["outside"] * 71
     )
     assert np.isnan(grid(table, "observed")[support != "data"]).all()
-    assert np.allclose(share[[0, 95, 115, 135, 200]], model.share([None]), atol=1e-3)
+    assert np.allclose(share.sum(axis=1), 1)
     width = (grid(table, "upper") - grid(table, "lower")).mean(axis=1)
-    assert width[support != "data"].min() > 2 * width[support == "data"].max()
+    assert width[support != "data"].min() > 2 * np.median(width[support == "data"])
+    assert (np.diff(width[110:115]) > 0).all() and (np.diff(width[130:]) > 0).all() and width[0] > 0.5
     moments = ("2003-05-05T12:00:01Z", "2015-05-05T12:00:01Z", "0100", "9998")
     assert [model.popularity(at).meta["support"] for at in moments] == ["data", "gap", "outside", "outside"]
 

@@ -63,7 +63,9 @@ def test_a_fits_intervals_hold_the_truth_when_documents_come_in_clusters():
 )
 def test_intervals_hold_the_truth(shape, grain):
     corpora = [plant(**shape, seed=seed) for seed in range(20, 24)]
-    assert 0.80 <= pooled(held(planted, true_model(planted), grain) for planted in corpora)[0].mean() <= 0.97
+    hits, width, _ = pooled(held(planted, true_model(planted), grain) for planted in corpora)
+    # These curves have no bursts, which a thin month cannot rule out, so there the width is what is bounded.
+    assert hits.mean() >= 0.85 and (hits.mean() <= 0.97 or (grain == "month" and width.mean() < 0.2))
 
 
 def test_a_lone_month_of_two_documents_has_a_wider_interval_than_months_of_two_hundred():
