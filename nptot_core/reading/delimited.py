@@ -5,10 +5,9 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from itertools import islice
+from itertools import compress, islice
 
 from nptot_core.errors import LimitError
-from nptot_core.reading.documents import Skipped
 from nptot_core.reading.header import (
     HEAD_ROWS,
     Cells,
@@ -59,7 +58,9 @@ def _find_delimiter(text: Text) -> Delimited:
 
 def _score(rows: list[Cells]) -> float:
     """Rows of one width, under familiar headings, with a column of numbers or dates."""
-    familiar = [min(2, sum(map(is_familiar, cells))) if len(cells) > 1 else 0 for cells in rows[:100]]
+    familiar = [
+        min(2, sum(map(is_familiar, filter(None, cells)))) if len(cells) > 1 else 0 for cells in rows[:100]
+    ]
     top = familiar.index(2) if 2 in familiar else len(rows) // 3
     body = rows[top + 1 :] if 2 in familiar and rows[top + 1 :] else rows[top:]
     split = [cells for cells in body if len(cells) > 1]
@@ -99,7 +100,7 @@ class DelimitedSource(TextSource):
         width = len(self._header.names)
         words = [0] * max(1, width)
         for cells in body:
-            for position, cell in enumerate(cells):
+            for position, cell in compress(enumerate(cells), cells):
                 words[min(position, width - 1)] += len(cell.split())
         if width and all(count <= 6 * len(body) and count < words[-1] for count in words[:-1]):
             return width - 1, []
@@ -116,7 +117,7 @@ class DelimitedSource(TextSource):
     def rows(self) -> Iterator[Row]:
         return grid_records(self._cells(), self._header)
 
-    def _cells(self) -> Iterator[GridRow | Skipped]:
+    def _cells(self) -> Iterator[GridRow]:
         width = len(self._header.names)
         splitter = Splitter(self._table, width)
         for row in splitter:

@@ -35,21 +35,23 @@ class DocumentMaker:
         self.late_prose: list[str] = []
         """Columns whose running text begins beyond the sample."""
         self._layout, self._limits, self._period_of = layout, limits, period_of
+        # Copied, since a pydantic model's attributes are slower to reach, and every row needs these.
+        self._text_columns, self._tokens_column = layout.text_columns, layout.tokens_column
+        self._id_column, self._longest = layout.id_column, limits.max_document_bytes
         self._depth = limits.max_json_depth - 1
         self._judged = set(judged)
         self._vectors = VectorReader() if reads_vectors else None
         self._used = {*layout.text_columns, *layout.time_columns, layout.tokens_column, layout.id_column}
         self._used.discard(layout.pool_by)
 
-    def text_parts(self, record: Record) -> list[str]:
-        layout = self._layout
-        return self._texts(record, layout.text_columns) or self._texts(record, layout.spare_text_columns)
-
-    def _texts(self, record: Record, columns: list[str]) -> list[str]:
+    def text_parts(self, record: Record, columns: list[str] | None = None) -> list[str]:
         parts: list[str] = []
-        for column in columns:
+        for column in columns or self._text_columns:
             text = record.get(column)
-            text = clean_text(text) if type(text) is str else as_text(clean_value(text, self._depth))
+            if type(text) is not str:
+                text = as_text(clean_value(text, self._depth))
+            elif not text.isascii() or "\0" in text:
+                text = clean_text(text)
             if "\r" in text:
                 text = text.replace("\r\n", "\n").replace("\r", "\n")
             text = text.strip()
@@ -60,23 +62,25 @@ class DocumentMaker:
                 parts[-1] = text
             elif not (parts and _opens(text, parts[-1])):
                 parts.append(text)
-        return parts
+        if parts or columns or not self._layout.spare_text_columns:
+            return parts
+        return self.text_parts(record, self._layout.spare_text_columns)
 
     def document(self, number: int, record: Record, parts: list[str]) -> Document | Skipped:
-        layout, depth, used = self._layout, self._depth, self._used
-        identifier = record.get(layout.id_column) if layout.id_column else ""
+        depth, used = self._depth, self._used
+        identifier = record.get(self._id_column) if self._id_column else ""
         if type(identifier) is not str:
             identifier = as_text(clean_value(identifier, depth))
         identifier = identifier.strip() if identifier.isprintable() else clean_text(identifier).strip()
         if len(identifier) > LONGEST_ID:
             return Skipped(number, f"its id is longer than {LONGEST_ID} characters", "malformed")
         text = "\n\n".join(parts) or None
-        tokens = record.get(layout.tokens_column) if layout.tokens_column else None
+        tokens = record.get(self._tokens_column) if self._tokens_column else None
         if tokens is not None and (tokens := _as_tokens(tokens)) is None:
             return Skipped(number, "its tokens are not a list of strings", "malformed", identifier or None)
         if text is None and tokens is None:
             return Skipped(number, "it has no text", "empty_text", identifier or None)
-        if len(text or tokens or ()) > self._limits.max_document_bytes:
+        if len(text or tokens or ()) > self._longest:
             raise too_long(self._limits, f"row {number}")
         try:
             start, end = self._period_of(record, number)

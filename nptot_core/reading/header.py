@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, time
+from itertools import compress, repeat
+from operator import ne
 from typing import Any
 
 from nptot_core.reading.documents import Skipped
@@ -22,6 +24,8 @@ GridRow = tuple[int, Cells]
 HEAD_ROWS = 150
 _LAST_HEADER_ROW = 100
 _FURTHER_HEADINGS = 3
+_WIDE = 300
+"""Tables with more columns are mostly empty cells, which are dropped at once."""
 _TOTALS = frozenset({"total", "totals", "grand total", "sum", "summe", "gesamt", "totale", "итого", "合计"})
 _FURNITURE_OPENINGS = frozenset("`#TtGgSsИи合")
 _DIGIT = re.compile(r"\d")
@@ -70,7 +74,9 @@ class _Head:
 
     def __init__(self, rows: list[GridRow]) -> None:
         self.cells = [cells for _, cells in rows]
-        self.filled = [{at for at, cell in enumerate(cells) if _filled(cell)} for cells in self.cells]
+        self.filled = [
+            {at for at, cell in enumerate(cells) if cell != "" and _filled(cell)} for cells in self.cells
+        ]
         self.typed = [
             {at for at in places if is_typed(cells[at])}
             for cells, places in zip(self.cells, self.filled, strict=True)
@@ -192,31 +198,40 @@ def describe_header(source: Source, header: Header, head: list[GridRow]) -> None
         source.notice("no_header", "No row looks like a header, so the columns are named column_1 and so on.")
 
 
-def grid_records(rows: Iterable[GridRow | Skipped], header: Header) -> Iterator[Row]:
-    names, width, further = header.names, len(header.names), header.further_rows
-    for row in rows:
-        if isinstance(row, Skipped):
-            if row.row >= header.first_data_row:
-                yield row
+def grid_records(rows: Iterable[GridRow], header: Header) -> Iterator[Row]:
+    names, width, first_row = header.names, len(header.names), header.first_data_row
+    headings = {cells[0] for cells in (header.cells, *header.further_rows) if cells and type(cells[0]) is str}
+    for number, cells in rows:
+        if number < first_row:
             continue
-        number, cells = row
-        if number < header.first_data_row or is_blank(cells):
-            continue
-        if cells == header.cells:
-            yield Skipped(number, "it repeats the header", "repeated_header")
-        elif further and cells in further:
-            yield Skipped(number, "it is a further row of headings", "repeated_header")
-        elif (
-            width > 1
-            and type(cells[0]) is str
-            and cells[0][:1] in _FURNITURE_OPENINGS
-            and _is_furniture(cells)
+        # The first cell shows most rows to be none of the odd ones.
+        first = cells[0] if len(cells) == width > 0 else None
+        if (
+            type(first) is not str
+            or not first[:1].isalnum()
+            or first[0] in _FURNITURE_OPENINGS
+            or first in headings
         ):
-            yield Skipped(number, "it is a total or a remark, not a document", "not_a_document")
-        elif len(cells) > width and not is_blank(cells[width:]):
-            reason = (
-                f"it has {len(cells)} cells where the header has {width}: quote cells that hold the delimiter"
-            )
-            yield Skipped(number, reason, "malformed")
-        else:
-            yield number, dict(zip(names, cells, strict=False))
+            if is_blank(cells):
+                continue
+            if skipped := _odd_row(number, cells, header):
+                yield skipped
+                continue
+        pairs = zip(names, cells)  # noqa: B905 (a keyword makes the call several times slower)
+        yield number, dict(pairs if width <= _WIDE else compress(pairs, map(ne, cells, repeat(""))))
+
+
+def _odd_row(number: int, cells: Cells, header: Header) -> Skipped | None:
+    width = len(header.names)
+    if cells == header.cells:
+        return Skipped(number, "it repeats the header", "repeated_header")
+    if cells in header.further_rows:
+        return Skipped(number, "it is a further row of headings", "repeated_header")
+    if width > 1 and type(cells[0]) is str and cells[0][:1] in _FURNITURE_OPENINGS and _is_furniture(cells):
+        return Skipped(number, "it is a total or a remark, not a document", "not_a_document")
+    if len(cells) > width and not is_blank(cells[width:]):
+        reason = (
+            f"it has {len(cells)} cells where the header has {width}: quote cells that hold the delimiter"
+        )
+        return Skipped(number, reason, "malformed")
+    return None

@@ -26,22 +26,28 @@ def content_id(document: Document, known: Container[str], copies: dict[str, int]
     return f"{digest}.{copies[digest]}"
 
 
-def _fingerprint(document: Document) -> int:
-    """Of the text and the date. Metadata is left out: a post that is fetched twice gains likes."""
-    body = document.text if document.tokens is None else "\0".join(document.tokens)
-    start = document.start
-    return xxh3_64_intdigest((body or "").encode(), int(start * 1000) % (1 << 64) if start == start else 0)
+def _mark(document: Document) -> int:
+    """Of the text and the date, within one process. A post that is fetched twice gains likes: no metadata."""
+    start, tokens = document.start, document.tokens
+    return hash(document.text if tokens is None else tuple(tokens)) ^ hash(start if start == start else None)
+
+
+def _longer_id(document: Document) -> str:
+    start, tokens = document.start, document.tokens
+    body = document.text or "" if tokens is None else "\0".join(tokens)
+    seed = int(start * 1000) % (1 << 64) if start == start else 0
+    return f"{document.id}~{xxh3_64_intdigest(body.encode(), seed) >> 16:012x}"
 
 
 def shared_ids(documents: Iterable[Document]) -> set[str]:
     """The ids that different documents have."""
     first: dict[str, int] = {}
-    marks = ((document.id, _fingerprint(document)) for document in documents if document.id)
+    marks = ((document.id, _mark(document)) for document in documents if document.id)
     return {name for name, mark in marks if first.setdefault(name, mark) != mark}
 
 
 class IdGiver:
-    """Keeps the ids of one pass apart. A second text under the id `7` becomes `7~` and its fingerprint.
+    """Keeps the ids of one pass apart. A second text under the id `7` becomes `7~` and a hash of it.
 
     An append passes its `shared` ids. Any of their texts may be the one that the corpus has under the
     plain id, so each gets the longer id, and the other form as its alias.
@@ -52,7 +58,7 @@ class IdGiver:
         self.example = ""
         self._shared = shared
         self._copies: dict[str, int] = {}
-        # An id's fingerprint and row in one integer, which takes a third of the memory of a pair.
+        # The hash and the row of each id in one integer, which takes a third of the memory of a pair.
         self._seen: dict[str, int] = {}
 
     def give(self, document: Document) -> Document | Skipped:
@@ -61,10 +67,10 @@ class IdGiver:
             document.id = content_id(document, seen, self._copies)
             seen[document.id] = document.row
             return document
-        mark = _fingerprint(document)
+        mark = _mark(document)
         earlier = seen.get(given)
         if earlier is not None or self._shared is not None:
-            longer = f"{given}~{mark >> 16:012x}"
+            longer = _longer_id(document)
             if given in (self._shared or ()) or (earlier is not None and earlier >> _ROW_BITS != mark):
                 document.id, document.alias, earlier = longer, given, seen.get(longer)
                 self.n_lengthened += earlier is None

@@ -121,6 +121,9 @@ class Cursor:
         self._expect(opening)
         while self.peek() != closing:
             yield
+            if self._buffer.startswith(", ", self._at):
+                self._at += 2
+                continue
             if self.peek() != closing:
                 self._expect(",")
         self._at += 1

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -30,9 +31,13 @@ class Sample:
     def cells(self, column: str) -> list[Any]:
         return [record.get(column) for record in self.records]
 
+    @cached_property
     def filled_columns(self) -> set[str]:
         return {
-            name for record in self.records for name, cell in record.items() if isinstance(cell, str) and cell
+            name
+            for record in self.records
+            for name, cell in record.items()
+            if cell is not None and not (isinstance(cell, str) and not cell)
         }
 
 

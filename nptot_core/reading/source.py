@@ -4,6 +4,7 @@ import io
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from typing import IO, Any, TypeVar
 
 from nptot_core.errors import InputError, Notice
@@ -90,9 +91,7 @@ class Text:
         """Lines with their ends, none longer than a document may be."""
         longest = self.limits.max_document_bytes
         with self.open() as stream:
-            number = 0
-            while line := stream.readline(longest + 3):
-                number += 1
+            for number, line in enumerate(iter(partial(stream.readline, longest + 3), ""), 1):
                 if len(line) > longest + 2:
                     raise too_long(self.limits, f"line {number}")
                 # Files that were joined end to end keep a byte-order mark at each seam.

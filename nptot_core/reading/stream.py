@@ -72,7 +72,7 @@ class Reading:
             raise InputError("there are no documents: send at least one row with a text")
         self._encoded_twice = not source.canonical and is_encoded_twice(sample.records)
         self._is_slack = {"ts", "type"} <= set(sample.columns)
-        self._judged = sample.filled_columns().union(earlier.columns if earlier else ())
+        self._judged = sample.filled_columns.union(earlier.columns if earlier else ())
         self.layout = Layout(**source.facts | {"columns": sample.columns})
         with self._showing_layout():
             chooser = ColumnChooser(source, sample, options, earlier)
@@ -183,8 +183,8 @@ class Reading:
             yield item, parts
 
     def __iter__(self) -> Iterator[Document | Skipped]:
-        layout, shared = self.layout, None
-        if self._appending and layout.id_column:
+        n_paragraphs, shared = self.layout.split_paragraphs, None
+        if self._appending and self.layout.id_column:
             shared = shared_ids(item for item, _ in self._rows(self._maker()) if isinstance(item, Document))
         ids, maker, n_documents = IdGiver(shared), self._maker(), 0
         self._skips.clear()
@@ -199,8 +199,8 @@ class Reading:
             if item.start == item.start:
                 starts.append(item.start)
                 dated_rows.append(item.row)
-            if layout.split_paragraphs:
-                yield from split_document(item, parts, layout.split_paragraphs)
+            if n_paragraphs:
+                yield from split_document(item, parts, n_paragraphs)
             else:
                 yield item
         if ids.n_lengthened:
@@ -261,34 +261,32 @@ class Reading:
     def _period_of(self, record: Record, row: int) -> Period:
         value = self._time_of(record)
         try:
-            period = self._period(value)
+            period = self._times.read(value)
         except UnreadableError as error:
-            problem = describe_unreadable(value, error)
-            if (coarser := self._coarser_period(record)) is None:
-                raise UnreadableError(problem) from None
-            detail = (
-                f"Some rows are dated less finely than the others. In {self._source.locate(row)}, {problem}."
-            )
-            self._source.notice("coarser_dates", detail)
-            period = coarser
-        self._n_placeholders += period is PLACEHOLDER
+            period = self._second_look(record, row, error)
+        if period is PLACEHOLDER:
+            self._n_placeholders += 1
         return period
 
-    def _coarser_period(self, record: Record) -> Period | None:
-        """Of a date in parts, without those that cannot be read: the year, if its month is odd."""
-        columns = self.layout.time_columns
+    def _second_look(self, record: Record, row: int, error: UnreadableError) -> Period:
+        value = self._time_of(record)
+        # The sample showed no such value, so the whole column must have its say.
+        if not self._surveyed and (isinstance(error, OrderError) or isinstance(simplify(value), float)):
+            self._survey_again(value)
+            return self._period_of(record, row)
+        problem, columns = describe_unreadable(value, error), self.layout.time_columns
+        # A date in parts can do without its smallest: the year stands, if the month is odd.
         for n_parts in range(len(columns) - 1, 0, -1):
             with suppress(UnreadableError):
-                return self._times.read(time_getter(columns[:n_parts])(record))
-        return None
+                period = self._times.read(time_getter(columns[:n_parts])(record))
+                detail = (
+                    f"Some rows are dated less finely than others. In {self._source.locate(row)}, {problem}."
+                )
+                self._source.notice("coarser_dates", detail)
+                return period
+        raise UnreadableError(problem)
 
-    def _period(self, value: Any) -> Period:
-        try:
-            return self._times.read(value)
-        except UnreadableError as error:
-            # The sample showed no such value, so the whole column must have its say.
-            if self._surveyed or not (isinstance(error, OrderError) or isinstance(simplify(value), float)):
-                raise
+    def _survey_again(self, value: Any) -> None:
         axis = self.layout.axis
         with self._showing_layout():
             self._survey_every_row()
@@ -298,7 +296,6 @@ class Reading:
                     f"the dates in {self.layout.time_column!r} change their form at {str(value)[:60]!r}: "
                     "correct them, or set date_order or time_format"
                 )
-        return self._times.read(value)
 
 
 @contextmanager

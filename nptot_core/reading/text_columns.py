@@ -97,6 +97,8 @@ def _role(name: ColumnName) -> tuple[Role, bool]:
 def _candidate(sample: Sample, column: str) -> _Candidate:
     name = parse_name(column)
     role, exact = _role(name)
+    if column not in sample.filled_columns:
+        return _Candidate(column, role, exact, [""] * len(sample.records), 0, 0, 0)
     cells = sample.cells(column)
     texts = [text_of(cell) if isinstance(cell, str | list) else "" for cell in cells]
     given = [text for text in texts if text and text.lower() not in ABSENT]

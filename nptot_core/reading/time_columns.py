@@ -234,7 +234,8 @@ def choose_time_columns(
     """
     records = sample.records[:: max(1, len(sample.records) // _ROWS_MEASURED)]
     columns = [column for column in sample.columns if column not in taken]
-    found = [candidate for column in columns if (candidate := _candidate(records, [column], given))]
+    filled = (column for column in columns if column in sample.filled_columns)
+    found = [candidate for column in filled if (candidate := _candidate(records, [column], given))]
     if not found:
         return _named_but_unread(sample, columns, given), None
     if all(candidate.rank == _WRONG for candidate in found):

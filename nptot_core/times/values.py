@@ -48,6 +48,7 @@ PLACEHOLDER_TEXT = re.compile(r"9999\D|0001-01-01|\d\d?[-./]\d\d?[-./]9999|0?1[.
 _WRAPPED_EPOCH = re.compile(r"/Date\((-?\d{1,14})(?:[-+]\d{4})?\)/")
 _EPOCH = datetime(1970, 1, 1)
 _REMEMBERED = 1 << 16
+_EARLIEST, _LATEST = float(FIRST_SECOND + DAY), float(LAST_SECOND)
 
 
 class OrderError(UnreadableError):
@@ -105,9 +106,9 @@ class TimeReader:
                 return self._read(value)
             if moment.tzinfo is None:
                 moment = moment.replace(tzinfo=self._zone)
-            start = moment.timestamp() // 1
-            if FIRST_SECOND + DAY <= start < LAST_SECOND:
-                return start, start + 1
+            start = moment.timestamp() // 1.0
+            if _EARLIEST <= start < _LATEST:
+                return start, start + 1.0
         if kind is str and self._plain_timestamps and (match := _SECONDS.search(value)):
             return self._read_timestamp(value, match)
         if self._counts_seconds and (
@@ -198,7 +199,7 @@ class TimeReader:
 
     def _place(self, start: int, end: int, zone: int | str | None) -> Period:
         """From seconds on a wall clock to seconds in UTC."""
-        if not FIRST_SECOND + DAY <= start < LAST_SECOND:
+        if not _EARLIEST <= start < _LATEST:
             raise UnreadableError("it is outside the years 1 to 9998")
         if isinstance(zone, str):
             zone = self._named_offset(zone, start)

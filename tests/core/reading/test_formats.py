@@ -124,6 +124,11 @@ def test_a_broken_json_line_costs_only_itself(read):
     assert_whole(read('{"id": "a", "te\n' + LINES + "7\n"), [(1, "malformed"), (6, "malformed")])
 
 
+def test_an_id_of_many_digits_is_not_rounded(read):
+    ids = [7, 10**21 + 1, 10**21 + 2]
+    assert read("\n".join(json.dumps({"id": n, "text": "a b c"}) for n in ids)).ids == list(map(str, ids))
+
+
 def test_values_that_a_database_refuses_are_cleaned(read):
     result = read('[{"text": "cut \\ud83d off\\u0000here", "n": NaN, "k\\u0000": [Infinity, "\\udc00"]}]')
     assert result.texts == ["cut \ufffd off here"]
