@@ -15,10 +15,11 @@ from nptot_core.reading.options import Limits
 from nptot_core.reading.source import Blob, Row, Source, Text, too_long
 from nptot_core.times.column import Survey
 
+_COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
 TEXT_SUFFIXES = frozenset({".txt", ".text", ".md", ".markdown", ".rst", ".html", ".htm", ""})
 TABLE_SUFFIXES = frozenset(
     {".csv", ".tsv", ".tab", ".json", ".jsonl", ".ndjson", ".xlsx", ".xls", ".xlsb", ".ods", ".parquet"}
-    | {".ris", ".nbib", ".mbox", ".rss", ".atom", ".gz", ".bz2", ".xz", ".zst"}
+    | {".ris", ".nbib", ".mbox", ".rss", ".atom", *_COMPRESSED}
 )
 _UTF8_FLAG = 0x800
 
@@ -64,8 +65,16 @@ def is_clutter(name: str) -> bool:
     return name.endswith(("/", "Thumbs.db", "desktop.ini")) or any(hidden)
 
 
+def is_compressed(name: str) -> bool:
+    return name.lower().endswith(_COMPRESSED)
+
+
 def suffix(name: str) -> str:
-    ending = PurePosixPath(name).suffix.lower()
+    """That of what a compressed file holds, where its name tells."""
+    path = PurePosixPath(name)
+    ending = path.suffix.lower()
+    if ending in _COMPRESSED and (inner := suffix(path.stem[-20:])) in TEXT_SUFFIXES - {""}:
+        return inner
     # The end of "Speech of 4.3.1933" is not a file type.
     return ending if re.fullmatch(r"\.[a-z][a-z0-9]{0,7}", ending) else ""
 
@@ -84,7 +93,7 @@ def _date_in(name: str, patterns: list[re.Pattern[str]]) -> str | None:
     return None
 
 
-def _dates_in(names: list[str]) -> list[str | None]:
+def dates_in(names: list[str]) -> list[str | None]:
     patterns = list(_DATES_IN_NAMES)
     # Beside 1990_14, the 03 of 1990_03 is a serial number and not March.
     if any(map(_YEAR_AND_NUMBER.search, names)):
@@ -104,7 +113,7 @@ class TextFilesSource(Source):
         self.canonical = True
         self._members, self._limits = members, limits
         texts = [member for member in members if suffix(member.name) in TEXT_SUFFIXES]
-        self._dates = dict(zip(texts, _dates_in([member.name for member in texts]), strict=True))
+        self._dates = dict(zip(texts, dates_in([member.name for member in texts]), strict=True))
         self._encodings = dict.fromkeys(texts, encoding)
         self._position = 0
 

@@ -26,11 +26,16 @@ _SENDER = re.compile(r"<[ @+]?(?P<nick>[^<>\s]{1,40})> |(?P<name>[^:\n]{1,60}?) 
 _DOTTED_CLOCK = re.compile(r"^(\d\d?)\.(\d\d)(?:\.(\d\d))?")
 # WhatsApp's own words: on iOS they follow a direction mark, and on Android they stand in angle brackets.
 _NOT_WRITTEN = re.compile(r"\u200e[^\u200e]*|<[^<>]*>|This message was deleted|You deleted this message")
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _CELLS = re.compile(r"[\t,;|]")
 _LINES_SEEN = 400
 _LONGEST_PREAMBLE = 5
 
 Shape = tuple[str, bool]
+
+
+def _opening_of(line: str) -> re.Match[str] | None:
+    return _OPENING.match(_COLOUR.sub("", line).replace("\u00a0", " "))
 
 
 def _shape(opening: re.Match[str]) -> Shape:
@@ -47,14 +52,14 @@ def _stamp(opening: re.Match[str]) -> str:
 def chat_source(text: Text, head: str) -> Source | None:
     lines = [line for line in re.split(r"[\r\n]+", head, maxsplit=_LINES_SEEN)[:_LINES_SEEN] if line.strip()]
     for line in lines[: _LONGEST_PREAMBLE + 1]:
-        if _OPENING.match(line):
+        if _opening_of(line):
             break
         # A table whose cells hold chats has a header, or a quote mark, above the first of them.
         if '"' in line or any(map(is_familiar, _CELLS.split(line)[:100])):
             return None
     else:
         return None
-    openings = [opening for line in lines if (opening := _OPENING.match(line))]
+    openings = [opening for line in lines if (opening := _opening_of(line))]
     shape = Counter(map(_shape, openings)).most_common(1)[0][0]
     openings = [opening for opening in openings if _shape(opening) == shape]
     entries = [opening.string[opening.end() :] for opening in openings]
@@ -75,7 +80,7 @@ class ChatSource(TextSource):
         self._shape, self._has_senders = shape, has_senders
 
     def _opening(self, line: str) -> re.Match[str] | None:
-        opening = _OPENING.match(line)
+        opening = _opening_of(line)
         return opening if opening and _shape(opening) == self._shape else None
 
     def rows(self) -> Iterator[Row]:
@@ -84,10 +89,10 @@ class ChatSource(TextSource):
                 yield Skipped(number, "it comes before the first dated line", "not_a_document")
                 continue
             record = {"date": _stamp(opening)}
-            message = "\n".join(lines)[opening.end() :]
+            first = opening.string[opening.end() :]
+            sender = _SENDER.match(first) if self._has_senders else None
+            message = "\n".join([first[sender.end() :] if sender else first, *lines[1:]]).strip()
             if self._has_senders:
-                sender = _SENDER.match(lines[0], opening.end())
-                message = "\n".join(lines)[sender.end() :].strip() if sender else ""
                 if sender is None or _NOT_WRITTEN.fullmatch(message):
                     yield Skipped(number, "it is a notice or an attachment, not a message", "not_a_document")
                     continue

@@ -7,7 +7,8 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import compress, islice
 
-from nptot_core.errors import LimitError
+from nptot_core.errors import InputError, LimitError
+from nptot_core.reading.encodings import is_damaged
 from nptot_core.reading.header import (
     HEAD_ROWS,
     Cells,
@@ -90,6 +91,10 @@ class DelimitedSource(TextSource):
             del head[0]
         self._header = header = find_header(head, text.limits)
         body = [cells for number, cells in head if number >= header.first_data_row]
+        if is_damaged(list(header.cells)) and body and all(len(cells) != len(header.cells) for cells in body):
+            raise InputError(
+                f"a damaged byte has joined two cells of the header, row {header.row}: correct it"
+            )
         if header.row is None and body:
             self._header = replace(header, names=header.names[: _usual_width(body)])
         describe_header(self, self._header, head)

@@ -42,7 +42,7 @@ def is_feed(head: str) -> bool:
 
 
 class FeedSource(TextSource):
-    """Read into memory."""
+    streams = False
 
     def __init__(self, text: Text) -> None:
         import feedparser

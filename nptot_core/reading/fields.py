@@ -103,9 +103,11 @@ class DocumentMaker:
                     suspect = suspect or "\ufffd" in cell
                 if len(cell) > _LONG_CELL and name not in self._judged:
                     self._judge(name, cell)
+            if not name.isprintable():
+                name, suspect = clean_text(name), True
             if cell is not None and cell != "":
-                metadata[name if name.isprintable() else clean_text(name)] = cell
-        if suspect and is_damaged(record):
+                metadata[name] = cell
+        if suspect and is_damaged([*record, record]):
             self.damaged_rows.append(number)
         return Document(identifier, start, end, text, tokens, metadata, None, number, vector)
 

@@ -7,13 +7,14 @@ from functools import partial
 from pathlib import Path
 from typing import IO
 
-from nptot_core.errors import InputError, LimitError
+from nptot_core.errors import InputError
 from nptot_core.reading.archives import (
     TABLE_SUFFIXES,
     TEXT_SUFFIXES,
     Member,
     TextFilesSource,
     is_clutter,
+    is_compressed,
     member_name,
     suffix,
 )
@@ -145,14 +146,13 @@ class Opener:
         if not texts and not tables:
             raise InputError("the zip holds no text file or table: it needs .txt, .csv, .json or .xlsx files")
         if len(writings) > len(tables) or not tables:
+            for member in (member for member in texts if is_compressed(member.name)):
+                if found := self._unpacker.decompressed(member.blob, member.blob.head(512)):
+                    member.blob = found[1]
             return TextFilesSource(members, self._options.encoding, self._limits)
-        if len(tables) == 1:
-            source = self._source(tables[0].blob)
-        else:
-            parts = {Part(member.name, partial(self._source, member.blob)): member for member in tables}
-            source = PartsSource(chosen := _documents_among(list(parts)))
-            tables = [parts[part] for part in chosen]
-        read = set(tables)
+        parts = {Part(member.name, partial(self._source, member.blob)): member for member in tables}
+        source = PartsSource(chosen := _documents_among(list(parts)))
+        read = {parts[part] for part in chosen}
         if others := [member for member in members if member not in read]:
             example = max(others, key=lambda member: (_is_table(member), member.size))
             detail = f"{len(others)} file(s) in the zip, such as {example.name!r}, were not read."
@@ -163,8 +163,6 @@ class Opener:
         """Databases, chat programs and mailing lists name their exports .txt too."""
         try:
             source = self._source(blob)
-        except LimitError:
-            raise
         except InputError:
             return False
         headed = sum(map(is_familiar, source.facts.get("columns", ()))) >= 2

@@ -3,9 +3,11 @@
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import IO, Any
 
-from nptot_core.errors import InputError
+from nptot_core.errors import InputError, LimitError
+from nptot_core.reading.encodings import DAMAGE
 from nptot_core.reading.options import MIB, Limits
 from nptot_core.reading.source import too_long
 
@@ -14,8 +16,14 @@ decode_at = json.JSONDecoder(strict=False).raw_decode
 
 # Between values: white space, and the comments and code fences of a file that was typed or pasted.
 _GAP = re.compile(r"(?:[\s\ufeff\x1e\x1a]+|(?://|#|```)[^\r\n]*[\r\n]|```|/\*.*?\*/)*+", re.DOTALL)
+_COMMA = re.compile(",")
 _LONGEST_LITERAL = 16
 _LONGEST_COMMENT = 2000
+_MOST_DAMAGED = 100
+_SYNTAX = (*'"{}[],:1', "", *"aeflnrstu")
+
+DAMAGED = object()
+"""In place of an item of an array that a damaged byte has made invalid."""
 
 
 def after_gap(text: str) -> str:
@@ -30,6 +38,7 @@ class Cursor:
         self._buffer = ""
         self._at = 0
         self._ended = False
+        self._n_damaged = 0
         self._lines_passed = 0
         self._characters_passed = 0
 
@@ -104,6 +113,33 @@ class Cursor:
                 self._at = end
                 return value
 
+    def item(self) -> Any:
+        """The next value of an array, or DAMAGED."""
+        try:
+            return self.value()
+        except LimitError:
+            raise
+        except InputError:
+            self._read_more()
+            self._n_damaged += 1
+            if self._n_damaged > _MOST_DAMAGED or (end := self._end_of_damaged()) is None:
+                raise
+        self._at = end
+        return DAMAGED
+
+    def _end_of_damaged(self) -> int | None:
+        """Where the next value would end, if its first damaged byte were the right piece of syntax."""
+        if damage := DAMAGE.search(self._buffer, self._at):
+            before, after = self._buffer[self._at : damage.start()], self._buffer[damage.end() :]
+            for character in _SYNTAX:
+                mended = (before + character + after).lstrip()
+                with suppress(ValueError, RecursionError):
+                    rest = mended[decode_at(mended)[1] :]
+                    # What follows is the end of the array, or another item of the same kind.
+                    if len(rest) <= len(after) and re.match(rf"\s*(?:\]|,\s*{re.escape(mended[0])})", rest):
+                        return len(self._buffer) - len(rest)
+        return None
+
     def items(self) -> Iterator[None]:
         """Stop before each item of an array. The caller reads the item."""
         return self._members("[", "]")
@@ -124,6 +160,9 @@ class Cursor:
             if self._buffer.startswith(", ", self._at):
                 self._at += 2
                 continue
-            if self.peek() != closing:
+            if DAMAGE.match(self.peek()) and closing == "]":
+                self._at += 1
+                self.skip(_COMMA)
+            elif self.peek() != closing:
                 self._expect(",")
         self._at += 1

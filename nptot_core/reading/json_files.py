@@ -3,11 +3,12 @@
 import json
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import chain, islice
 from typing import Any
 
 from nptot_core.errors import InputError
+from nptot_core.reading.encodings import DAMAGE
 from nptot_core.reading.header import (
     HEAD_ROWS,
     GridRow,
@@ -40,6 +41,7 @@ _BETWEEN_VALUES = re.compile(rf"[;,]|{_ASSIGNMENT}")
 _OPENING = re.compile(
     rf"""\s*(?:{_ASSIGNMENT})?\x1e?(?:\{{\s*(?:["'}}]|\w+\s*:|/[/*]|$)|\[\s*(?:[\[{{\]"]|null|/[/*]|$))"""
 )
+_DAMAGED_OPENING = re.compile(rf'[\[{{\s]*{DAMAGE.pattern}[{{\s]*"?\w+"\s*:')
 _RECORDS_OUTLINED = 20
 
 
@@ -50,7 +52,7 @@ def json_source(text: Text, head: str) -> Source | None:
     objects = [line for line in map(str.lstrip, lines) if line[:1] == "{" and line[-1:] == "}"]
     opens = _OPENING.match(head)
     if not opens and len(objects) <= max(1, len(lines) / 2):
-        return None
+        return JsonSource(text) if _DAMAGED_OPENING.match(head) else None
     if len(lines) < 2 or not objects or (opens and (head[0] != "{" or _goes_on(lines[0]))):
         return JsonSource(text)
     try:
@@ -96,7 +98,8 @@ class JsonSource(TextSource):
         self.facts["records_path"] = clean_text(path) or None
 
     def _find_inner_list(self) -> str | None:
-        with self._cursor() as cursor:
+        # Whatever is wrong with a record is reported when it is read.
+        with self._cursor() as cursor, suppress(InputError):
             for key in self._path:
                 for field in cursor.fields():
                     if field == key:
@@ -181,7 +184,7 @@ class JsonSource(TextSource):
                 if self._inner and cursor.peek() == "{":
                     yield from self._inner_records(cursor)
                 else:
-                    yield cursor.value()
+                    yield cursor.item()
         elif self._grouped and cursor.peek() == "{":
             for key in cursor.fields():
                 if cursor.peek() != "[":
@@ -200,7 +203,7 @@ class JsonSource(TextSource):
         for key in cursor.fields():
             if key == self._inner and cursor.peek() == "[":
                 for _ in cursor.items():
-                    record = cursor.value()
+                    record = cursor.item()
                     yield {"group": group} | record if isinstance(record, dict) else record
             elif isinstance(value := outline_of(cursor, 1), str | int):
                 group[key] = value

@@ -6,7 +6,7 @@ from typing import Any
 
 from nptot_core.errors import LimitError
 from nptot_core.reading.header import is_typed
-from nptot_core.reading.json_cursor import Cursor
+from nptot_core.reading.json_cursor import DAMAGED, Cursor
 from nptot_core.reading.names import BODY, CREATED, DATE, PUBLISHED, SUMMARY, TITLE, is_familiar, parse_name
 
 Path = tuple[str, ...]
@@ -36,11 +36,11 @@ def outline_of(cursor: Cursor, depth: int) -> Any:
         array = _Array()
         for _ in cursor.items():
             try:
-                item = cursor.value()
+                item = cursor.item()
             except LimitError:
                 # Too long for a document, but it may be a chat that holds many.
                 item = outline_of(cursor, depth + 1)
-            array.first = item if array.first is None else array.first
+            array.first = item if array.first is None or array.first is DAMAGED else array.first
             array.length += 1
         array.size = cursor.offset - start
         return array

@@ -18,11 +18,11 @@ from nptot_core.reading.options import MIB, Limits
 from nptot_core.reading.source import Blob, Record, Row, Source
 
 ENVELOPE = re.compile(
-    rb"From [^\r\n]{0,200}?(\w{3} \w{3} +\d\d? \d\d?:\d\d[^\r\n]{0,20} \d{4})[^\r\n]{0,8}\r?\n"
+    rb"From [^\r\n]{0,200}?(\w{3} \w{3} +\d\d? \d\d?:\d\d[^\r\n]{0,20} \d{4})[^\r\n]{0,99}[\r\n]"
 )
 _ESCAPED_FROM = re.compile(rb"^>(>*From )", re.MULTILINE)
 # Quoted lines, with the line that introduces them.
-_QUOTED = re.compile(r"(?:^[^\n>]*\d[^\n]*:[^\S\n]*\n\n?)?(?:^>[^\n]*\n?)+", re.MULTILINE)
+_QUOTED = re.compile(r"(?:^[^\n>\d]{0,200}\d.{0,300}: *\n\n?)?(?:^>[^\n]*\n?)+", re.MULTILINE)
 _FIELDS = {"message-id": "id", "subject": "subject", "from": "sender", "to": "to", "list-id": "list"}
 
 
@@ -44,7 +44,10 @@ class MailSource(Source):
     def _messages(self) -> Iterator[tuple[int, bytes]]:
         message, first_line = bytearray(), 0
         with self._blob.open() as stream:
-            for number, line in enumerate(iter(lambda: stream.readline(MIB), b""), 1):
+            # Latin-1 keeps every byte, and the wrapper knows every kind of line end.
+            lines = io.TextIOWrapper(stream, "latin-1")
+            for number, spelt in enumerate(iter(lambda: lines.readline(MIB), ""), 1):
+                line = spelt.encode("latin-1")
                 line = line if first_line else line.removeprefix(b"\xef\xbb\xbf")
                 if ENVELOPE.match(line):
                     if first_line:

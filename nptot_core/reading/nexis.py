@@ -9,11 +9,10 @@ from nptot_core.reading.source import Record, Row, Source, Text, TextSource
 from nptot_core.times.column import Survey
 
 _DIVIDER = re.compile(
-    r"[^\S\r\n]*(?:(?:FOCUS - )?\d+ \w{2,3} \d+ DO[CK]UMENT\w*|Do[ck]ument \d+ \w{2,3} \d+|(End of Document))"
-    r"[^\S\r\n]*\r?$",
-    re.MULTILINE,
+    r"\s*(?:(?:FOCUS - )?\d+ \w{2,3} \d+ DO[CK]UMENT\w*|Do[ck]ument \d+ \w{2,3} \d+|(End of Document))"
+    r"\s*$"
 )
-_LENGTH = re.compile(r"^(?:LENGTH|Length|LÄNGE|LONGUEUR|LENGTE):\s+\d", re.MULTILINE)
+_LENGTH = re.compile(r"(?<![^\r\n])(?:LENGTH|Length|LÄNGE|LONGUEUR|LENGTE):\s+\d")
 _FIELD = re.compile(r"([^\W\d_][\w-]{2,25}(?: [A-Z]{2,12})?):\s+(.*)", re.DOTALL)
 # Named, because the speakers of a transcript and the place that opens a report are written in the same way.
 _OPENING_FIELDS = {
@@ -37,9 +36,8 @@ def nexis_source(text: Text, head: str) -> Source | None:
     if not _LENGTH.search(head):
         return None
     lines = head.splitlines()
-    first = next((at for at, line in enumerate(lines) if _DIVIDER.match(line)), None)
     # Above the first article of a table of them stands a header, and then a quote mark.
-    if first is None or any(re.search(r'[\t,;|]"', line) for line in lines[:2]):
+    if not any(map(_DIVIDER.match, lines)) or any(re.search(r'[\t,;|]"', line) for line in lines[:2]):
         return None
     return NexisSource(text)
 
@@ -79,6 +77,7 @@ def _article(blocks: list[list[str]], numbered: bool) -> Record:
         record = {"date": dates[at], "source": " ".join(above[len(headline) :])}
         blocks = blocks[at + 1 :]
     body: list[str] = []
+    notes: list[str] = []
     begun = ended = False
     for block in blocks:
         text = _unwrapped(block)
@@ -91,10 +90,10 @@ def _article(blocks: list[list[str]], numbered: bool) -> Record:
             record[f"nexis_{tag}" if tag in record else tag] = field[2]
             ended = ended or tag != "url"
         elif ended or (block[0].startswith(_CENTRED) and not (body or begun)):
-            record["notes"] = f"{record.get('notes', '')} {text}".strip()
+            notes.append(text)
         elif text not in ("Body", "Classification") and not text.startswith("Copyright "):
             body.append(text)
-    return record | {"headline": " ".join(headline), "body": "\n\n".join(body)}
+    return record | {"headline": " ".join(headline), "body": "\n\n".join(body), "notes": " ".join(notes)}
 
 
 def _unwrapped(block: list[str]) -> str:

@@ -8,11 +8,12 @@ from functools import cached_property
 from itertools import islice
 
 from nptot_core.errors import InputError
+from nptot_core.reading.archives import dates_in
 from nptot_core.reading.documents import Skipped
 from nptot_core.reading.header import is_typed
 from nptot_core.reading.names import BODY, fold_name, parse_name
 from nptot_core.reading.prose import LEAST_WORDS, measure, text_of
-from nptot_core.reading.source import Record, Row, Source
+from nptot_core.reading.source import PART_DATE, Record, Row, Source
 
 _ROWS_WEIGHED = 30
 _PARTS_WEIGHED = 20
@@ -24,11 +25,15 @@ class Part:
     name: str
     open: Callable[[], Source]
     n_rows: int | None = None
+    _kept: Source | None = None
 
     @contextmanager
-    def opened(self) -> Iterator[Source]:
+    def opened(self, source: Source | None = None) -> Iterator[Source]:
+        """Errors name the part."""
         try:
-            yield self.open()
+            source = source or self._kept or self.open()
+            self._kept = source if source.streams else None
+            yield source
         except InputError as error:
             raise type(error)(f"{self.name!r}: {error}") from None
 
@@ -72,6 +77,8 @@ class Group:
 
 def group_parts(parts: list[Part]) -> list[Group]:
     """The group with the most dated text comes first."""
+    if len(parts) == 1:
+        return [Group(set(), False, parts)]
     groups: list[Group] = []
     widths: dict[int, Group] = {}
     for part in parts:
@@ -102,6 +109,8 @@ class PartsSource(Source):
         with parts[0].opened() as first:
             super().__init__(**first.facts)
         self.canonical, self.text_columns = first.canonical, first.text_columns
+        self._first = self._reading = first
+        self._dates: list[str | None] = []
         self._rows_before = [0]
         self._position = 0
 
@@ -110,7 +119,8 @@ class PartsSource(Source):
         for position, part in enumerate(self._parts):
             self._position = position
             self._rows_before[position : position + 1] = [passed]
-            with part.opened() as source:
+            with part.opened(None if position else self._first) as source:
+                self._reading = source
                 names, last = self._our_names(source), 0
                 for row in source.rows():
                     if isinstance(row, Skipped):
@@ -120,9 +130,13 @@ class PartsSource(Source):
                         last, record = row
                         if names:
                             record = {names.get(name, name): cell for name, cell in record.items()}
-                        yield passed + last, record
+                        yield (
+                            passed + last,
+                            record | {PART_DATE: self._dates[position]} if self._dates else record,
+                        )
             passed += last
             self.notices = source.notices | self.notices
+            self.name = self.name or source.name
 
     def _our_names(self, part: Source) -> dict[str, str]:
         """The first part's spelling of each heading that this part spells otherwise or lacks."""
@@ -134,10 +148,18 @@ class PartsSource(Source):
         spellings = {fold_name(name): name for name in ours if name not in theirs}
         return {name: spellings[fold_name(name)] for name in theirs if fold_name(name) in spellings}
 
+    def date_by_parts(self, least: int) -> bool:
+        dates = dates_in([part.name for part in self._parts])
+        if None not in dates and len(set(dates)) >= least:
+            self._dates = dates
+        return bool(self._dates)
+
     def locate(self, row: int) -> str:
+        if len(self._parts) == 1:
+            return self._first.locate(row)
         position = max(0, bisect_left(self._rows_before, row) - 1)
         return f"row {row - self._rows_before[position]} of {self._parts[position].name!r}"
 
     @property
     def fraction(self) -> float:
-        return self._position / len(self._parts)
+        return (self._position + self._reading.fraction * (len(self._parts) == 1)) / len(self._parts)

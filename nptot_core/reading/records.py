@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from nptot_core.reading.documents import Skipped
+from nptot_core.reading.json_cursor import DAMAGED
 from nptot_core.reading.options import Limits
 from nptot_core.reading.source import Record, Row, Source
 
@@ -25,6 +26,8 @@ def as_row(value: Any, row: int, limits: Limits) -> Row:
     if type(value) is not dict:
         if isinstance(value, str):
             return row, {"text": value}
+        if value is DAMAGED:
+            return Skipped(row, "a damaged byte has broken its JSON", "malformed")
         return Skipped(row, f"it is {_kind(value)}, not an object with a text", "malformed")
     for cell in value.values():
         if type(cell) is dict:

@@ -16,9 +16,14 @@ Record = dict[str, Any]
 Row = tuple[int, Record] | Skipped
 Opening = TypeVar("Opening")
 
+PART_DATE = "part_date"
+
 
 class Source:
     """The records of one file. Nested objects are flattened to dotted names."""
+
+    streams = False
+    """It holds none of its rows, and so is cheap to keep."""
 
     def __init__(self, **facts: Any) -> None:
         self.facts = facts
@@ -37,6 +42,10 @@ class Source:
     def fraction(self) -> float:
         """How far the latest pass over the rows has come."""
         return 0.0
+
+    def date_by_parts(self, least: int) -> bool:
+        """Give each row the date in its sheet's or file's name as PART_DATE, if `least` of them differ."""
+        return False
 
     def locate(self, row: int) -> str:
         """A row's place, as its file's owner would look for it."""
@@ -119,6 +128,8 @@ class Text:
 
 
 class TextSource(Source):
+    streams = True
+
     def __init__(self, text: Text, **facts: Any) -> None:
         super().__init__(encoding=text.encoding, **facts)
         self.text = text

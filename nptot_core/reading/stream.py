@@ -22,8 +22,8 @@ from nptot_core.reading.names import listing
 from nptot_core.reading.options import Layout, LayoutError, Limits, ReadOptions
 from nptot_core.reading.records import RecordSource, clean_text, too_deep
 from nptot_core.reading.regroup import split_document
-from nptot_core.reading.sample import take_sample
-from nptot_core.reading.source import Record, Source
+from nptot_core.reading.sample import Sample, take_sample
+from nptot_core.reading.source import PART_DATE, Record, Source
 from nptot_core.reading.time_columns import expects_dates, time_getter
 from nptot_core.reading.vectors import VECTOR
 from nptot_core.times.axis import DAY, format_time
@@ -65,19 +65,16 @@ class Reading:
         # A corpus that holds this field as metadata goes on doing so, or its rows would seem to change.
         self._reads_vectors = not (earlier and VECTOR in earlier.columns and not earlier.vector_column)
         self._options = options
-        sample = take_sample(source.rows(), source.facts.get("columns", []), limits)
-        if not sample.records:
-            if skipped := sample.first_skipped:
-                raise InputError(f"no row can be read: row {skipped.row} fails because {skipped.reason}")
-            raise InputError("there are no documents: send at least one row with a text")
+        if earlier and earlier.time_column == PART_DATE:
+            source.date_by_parts(least=1)
+        sample = self._lay_out(earlier)
+        if not (self.layout.time_columns or earlier or options.time_column) and source.date_by_parts(least=2):
+            sample = self._lay_out(earlier)
+            source.notice("dated_by_part", "No column holds dates, so rows are dated by their sheet or file.")
         self._encoded_twice = not source.canonical and is_encoded_twice(sample.records)
         self._is_slack = {"ts", "type"} <= set(sample.columns)
         self._judged = sample.filled_columns.union(earlier.columns if earlier else ())
-        self.layout = Layout(**source.facts | {"columns": sample.columns})
         with self._showing_layout():
-            chooser = ColumnChooser(source, sample, options, earlier)
-            self.layout = chooser.layout(self._given_axis)
-            self._unread = chooser.unread
             self._time_of = time_getter(self.layout.time_columns)
             survey = Survey(map(self._time_of, sample.records))
             self._surveyed = sample.complete or not self.layout.time_columns
@@ -91,6 +88,20 @@ class Reading:
             source.notice(
                 "no_time_column", "No column holds dates, so every document is undated: set time_column."
             )
+
+    def _lay_out(self, earlier: Layout | None) -> Sample:
+        source = self._source
+        sample = take_sample(source.rows(), source.facts.get("columns", []), self._limits)
+        if not sample.records:
+            if skipped := sample.first_skipped:
+                place = source.locate(skipped.row)
+                raise InputError(f"no row can be read: {place} fails because {clean_text(skipped.reason)}")
+            raise InputError("there are no documents: send at least one row with a text")
+        self.layout = Layout(**source.facts | {"columns": sample.columns})
+        with self._showing_layout():
+            chooser = ColumnChooser(source, sample, self._options, earlier)
+            self.layout, self._unread = chooser.layout(self._given_axis), chooser.unread
+        return sample
 
     def __enter__(self) -> Self:
         return self

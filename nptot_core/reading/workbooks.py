@@ -12,7 +12,7 @@ from nptot_core.errors import InputError
 from nptot_core.reading.header import HEAD_ROWS, GridRow, describe_header, find_header, grid_records, is_blank
 from nptot_core.reading.names import listing
 from nptot_core.reading.options import MIB, Limits
-from nptot_core.reading.parts import Group, Part, PartsSource, group_parts
+from nptot_core.reading.parts import Part, PartsSource, group_parts
 from nptot_core.reading.source import Row, Source
 
 _CELL_COLUMN = re.compile(rb'<(?:\w+:)?c r="([A-Z]{1,3})\d+"[^>]*(?<!/)>')
@@ -57,8 +57,8 @@ def workbook_source(path: Path, kind: str, wanted: str | None, limits: Limits) -
     """The sheet that is wanted, or the visible sheets with like columns that hold the most dated text."""
     names, sheets = _load_sheets(path, wanted)
     parts = [Part(sheet.name, partial(SheetSource, sheet, limits), sheet.height) for sheet in sheets]
-    best, *others = group_parts(parts) if len(parts) > 1 else [Group(set(), True, parts)]
-    source = PartsSource(best.parts) if len(best.parts) > 1 else best.parts[0].open()
+    best, *others = group_parts(parts)
+    source = PartsSource(best.parts)
     read = [part.name for part in best.parts]
     source.facts |= {"format": kind, "sheets": names, "sheet": ", ".join(read)}
     if unread := [part.name for group in others if group.weight for part in group.parts]:

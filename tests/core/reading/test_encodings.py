@@ -69,3 +69,25 @@ def test_utf8_that_was_encoded_twice_is_repaired(read, monkeypatch, mistaken_for
 @pytest.mark.parametrize("texts", [["sold by NESTLÉ® alone"], ["we saw Ã© in print", SENTENCES["french"]]])
 def test_sound_text_is_not_repaired(read, texts):
     assert read([{"text": text} for text in texts]).texts == texts
+
+
+@pytest.mark.parametrize("writer", WRITERS)
+def test_no_byte_of_a_row_costs_another_row_or_goes_unreported(read, writer):
+    texts = [f"l'été, {n} fois répété" for n in range(6)]
+    texts = [text.replace(",", "") for text in texts] if writer == "csv" else texts
+    content = WRITERS[writer](texts).encode()
+    first, last = (content.index(text.encode()) for text in texts[2:4])
+    for at in range(first, last):
+        result = read(content[:at] + b"\xff" + content[at + 1 :])
+        assert result.texts[:2] + result.texts[-2:] == texts[:2] + texts[-2:]
+        assert result.texts == texts or result.warnings or result.skipped
+        assert result.warnings or result.skipped or len(set(result.times)) == 1
+
+
+@pytest.mark.parametrize(
+    ("writer", "at", "cause"), [("csv", 4, "cells of the header"), ("array", 0, "invalid at line 1")]
+)
+def test_damage_to_what_all_rows_depend_on_is_refused(read, writer, at, cause):
+    content = WRITERS[writer]([SENTENCES["french"]] * 3).encode()
+    with pytest.raises(InputError, match=cause):
+        read(content[:at] + b"\xff" + content[at + 1 :])

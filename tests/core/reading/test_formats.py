@@ -319,6 +319,23 @@ def test_a_row_of_a_later_sheet_is_named_by_its_sheet(read):
     assert result.reasons[0].startswith("row 3 of 'Y2'")
 
 
+def test_sheets_without_a_date_column_are_dated_by_their_names(read):
+    sheets = {f"Year {2020 + n}": [["text"], [text]] for n, text in enumerate(TEXTS)}
+    first = read(workbook(**dict(list(sheets.items())[:2])))
+    assert (first.times, first.warnings) == (
+        ["2020-01-01T00:00:00Z", "2021-01-01T00:00:00Z"],
+        {"dated_by_part"},
+    )
+    assert read(workbook(**sheets), layout=first.layout).ids[:2] == first.ids
+    assert read(workbook(**sheets), layout=first.layout, sheet=4).times == ["2023-01-01T00:00:00Z"]
+    assert read(workbook(**sheets), sheet=4).times == [None]
+
+
+def test_compressed_texts_in_a_zip(read):
+    result = read(zipped({"1990.txt.gz": gzip.compress(TEXTS[2].encode()), "1991.txt": TEXTS[0]}))
+    assert (result.texts, result.times[0]) == ([TEXTS[2], TEXTS[0]], "1990-01-01T00:00:00Z")
+
+
 def test_packed_parts_share_one_limit(read):
     parts = {f"{n}.csv.gz": gzip.compress((CSV + "\n" * 2000).encode()) for n in range(5)}
     assert len(read(zipped(parts), {"max_expanded_bytes": 12_000}).documents) == 4

@@ -27,6 +27,7 @@ def chat(opening):
         "\u200e[%d/%m/%Y, %I:%M:%S %p] Ann Lee: ",
         "[%d.%m.%y, %H:%M:%S] ~\u202fAnn Lee: ",
         "%d/%m/%y %H.%M - Ann Lee: ",
+        "\x1b[32m%m/%d/%y,\xa0%H:%M\xa0-\xa0Ann\xa0Lee:\x1b[0m\xa0",
         "[%H:%M, %d/%m/%Y] Ann Lee: ",
         "%Y-%m-%d %H:%M:%S <@Ann_Lee> ",
         "%b %d, %Y at %I:%M %p Ann Lee: ",
@@ -127,8 +128,9 @@ def test_a_mailbox(read, tmp_path, pack):
 
 
 @pytest.mark.parametrize("name", ["nexis", "nexis uni", "rss", "rdf", "atom", "mbox"])
-def test_articles(read, name):
-    result = read(MESSAGES[name])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+def test_articles(read, name, line_end):
+    result = read(MESSAGES[name].replace("\n", line_end))
     assert result.texts == [f"Ferry late {n}\n\nLEEDS: The café shut.\n\nIt rained." for n in (1, 2)]
     assert [time[:10] for time in result.times] == ["2021-01-14", "2021-02-03"]
     assert all("Ann" in str(document.metadata) for document in result.documents)
