@@ -17,6 +17,7 @@ _PRAGMAS = (
     "secure_delete=ON",  # only some builds of SQLite overwrite deleted content by default
 )
 _RESERVE_BYTES = 32 * 2**20
+_LEAST_USEFUL_BYTES = 4 * 2**20  # one chunk of an upload
 _BLOCK_BYTES = 2**18
 _READERS_MILLISECONDS = 100
 
@@ -94,7 +95,7 @@ class SqliteFile:
     def is_full(self, connection: sqlite3.Connection) -> bool:
         space = self._space()
         reusable = _read(connection, "freelist_count") * _read(connection, "page_size")
-        return space.spare // 2 + reusable < space.full_reserve // 8
+        return space.spare // 2 + reusable < min(_LEAST_USEFUL_BYTES, space.full_reserve // 2)
 
     def empty_log(self, connection: sqlite3.Connection) -> None:
         """The log keeps old copies of pages, deleted texts among them. One that is in use is left for now."""
