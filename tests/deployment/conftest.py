@@ -1,3 +1,4 @@
+import signal
 import sys
 from contextlib import closing
 from pathlib import Path
@@ -6,13 +7,13 @@ import pytest
 
 from app.queue import JobQueue
 from app.settings import Settings
-from app.store import fits, jobs, models
+from app.store import fits, jobs, models, sweeping
 from app.store.database import Database
 from app.store.migrate import migrate
 from nptot_core import FitSettings
 from tests.support.jobs import json_lines, queue_upload, run_queued
 from tests.support.processes import wait_until
-from tests.support.rows import count, job_row
+from tests.support.rows import count, job_row, set_all
 from tests.support.samples import assert_same_model, records, undisturbed
 from tests.support.service import Launcher
 
@@ -36,6 +37,11 @@ class Cluster(Launcher):
         return self.worker(
             program=(sys.executable, "-P", TRAPPED_WORKER, point, action), wait=False, **options
         )
+
+    def kill_at(self, point):
+        """Start a worker that dies there, and move time on to the end of its lease."""
+        assert self.trapped(point, "SIGKILL").wait() == -signal.SIGKILL
+        set_all(self.db, "jobs", lease_until=1)
 
     def upload(self):
         submission = queue_upload(self.db, json_lines(records()), "sample")
@@ -63,14 +69,23 @@ class Cluster(Launcher):
         (stored,) = models.list_models(self.db, 10).items
         assert_same_model(models.load_model(self.db, stored), self.expected)
         assert count(self.db, "topics") == self.expected.n_topics
-        self.assert_only_left(blobs=2, documents=len(records()))  # one corpus and one model
+        self.assert_only_left(hurry=True, blobs=2, documents=len(records()))  # one corpus and one model
         return job
 
-    def assert_only_left(self, **counts):
-        """The workers' sweepers clear the rest, once what a dead worker was writing has expired."""
+    def assert_only_left(self, *, hurry=False, **counts):
+        """The workers' sweepers clear the rest, once what a dead worker was writing has expired.
+
+        With `hurry` this process sweeps too, rather than wait for their next round.
+        """
         with self.db.write() as connection:
             connection.exec_driver_sql("UPDATE blobs SET expires_at = 0")
-        wait_until(lambda: all(count(self.db, table) == n for table, n in counts.items()), f"only {counts}")
+
+        def is_clear():
+            if hurry:
+                sweeping.clear_garbage(self.db)
+            return all(count(self.db, table) == n for table, n in counts.items())
+
+        wait_until(is_clear, f"only {counts}")
 
     def close(self):
         super().close()

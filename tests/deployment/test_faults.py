@@ -1,6 +1,6 @@
 """Each fault strikes real processes on PostgreSQL and Redis, and must end in one undisturbed result.
 
-Only the workers that are meant to lose their lease have a short one, so a busy machine causes no takeover.
+Only the workers that are frozen have a short lease, so a busy machine causes no takeover.
 """
 
 import signal
@@ -15,13 +15,13 @@ from tests.support.rows import count
 from tests.support.samples import records
 
 SPRUNG = "trap sprung"
-SHORT = 3  # seconds
+SHORT = 2  # seconds
 
 
 @pytest.mark.parametrize("point", ["fit", "checkpoint", "commit"])
 def test_a_killed_worker_is_taken_over_from_its_checkpoint(cluster, point):
     fit = cluster.fit()
-    assert cluster.trapped(point, "SIGKILL", lease_seconds=SHORT).wait() == -signal.SIGKILL
+    cluster.kill_at(point)
     assert models.get_model(cluster.db, fit.resource_id).status == "running"
     assert count(cluster.db, "topics") == 0
     had_checkpoint = cluster.job(fit).checkpoint_blob is not None
@@ -35,7 +35,7 @@ def test_a_killed_worker_is_taken_over_from_its_checkpoint(cluster, point):
 
 def test_a_worker_killed_in_mid_ingest_leaves_nothing_half_stored(cluster):
     upload = cluster.upload()
-    assert cluster.trapped("ingest", "SIGKILL", lease_seconds=SHORT).wait() == -signal.SIGKILL
+    cluster.kill_at("ingest")
     assert 0 < count(cluster.db, "documents") < len(records())
     assert documents.list_documents(cluster.db, upload.resource_id, 10).items == []
 
@@ -158,7 +158,7 @@ def test_a_job_that_keeps_killing_its_worker_fails_with_a_reason(cluster):
     cluster.settings["max_crashes"] = 2
     fit = cluster.fit()
     for _ in range(2):
-        assert cluster.trapped("start", "SIGKILL", lease_seconds=SHORT).wait() == -signal.SIGKILL
+        cluster.kill_at("start")
     cluster.worker()
     job = cluster.finished(fit)
     assert (job.status, job.attempts) == ("failed", 2)

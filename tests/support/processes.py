@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import secrets
 import signal
 import socket
 import subprocess
@@ -26,8 +27,11 @@ def wait_until(condition, what="the condition", timeout=PATIENCE, pause=0.05):
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+    """Below the ports that systems give to outgoing connections, one of which could take it meanwhile."""
+    while True:
+        port = 10_000 + secrets.randbelow(22_000)
+        with contextlib.suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
 
 
 def missing(program):
@@ -40,6 +44,7 @@ def missing(program):
 
 def clean_environment(**settings):
     """This process's environment without its NPTOT_ variables, plus the settings given by field name."""
+    settings = {"encoder": "none"} | settings  # only tests of meaning pay for encoding
     inherited = {name: value for name, value in os.environ.items() if not name.startswith("NPTOT_")}
     return inherited | {f"NPTOT_{name.upper()}": str(value) for name, value in settings.items()}
 
