@@ -1,7 +1,7 @@
 FROM python:3.12-slim AS build
 RUN python -m venv --without-pip /opt/nptot
 COPY . /source
-RUN pip --python /opt/nptot/bin/python install --no-cache-dir "/source[parquet]"
+RUN pip --python /opt/nptot/bin/python install --no-cache-dir "/source[ko,parquet]"
 
 FROM python:3.12-slim
 COPY --from=build /opt/nptot /opt/nptot
