@@ -70,7 +70,7 @@ class _Candidate:
         if self.listed >= 0.5 or self.has_sentences or self.role == "decoy":
             return self.listed < 0.5 and self.has_sentences
         distinct = self.distinct
-        named = is_capitalised(" ".join(list(distinct)[:20]).split()) and self.words < 1.5 * LEAST_WORDS
+        named = is_capitalised(" ".join(sorted(distinct)[:100]).split()) and self.words < 1.5 * LEAST_WORDS
         varied = len(distinct) >= min(_FEW_CHOICES + 1, sum(map(bool, self.texts)))
         return varied and (
             self.words >= 2 if self.role in _NAMED else self.words >= LEAST_WORDS and not named

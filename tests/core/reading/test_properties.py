@@ -12,8 +12,8 @@ import pytest
 from nptot_core.errors import InputError
 from tests.support.files import FILES, MESSAGES, as_bytes
 
-# More seeds make a longer search: NPTOT_TEST_SEEDS=200.
-SEEDS = range(int(os.environ.get("NPTOT_TEST_SEEDS", "1")))
+# More seeds make a longer search: PROPERTY_SEEDS=200.
+SEEDS = range(int(os.environ.get("PROPERTY_SEEDS", "1")))
 PIECES = [
     *("word", "other", "more", "é", "語", "😀", " ", " ", " ", "\n", "\n", "\n\n", "\u2028", "\x0c", "\x85"),
     *',;\t|"\\\'{}[]#', '""', '\\"', '", "',
