@@ -27,6 +27,7 @@ _EVEN_PRIOR = 3
 PILOT_WEIGHT, PILOT_ERRORS = 0.5, 2.0
 # The part of the variance that the pilot would remove at a weight of 1. It has seen the same documents.
 PILOT_GAIN = 0.3
+_LEAST_BORROWED = 0.1
 _ANSCOMBE = 3 / 8
 _LEAST_SHARE = 1e-9
 
@@ -133,12 +134,12 @@ class ShareEstimator:
         own = pieces[2 * n_periods :]
 
         share, size = self._smoother.posterior(pieces, times, n_cells)
-        share = _normalised(share)
+        borrowed = np.maximum(1 - own.trials / size, _LEAST_BORROWED)
+        share = _benchmarked(share, borrowed)
         pilot, closeness = self._pilot_of(periods, times[2 * n_periods :], share)
-        trust = (
-            PILOT_WEIGHT * closeness / (1 + size * (pilot - share) ** 2 / _variance(share) / PILOT_ERRORS**2)
-        )
-        share, size = _normalised(share + trust * (pilot - share)), size / (1 - PILOT_GAIN * trust)
+        squared_errors = size * (pilot - share) ** 2 / _variance(share)
+        trust = PILOT_WEIGHT * closeness / (1 + squared_errors / PILOT_ERRORS**2)
+        share, size = _benchmarked(share + trust * (pilot - share), borrowed), size / (1 - PILOT_GAIN * trust)
         if len(sums):
             # A sum has its own ups and downs, and so its own volatility and precision.
             overall = np.array([self.overall[columns].sum() for columns in sums])
@@ -167,6 +168,18 @@ class ShareEstimator:
         shares[wide] = (self._pilot_before[high[wide]] - self._pilot_before[low[wide]]) / weight[wide, None]
         distance = np.abs(times - self._cell_times[np.stack([below, above])]).min(axis=0) * ~wide
         return shares, 1 / (1 + (distance[:, None] / (self._pilot_reach + 1e-30)) ** 2)
+
+
+def _benchmarked(share: Floats, borrowed: Floats) -> Floats:
+    """Rows that sum to 1, each share scaled in its log by the part of it that is borrowed from other times.
+
+    A burst of one series lowers all the others. Scaling all alike would take that out of the burst.
+    """
+    for _ in range(2):
+        total = share.sum(axis=1, keepdims=True)
+        step = np.log(total) * total / (share * borrowed).sum(axis=1, keepdims=True)
+        share = share * np.exp(-step * borrowed)
+    return _normalised(share)
 
 
 def _normalised(weights: Floats) -> Floats:

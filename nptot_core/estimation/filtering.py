@@ -13,10 +13,11 @@ from nptot_core.jit import bare_kernel, inner_kernel
 # Relative variance of the drift over the whole corpus, for each unit of volatility.
 DRIFT = 0.2
 # A jump multiplies the odds by a factor with this mean and relative variance. Stories break upwards.
-JUMP_FACTOR, JUMP_VARIANCE = 2.2, 0.6
+JUMP_FACTOR, JUMP_VARIANCE = 2.0, 0.5
 # The chance that a period has a burst of its own, at a volatility of 1 or more.
-BURST_CHANCE = 0.12
+BURST_CHANCE = 0.1
 
+Moments = tuple[float, float, float]  # of a mixture: its weight, and its weighted first two moments
 Side = tuple[float, float, float]  # a and b if there was no jump on the way, and the chance of one
 
 
@@ -39,14 +40,14 @@ def _jump(a: float, b: float, overall: float) -> tuple[float, float]:
 
 
 @inner_kernel
-def _add(sums: tuple[float, float, float], weight: float, a: float, b: float) -> tuple[float, float, float]:
-    """Add a beta distribution to a mixture's weight and first two moments."""
+def _add(sums: Moments, weight: float, a: float, b: float) -> Moments:
+    """Add a beta distribution to a mixture."""
     mean = a / (a + b)
     return sums[0] + weight, sums[1] + weight * mean, sums[2] + weight * mean * (a + 1) / (a + b + 1)
 
 
 @inner_kernel
-def _matched(sums: tuple[float, float, float]) -> tuple[float, float]:
+def _matched(sums: Moments) -> tuple[float, float]:
     """A mixture's mean, and the a + b of the beta distribution that also has its variance."""
     mean = sums[1] / sums[0]
     variance = max(sums[2] / sums[0] - mean**2, 1e-13 * mean)
@@ -92,40 +93,44 @@ def run_filter(
 
 
 @inner_kernel
-def _observed(a: float, b: float, x: float, n: float, log_scale: float) -> tuple[float, float, float]:
-    return a + x, b + n - x, log_scale + log_beta(a + x, b + n - x)
+def _joined(a: float, b: float, c: float, d: float, overall: float) -> tuple[float, float, float]:
+    """The product of two beliefs, with their prior counted once, and the log of how well they agree."""
+    both_a, both_b = a + c - overall, b + d - (1 - overall)
+    return both_a, both_b, log_beta(both_a, both_b) - log_beta(a, b) - log_beta(c, d)
+
+
+@inner_kernel
+def _add_observed(
+    sums: Moments, weight: float, a: float, b: float, x: float, n: float, scale: float
+) -> Moments:
+    """Add a belief to a mixture after an observation, weighted by its likelihood over exp(scale)."""
+    return _add(sums, weight * exp(log_beta(a + x, b + n - x) - log_beta(a, b) - scale), a + x, b + n - x)
 
 
 @inner_kernel
 def _fuse(past: Side, future: Side, overall: float, burst: float, x: float, n: float) -> tuple[float, float]:
-    """A period's mean and size, from both sides and its own observation (the two-filter formula).
+    """A period's mean and size, from both sides (the two-filter formula) and its own observation.
 
-    The posterior is a mixture of four cases: no jump, a jump before, a jump after, and a burst of its own.
+    Its prior is a mixture of four cases: no jump, a jump before, a jump after, and a burst of its own.
     """
     (a, b, left), (c, d, right) = past, future
-    # Each side holds the prior, which must count once.
-    prior_a, prior_b = overall, 1 - overall
-    both_a, both_b = a + c - prior_a, b + d - prior_b
-    (e, f), (g, h), (burst_a, burst_b) = (
-        _jump(a, b, overall),
-        _jump(c, d, overall),
-        _jump(both_a, both_b, overall),
-    )
-    before, after, steady = log_beta(a, b), log_beta(c, d), (1 - left) * (1 - right)
-    burst_scale = log_beta(both_a, both_b) - before - after - log_beta(burst_a, burst_b)
-    # Each case is a beta distribution after the observation, and the log of its weight before its chance.
-    cases = (
-        _observed(both_a, both_b, x, n, -before - after),
-        _observed(e + c - prior_a, f + d - prior_b, x, n, -log_beta(e, f) - after),
-        _observed(a + g - prior_a, b + h - prior_b, x, n, -before - log_beta(g, h)),
-        _observed(burst_a, burst_b, x, n, burst_scale),
-    )
-    top = max(cases[0][2], cases[1][2], cases[2][2], cases[3][2])
-    sums = _add((0.0, 0.0, 0.0), steady * (1 - burst) * exp(cases[0][2] - top), cases[0][0], cases[0][1])
-    sums = _add(sums, left * (1 - right) * exp(cases[1][2] - top), cases[1][0], cases[1][1])
-    sums = _add(sums, right * (1 - left) * exp(cases[2][2] - top), cases[2][0], cases[2][1])
-    sums = _add(sums, (steady * burst + left * right) * exp(cases[3][2] - top), cases[3][0], cases[3][1])
-    return _matched(sums)
+    (jumped_a, jumped_b), (jumped_c, jumped_d) = _jump(a, b, overall), _jump(c, d, overall)
+    steady = _joined(a, b, c, d, overall)
+    before, after = _joined(jumped_a, jumped_b, c, d, overall), _joined(a, b, jumped_c, jumped_d, overall)
+    top = max(steady[2], before[2], after[2])
+    steady_weight = (1 - left) * (1 - right) * exp(steady[2] - top)
+    before_weight, after_weight = left * exp(before[2] - top), right * exp(after[2] - top)
+    prior = _add((0.0, 0.0, 0.0), steady_weight, steady[0], steady[1])
+    prior = _add(_add(prior, before_weight, before[0], before[1]), after_weight, after[0], after[1])
+    mean, size = _matched(prior)
+    burst_a, burst_b = _jump(mean * size, (1 - mean) * size, overall)
+
+    # The burst is the widest case, so no other's likelihood can overflow beside it.
+    scale = log_beta(burst_a + x, burst_b + n - x) - log_beta(burst_a, burst_b)
+    sums = _add((0.0, 0.0, 0.0), prior[0] * burst / (1 - burst), burst_a + x, burst_b + n - x)
+    sums = _add_observed(sums, steady_weight, steady[0], steady[1], x, n, scale)
+    sums = _add_observed(sums, before_weight, before[0], before[1], x, n, scale)
+    return _matched(_add_observed(sums, after_weight, after[0], after[1], x, n, scale))
 
 
 @bare_kernel
