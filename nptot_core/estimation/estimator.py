@@ -8,11 +8,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import special
 
 from nptot_core.arrays import Floats, Integers, running_sum
 from nptot_core.errors import InputError
 from nptot_core.estimation import filtering
+from nptot_core.estimation.mixtures import Shape
 from nptot_core.estimation.sample import Observed, Sample
 from nptot_core.estimation.timeline import Periods
 
@@ -23,10 +23,12 @@ Pilot = Callable[[Floats, Floats], Floats]
 _VOLATILITIES = np.array([0.03, 0.25, 1.5, 6, 24, 100])
 # In series: the weight of an even prior over the volatilities, beside the one that all series suggest.
 _EVEN_PRIOR = 3
+# The chance that a period has a burst of its own, at a mean volatility of 1 or more.
+BURST_CHANCE = 0.1
 # The pilot has at most this weight, and half of it when it is this many standard errors away.
 PILOT_WEIGHT, PILOT_ERRORS = 0.5, 2.0
 # The part of the variance that the pilot would remove at a weight of 1. It has seen the same documents.
-PILOT_GAIN = 0.3
+PILOT_GAIN = 0.45
 _LEAST_BORROWED = 0.1
 _ANSCOMBE = 3 / 8
 _LEAST_SHARE = 1e-9
@@ -38,16 +40,20 @@ class Estimate:
 
     share: Floats  # (n, K)
     size: Floats  # (n, K)
+    shape: Shape
     observed: Observed
     support: Integers  # (n,) index into SUPPORTS
 
     def interval(self, level: float) -> tuple[Floats, Floats]:
-        """Symmetric on Anscombe's (1948) arcsine scale, where the variance does not depend on the share."""
+        """The posterior's quantiles, on Anscombe's (1948) arcsine scale."""
         if not 0 < level < 1:
             raise InputError(f"level is a probability between 0 and 1, such as 0.9, not {level}")
         angle = np.arcsin(np.sqrt((self.share * self.size + _ANSCOMBE) / (self.size + 2 * _ANSCOMBE)))
-        reach = special.ndtri(min((1 + level) / 2, 1 - 1e-15)) / (2 * np.sqrt(self.size))
-        lower, upper = np.sin(np.maximum(angle - reach, 0)), np.sin(np.minimum(angle + reach, np.pi / 2))
+        reaches = (
+            self.shape.quantile(tail) / (2 * np.sqrt(self.size))
+            for tail in ((1 - level) / 2, (1 + level) / 2)
+        )
+        lower, upper = (np.sin(np.minimum(np.maximum(angle + reach, 0), np.pi / 2)) for reach in reaches)
         return np.minimum(lower**2, self.share), np.maximum(upper**2, self.share)
 
 
@@ -57,6 +63,8 @@ class _Smoother:
     def __init__(self, cells: Observed, times: Floats, overall: Floats) -> None:
         self._series = np.stack([np.clip(overall, _LEAST_SHARE, 1 - _LEAST_SHARE), overall])
         self._series[1] = _volatilities(cells, times, self._series[0])
+        # Where some series have bursts, any may.
+        self._burst = BURST_CHANCE * min(float(self._series[1].mean()), 1.0)
         self._times = np.stack([times, times[::-1]])
         self._beliefs = np.stack(
             [
@@ -65,14 +73,14 @@ class _Smoother:
             ]
         )
 
-    def posterior(self, pieces: Observed, times: Floats, n_cells: Integers) -> tuple[Floats, Floats]:
-        """(n, K) means and sizes. The arguments are as `filtering.smooth` describes, laid end to end."""
+    def posterior(self, pieces: Observed, times: Floats, n_cells: Integers) -> Floats:
+        """As `filtering.smooth` describes, with the pieces laid end to end."""
         n_periods, n_series = n_cells.shape[1], self._series.shape[1]
         shares, sizes = (each.reshape(3, n_periods, n_series) for each in (pieces.share, pieces.trials))
-        scratch, posterior = np.empty((3, 2, n_series)), np.empty((n_periods, 2, n_series))
+        scratch, posterior = np.empty((3, 2, n_series)), np.empty((n_periods, 5, n_series))
         arguments = self._beliefs, self._times, n_cells, shares, sizes, times.reshape(3, -1), self._series
-        filtering.smooth(*map(np.ascontiguousarray, arguments), scratch, posterior)
-        return posterior[:, 0], posterior[:, 1] + 1
+        filtering.smooth(*map(np.ascontiguousarray, arguments), self._burst, scratch, posterior)
+        return posterior
 
 
 def _filter(shares: Floats, trials: Floats, times: Floats, series: Floats) -> tuple[Floats, Floats]:
@@ -133,7 +141,7 @@ class ShareEstimator:
         n_cells, times = np.stack([first, len(edges) - 1 - last]), self._scaled(pieces.time)
         own = pieces[2 * n_periods :]
 
-        share, size = self._smoother.posterior(pieces, times, n_cells)
+        share, size, shape = Shape.of(self._smoother.posterior(pieces, times, n_cells))
         borrowed = np.maximum(1 - own.trials / size, _LEAST_BORROWED)
         share = _benchmarked(share, borrowed)
         pilot, closeness = self._pilot_of(periods, times[2 * n_periods :], share)
@@ -146,10 +154,13 @@ class ShareEstimator:
             smoother = _Smoother(self.cells.summed(sums, self.overall), self._cell_times, overall)
             summed = pieces.summed(sums, self.overall)
             share = np.column_stack([share, *(np.minimum(share[:, each].sum(axis=1), 1) for each in sums)])
-            size = np.hstack([size, smoother.posterior(summed, times, n_cells)[1]])
+            _, own_size, own_shape = Shape.of(smoother.posterior(summed, times, n_cells))
+            size = np.hstack([size, own_size])
+            shape = Shape._make(map(np.hstack, zip(shape, own_shape, strict=True)))
             own = own.beside(summed[2 * n_periods :])
-        size = 1 / (1 / size + own.cluster_error + own.adjustment_error)
-        return Estimate(share, size, own, self.timeline.support(periods, own.n_documents))
+        kept = 1 / (1 + size * (own.cluster_error + own.adjustment_error))
+        support = self.timeline.support(periods, own.n_documents)
+        return Estimate(share, size * kept, shape.diluted(kept), own, support)
 
     def _scaled(self, times: Floats) -> Floats:
         first, last = self.timeline.core_span

@@ -14,8 +14,6 @@ from nptot_core.jit import bare_kernel, inner_kernel
 DRIFT = 0.2
 # A jump multiplies the odds by a factor with this mean and relative variance. Stories break upwards.
 JUMP_FACTOR, JUMP_VARIANCE = 2.0, 0.5
-# The chance that a period has a burst of its own, at a volatility of 1 or more.
-BURST_CHANCE = 0.1
 
 Moments = tuple[float, float, float]  # of a mixture: its weight, and its weighted first two moments
 Side = tuple[float, float, float]  # a and b if there was no jump on the way, and the chance of one
@@ -108,10 +106,13 @@ def _add_observed(
 
 
 @inner_kernel
-def _fuse(past: Side, future: Side, overall: float, burst: float, x: float, n: float) -> tuple[float, float]:
-    """A period's mean and size, from both sides (the two-filter formula) and its own observation.
+def _fuse(
+    past: Side, future: Side, overall: float, burst: float, x: float, n: float
+) -> tuple[float, float, float, float, float]:
+    """A period's posterior, from both sides (the two-filter formula) and its own observation.
 
-    Its prior is a mixture of four cases: no jump, a jump before, a jump after, and a burst of its own.
+    Its prior mixes four cases: no jump, a jump before, a jump after, and a burst of its own. The result is
+    the mean and size without a burst, the same with one, and the chance of one.
     """
     (a, b, left), (c, d, right) = past, future
     (jumped_a, jumped_b), (jumped_c, jumped_d) = _jump(a, b, overall), _jump(c, d, overall)
@@ -127,10 +128,12 @@ def _fuse(past: Side, future: Side, overall: float, burst: float, x: float, n: f
 
     # The burst is the widest case, so no other's likelihood can overflow beside it.
     scale = log_beta(burst_a + x, burst_b + n - x) - log_beta(burst_a, burst_b)
-    sums = _add((0.0, 0.0, 0.0), prior[0] * burst / (1 - burst), burst_a + x, burst_b + n - x)
-    sums = _add_observed(sums, steady_weight, steady[0], steady[1], x, n, scale)
+    sums = _add_observed((0.0, 0.0, 0.0), steady_weight, steady[0], steady[1], x, n, scale)
     sums = _add_observed(sums, before_weight, before[0], before[1], x, n, scale)
-    return _matched(_add_observed(sums, after_weight, after[0], after[1], x, n, scale))
+    sums = _add_observed(sums, after_weight, after[0], after[1], x, n, scale)
+    mean, size = _matched(sums)
+    burst_size, burst_weight = burst_a + burst_b + n, prior[0] * burst / (1 - burst)
+    return mean, size, (burst_a + x) / burst_size, burst_size, burst_weight / (burst_weight + sums[0])
 
 
 @bare_kernel
@@ -141,14 +144,15 @@ def _fuse_all(
     shares: Floats,
     sizes: Floats,
     series: Floats,
+    burst: float,
     posterior: Floats,
 ) -> None:
     for k in range(len(shares)):
         overall, volatility = series[0, k], series[1, k]
         left = _drift(past[0, k], past[1, k], overall, volatility, elapsed[0])
         right = _drift(future[0, k], future[1, k], overall, volatility, elapsed[1])
-        burst = BURST_CHANCE * min(volatility, 1.0)
-        posterior[0, k], posterior[1, k] = _fuse(left, right, overall, burst, shares[k] * sizes[k], sizes[k])
+        fused = _fuse(left, right, overall, burst, shares[k] * sizes[k], sizes[k])
+        posterior[0, k], posterior[1, k], posterior[2, k], posterior[3, k], posterior[4, k] = fused
 
 
 @bare_kernel
@@ -160,10 +164,11 @@ def smooth(
     sizes: Floats,
     times: Floats,
     series: Floats,
+    burst: float,
     scratch: Floats,
     posterior: Floats,
 ) -> None:
-    """Fill `posterior` (n, 2, K) with each period's mean and size. `scratch` is (3, 2, K).
+    """Fill `posterior` (n, 5, K) as `_fuse` does. `burst` is a burst's chance; `scratch` is (3, 2, K).
 
     The first axis of `beliefs`, `cell_times` and `n_cells` is the side: the past, then the future. That of
     `shares`, `sizes` and `times` is the piece of a cell before the period, the piece after, and the period.
@@ -181,4 +186,4 @@ def smooth(
 
     for p in range(times.shape[1]):
         (past, before), (future, after) = reach(0, p), reach(1, p)
-        _fuse_all(past, future, (before, after), shares[2, p], sizes[2, p], series, posterior[p])
+        _fuse_all(past, future, (before, after), shares[2, p], sizes[2, p], series, burst, posterior[p])

@@ -5,6 +5,7 @@ import pytest
 
 from nptot_core import Corpus, fit
 from nptot_core.estimation.estimator import Estimate
+from nptot_core.estimation.mixtures import Shape
 from nptot_core.planted import plant
 from nptot_core.times import Times
 from tests.support.truth import edges, grid, true_model
@@ -107,7 +108,7 @@ def test_a_cluster_that_spans_many_dates_still_counts_once():
 
 def test_a_higher_level_gives_a_wider_interval_inside_zero_and_one():
     share, size = np.array([0, 1e-9, 0.3, 1]), np.array([2, 1e6, 100, 1])
-    estimate = Estimate(share, size, None, None)
+    estimate = Estimate(share, size, Shape(*np.zeros((2, 4)), *np.ones((2, 4))), None, None)
     (low, high), (lower, higher) = estimate.interval(0.5), estimate.interval(0.999)
     assert (np.diff([np.zeros(4), lower, low, share, high, higher, np.ones(4)], axis=0) >= 0).all()
     # The arcsine interval for 30 of 100 is within 0.003 of Jeffreys's, which is 0.2168 to 0.3945.
