@@ -6,6 +6,7 @@ x-settings: &settings
   NPTOT_BROKER_URL: redis://:${REDIS_PASSWORD:?set it in .env, to letters and digits only}@redis:6379/0
   # These are passed on when they are set.
   NPTOT_DATABASE_CONNECTIONS:
+  NPTOT_ENCODER:
   NPTOT_CORS_ORIGINS:
   NPTOT_ALLOWED_HOSTS:
   NPTOT_LEASE_SECONDS:

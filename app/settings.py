@@ -31,6 +31,7 @@ class Settings(BaseSettings):
     database_url: str | None = Field(default=None, repr=False)
     broker_url: str | None = Field(default=None, repr=False)
     database_connections: Count = 10
+    encoder: str | None = None
 
     api_keys: Keys = []
     read_keys: Keys = []

@@ -18,6 +18,8 @@ _UNAVAILABLE = (502, 503, 504)
 
 class Progress(BaseModel):
     fraction: float = 0.0
+    stage: str | None = None
+    n_to_encode: int | None = None
     sweep: int | None = None
     checkpoint_sweep: int | None = None
     n_topics: int | None = None
@@ -62,6 +64,10 @@ class Job(Resource):
         return self._absorb(self._transport.call("POST", self._address("resume")))
 
     def _summary(self) -> str:
+        if self.status == "running" and self.progress.stage == "fetching":
+            return "fetching the sentence encoder"
+        if self.status == "running" and self.progress.stage == "encoding":
+            return f"encoding, {self.progress.n_to_encode or 0:,} texts left"
         if self.status != "running" or self.progress.sweep is None:
             return super()._summary()
         left = "" if self.progress.eta_seconds is None else f", about {self.progress.eta_seconds:.0f} s left"

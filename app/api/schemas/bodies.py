@@ -63,5 +63,6 @@ class Documents(BaseModel):
     documents: list[str | dict[str, Any]] = Field(
         min_length=1,
         max_length=MAX_DOCUMENTS,
-        description="Texts, or objects with `text` or `tokens` and, if known, `timestamp` and `id`.",
+        description="Texts, or objects with `text` or `tokens` and, if known, `timestamp` and `id`. "
+        "A model fitted with your own vectors also takes each document's `vector`.",
     )
