@@ -19,12 +19,13 @@ import numpy as np
 
 from nptot_core import assembly
 from nptot_core.corpus import Corpus, TrainingSet, select
-from nptot_core.errors import InputError
+from nptot_core.errors import InputError, Notice
 from nptot_core.model import Model
 from nptot_core.sampler.chain import advance
 from nptot_core.sampler.checkpoint import read_state, save_state
 from nptot_core.sampler.neighbours import Smoothed, smooth
 from nptot_core.sampler.problem import Problem, pose
+from nptot_core.sampler.relevance import neighbours_share_words
 from nptot_core.sampler.starts import Parent, start_afresh, start_from, starting_topics
 from nptot_core.sampler.state import State
 from nptot_core.sampler.summary import summarise
@@ -101,23 +102,44 @@ def prepare(
             "an update needs the model's own corpus, with documents appended: fit this corpus afresh"
         )
     training = select(corpus, settings, previous.result.encoder if previous is not None and update else None)
-    trained, smoothed = training.counted & ~training.held_out, None
+    smoothed = None
     if encoding is not None:
-        training = replace(training, warnings=[*training.warnings, *encoding.warnings])
-        if encoding.source and (vectors := encoding.vectors()):
-            threads = settings.threads or usable_cores()
-            smoothed = smooth(encoding.source, vectors, trained & (np.diff(training.offsets) > 0), threads)
+        smoothed, warnings = _smoothed(training, encoding, settings, update)
+        training = replace(training, warnings=[*training.warnings, *encoding.warnings, *warnings])
     problem = pose(
         training.words,
         training.offsets,
         len(training.vocabulary),
         training.times.start,
         training.times.end,
-        trained,
+        training.counted & ~training.held_out,
         settings,
         directions=smoothed.directions if smoothed else None,
     )
     return Job(training, problem, previous, update, smoothed)
+
+
+def _smoothed(
+    training: TrainingSet, encoding: Encoding, settings: FitSettings, update: bool
+) -> tuple[Smoothed | None, list[Notice]]:
+    if encoding.source is None or (vectors := encoding.vectors()) is None:
+        return None, []
+    trained = training.counted & ~training.held_out & (np.diff(training.offsets) > 0)
+    smoothed = smooth(encoding.source, vectors, trained, settings.threads or usable_cores())
+    if smoothed is None:
+        cause = "no document that was fitted has both a vector and a usable word"
+    elif (
+        update
+        or settings.meaning is True
+        or neighbours_share_words(smoothed.pairs, training.words, training.offsets)
+    ):
+        return smoothed, []
+    else:
+        cause = (
+            "texts with like vectors share no more words than any others. Check that each vector is of its "
+            "own text, or set meaning to true to use them anyway"
+        )
+    return None, [Notice("vectors_unused", f"The topics rest on words alone, since {cause}.")]
 
 
 def estimate_memory(job: Job) -> int:

@@ -35,10 +35,16 @@ class VocabularySettings(_Settings):
     """Which words a fit keeps. Unset cuts scale with the corpus; given tokens are all kept."""
 
     stop_words: list[Phrase] = Field(
-        default=[], max_length=100_000, description="Words to remove, beside the languages' own stop words."
+        default=[],
+        max_length=100_000,
+        fail_fast=True,
+        description="Words to remove, beside the languages' own stop words.",
     )
     keep_words: list[Phrase] = Field(
-        default=[], max_length=100_000, description="Words to keep, whatever would remove them."
+        default=[],
+        max_length=100_000,
+        fail_fast=True,
+        description="Words to keep, whatever would remove them.",
     )
     min_documents: int | None = Field(
         default=None, ge=1, le=10**9, description="Remove words that occur in fewer documents than this."
@@ -49,12 +55,15 @@ class VocabularySettings(_Settings):
     max_words: int | None = Field(
         default=None, ge=1, le=MAX_WORDS, description="Keep at most this many words, the commonest."
     )
-    phrases: bool | Annotated[list[Phrase], Field(max_length=100_000)] | None = Field(
+    phrases: bool | Annotated[list[Phrase], Field(max_length=100_000, fail_fast=True)] | None = Field(
         default=None,
         description="Join words into phrases: true finds them, a list names them, false joins none.",
     )
     remove_phrases: list[Phrase] = Field(
-        default=[], max_length=10_000, description="Runs of words to remove wherever they occur."
+        default=[],
+        max_length=10_000,
+        fail_fast=True,
+        description="Runs of words to remove wherever they occur.",
     )
 
 

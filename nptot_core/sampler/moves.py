@@ -18,6 +18,8 @@ _GAIN_TO_SPLIT, _GAIN_TO_STAY_APART = 0.03, 0.04
 _PRICE_TO_STAY_APART = 0.5  # of the price of a new direction, so that a merge does not undo a split
 _GAIN_BY_CHANCE = 10.0  # nats
 _GAIN_A_WORD = 1.2  # what copies of a topic, long sampled side by side, gain by chance; times their likeness
+# Texts that share a rare word also have like vectors, so any division by vectors gains on the repeated words.
+GAIN_A_WORD_WITH_VECTORS = 0.3  # tuned by benchmarks/meaning.py
 _MOST_COMPARED = 100_000  # documents
 _PARTNERS = 3  # nearest topics that each topic may be paired with
 _LEAST_LIKENESS = 0.1
@@ -42,7 +44,7 @@ def split_topics(
     group_of = np.full(terms.n_topics, -1)
     group_of[candidates] = np.arange(len(candidates))
     weighing = weigh_groups(layout, z, terms, vectors, group_of, None, key, threads)
-    margins = _margins(weighing, _GAIN_TO_SPLIT) * weighing.sizes.sum(axis=1) / weighing.n_tokens
+    margins = _margins(weighing, _GAIN_TO_SPLIT, vectors) * weighing.sizes.sum(axis=1) / weighing.n_tokens
     margins -= max(least_gain * len(z), vectors.price)
     best = np.argsort(-margins, kind="stable")[: min(room, np.count_nonzero(margins > 0))]
     for group in best[weighing.sizes[best, 1] > weighing.sizes[best, 0]]:
@@ -89,17 +91,20 @@ def find_merges(
         )
         by_chance = _GAIN_A_WORD * weighing.n_words * by_words[pairs[:, 0], pairs[:, 1]]
         by_chance += _PRICE_TO_STAY_APART * vectors.price
-        merges.append(pairs[_margins(weighing, _GAIN_TO_STAY_APART) < by_chance])
+        merges.append(pairs[_margins(weighing, _GAIN_TO_STAY_APART, vectors) < by_chance])
         free[merges[-1]] = False
         untried[pairs[:, 0], pairs[:, 1]] = False
     return np.concatenate(merges)
 
 
-def _margins(weighing: Weighing, gain_a_token: float) -> Floats:
+def _margins(weighing: Weighing, gain_a_token: float, vectors: VectorEvidence) -> Floats:
     """Each group's gain beyond what is asked, which shrinks with the entropy of an uneven division."""
     n_tokens = weighing.sizes.sum(axis=1)
     bits = special.entr(weighing.sizes / np.maximum(n_tokens, 1)[:, None]).sum(axis=1) / np.log(2)
-    margins: Floats = weighing.gains - gain_a_token * bits * weighing.n_tokens - _GAIN_BY_CHANCE
+    asked = gain_a_token * weighing.n_tokens + (
+        GAIN_A_WORD_WITH_VECTORS * weighing.n_words if len(vectors.rows) else 0
+    )
+    margins: Floats = weighing.gains - bits * asked - _GAIN_BY_CHANCE
     return margins
 
 

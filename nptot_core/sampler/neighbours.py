@@ -19,6 +19,7 @@ NEIGHBOURS, ROUNDS = 10, 4
 _ANCHORS_A_NEIGHBOUR = 30  # with fewer, a few rounds would blur the whole corpus into one direction
 _MOST_ANCHORS = 16_384  # documents that can be a neighbour, which keeps the search linear in the corpus
 _LEAST_CLOSENESS = 0.25
+_MOST_PAIRS = 3000
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,12 +28,14 @@ class Smoothed:
     directions: Vectors  # int16
     centre: Floats  # (dimensions,) the mean of the anchors' unit vectors
     closeness: float  # the mean cosine between a direction before smoothing and after
+    pairs: Integers  # (n, 2) some trained documents, each with one of its neighbours
 
 
 def smooth(source: VectorSource, vectors: Vectors, trained: Booleans, threads: int) -> Smoothed | None:
     """None if no `trained` document has a vector. Only those documents shape others' directions."""
     raw = as_directions(vectors.values)
-    candidates = np.unique(vectors.rows[trained & (vectors.rows >= 0)])
+    documents = np.flatnonzero(trained & (vectors.rows >= 0))
+    candidates, owners = np.unique(vectors.rows[documents], return_index=True)
     if not len(candidates):
         return None
     # Copies of one vector would be each other's only neighbours.
@@ -50,9 +53,11 @@ def smooth(source: VectorSource, vectors: Vectors, trained: Booleans, threads: i
     directions = sum_directions(neighbours, settled)
     directions[anchors] = settled
     closeness = np.einsum("di,di->", raw[anchors], settled, dtype=np.int64) / (UNIT**2 * len(anchors))
-    return Smoothed(
-        source, Vectors(vectors.rows, directions), centre, float(np.clip(closeness, _LEAST_CLOSENESS, 1))
-    )
+    # A row's neighbours come nearest first, and an anchor's nearest is itself.
+    two_nearest = neighbours.indices.reshape(len(raw), -1)[anchors[:: len(anchors) // _MOST_PAIRS + 1], :2]
+    pairs = documents[owners[np.searchsorted(candidates, anchors)]][two_nearest]
+    closeness = float(np.clip(closeness, _LEAST_CLOSENESS, 1))
+    return Smoothed(source, Vectors(vectors.rows, directions), centre, closeness, pairs)
 
 
 def sum_directions(weights: sparse.csr_array, directions: Integers) -> Integers:

@@ -34,6 +34,7 @@ _DETAILS = {
 # With vectors, what a split must gain for each token, and for each vector, of a topic of the usual size.
 # Tuned by benchmarks/meaning.py.
 WORD_GAIN, VECTOR_GAIN = 0.15, 1.2
+_FEWEST_TEXTS_A_TOPIC = 5  # on average; a few vectors always fall into tight pairs and triples
 # Beyond these a corpus starts with no more topics, unless its documents have vectors.
 _MANY_TOKENS, _MANY_DOCUMENTS = 2_500_000, 2500
 _TOKENS_A_DOCUMENT = 100  # what a shorter document counts as, in that size
@@ -93,7 +94,9 @@ class Problem:
     def most_topics(self) -> int:
         """What a small corpus can bear out. Left alone, its chain gives a topic to every few words."""
         by_tokens = math.ceil(5 * self.detail.start_factor * math.sqrt(self.n_tokens))
-        return min(len(self.documents), max(by_tokens, self.usual_topics * (5 if self.placed else 1)))
+        if self.placed:
+            return max(min(len(self.documents) // _FEWEST_TEXTS_A_TOPIC, 5 * self.usual_topics), 2)
+        return min(len(self.documents), max(by_tokens, self.usual_topics))
 
     @property
     def usual_topics(self) -> int:

@@ -58,6 +58,10 @@ class Schedule:
     def moves_at(self, sweep: int) -> bool:
         return sweep <= self.moving and sweep % _SWEEPS_A_MOVE == 0
 
+    def tries_made(self, sweep: int) -> int:
+        """Of splits and merges, this sweep's included."""
+        return sweep // _SWEEPS_A_MOVE
+
     def note_moves(self, sweep: int, n_moves: int, n_topics: int) -> None:
         """Moves end once two tries in a row have changed next to nothing."""
         self.quiet_moves = self.quiet_moves + 1 if n_moves <= n_topics // 50 else 0

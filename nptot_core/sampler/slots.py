@@ -97,11 +97,15 @@ def _split(problem: Problem, state: State, key: int) -> int:
     sizes = topic_sizes(state.n_wk)
     live, candidates = np.flatnonzero(sizes), np.flatnonzero(sizes > state.settled_sizes)
     room = max(MAX_TOPICS - SPARE_SLOTS - len(live), 0)
+    vectors = _vector_evidence(problem)
+    if state.schedule.tries_made(state.sweep) % 2:
+        # A search that follows the vectors misses what only words divide, such as a subject's two languages.
+        vectors = vectors._replace(sharpness=0.0)
     split = split_topics(
         problem.layout,
         state.z,
         state.terms,
-        _vector_evidence(problem),
+        vectors,
         candidates,
         problem.least_split_gain,
         room,

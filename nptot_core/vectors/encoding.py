@@ -18,13 +18,12 @@ from nptot_core.corpus.hashing import Hashes, scramble
 from nptot_core.errors import InputError, Notice
 from nptot_core.settings import FitSettings
 from nptot_core.vectors import catalogue
-from nptot_core.vectors.fetching import EncoderUnavailableError, OnFetch
+from nptot_core.vectors.fetching import EncoderNameError, EncoderUnavailableError, OnFetch
 from nptot_core.vectors.sentence_encoder import MOST_SUBWORDS, EncoderName, SentenceEncoder, open_encoder
 from nptot_core.vectors.values import Vectors, VectorSource
 
 MOST_VECTORS = 100_000
-FEWEST_TEXTS = 100  # for `auto`
-LONGEST_TYPICAL_TEXT = 2000  # words, for `auto`; the opening of a longer text says too little of the whole
+FEWEST_TEXTS = 50  # for `auto`
 
 # The longer a text, the more its vector costs and the less it adds to the words. So the sample is bounded in
 # subwords squared: 4,000 texts of full length, 40,000 of 40 subwords, or `MOST_VECTORS` of 25.
@@ -139,7 +138,8 @@ def plan_encoding(
         name = catalogue.default_encoder(corpus.languages) if encoder is None else encoder
         return _with_encoder(corpus, open_encoder(name, on_fetch))
     except EncoderUnavailableError as error:
-        if settings.meaning is True:
+        # A wrong name is the caller's mistake, which words alone would hide.
+        if settings.meaning is True or isinstance(error, EncoderNameError):
             raise
         detail = f"The topics rest on words alone, and may be harder to recognise. {error}"
         return Encoding(corpus, warnings=[Notice("no_encoder", detail)])
@@ -203,7 +203,6 @@ def _is_worthwhile(corpus: Corpus, texts: Booleans, encoder: EncoderName | None)
     return bool(
         encoder != catalogue.NO_ENCODER
         and np.count_nonzero(texts) >= FEWEST_TEXTS
-        and np.median(corpus.tokens.lengths[texts]) <= LONGEST_TYPICAL_TEXT
         and (encoder is not None or catalogue.defaults_know(corpus.languages))
     )
 

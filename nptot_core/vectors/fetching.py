@@ -33,6 +33,10 @@ class EncoderUnavailableError(InputError):
     """A sentence encoder cannot be fetched or read."""
 
 
+class EncoderNameError(EncoderUnavailableError):
+    """What was named is no encoder."""
+
+
 class EncoderFiles(NamedTuple):
     name: str  # on the hub, or a folder's own name
     revision: str | None
@@ -48,12 +52,12 @@ def find_files(encoder: str, on_fetch: OnFetch | None = None) -> EncoderFiles:
     if encoder not in DEFAULTS and folder.is_dir():
         graph = _best_graph([name for name in GRAPHS if (folder / name).is_file()])
         if graph is None or not (folder / TOKENIZER).is_file():
-            raise EncoderUnavailableError(
+            raise EncoderNameError(
                 f"The encoder's folder '{encoder}' must hold {TOKENIZER} and one of {', '.join(GRAPHS)}."
             )
         return EncoderFiles(folder.resolve().name, None, folder / TOKENIZER, folder / graph)
     if not (parts := _HUB_NAME.fullmatch(encoder)):
-        raise EncoderUnavailableError(
+        raise EncoderNameError(
             f"The encoder '{encoder}' is neither a folder nor an owner/name of the Hugging Face hub."
         )
     published = DEFAULTS.get(encoder) or Published(parts["name"], parts["revision"])
@@ -106,7 +110,7 @@ def _download(published: Published, on_fetch: OnFetch | None) -> EncoderFiles:
 
     def describe() -> tuple[str, str | None, int]:
         name, revision = published.name, published.revision
-        graph = published.graph or _best_graph(hub.list_repo_files(name, revision=revision))
+        graph = published.graph or _best_graph(hub.HfApi().list_repo_files(name, revision=revision))
         if graph is None:
             raise LookupError(f"it has none of {', '.join(GRAPHS)}")
         about = hub.get_hf_file_metadata(hub.hf_hub_url(name, graph, revision=revision))

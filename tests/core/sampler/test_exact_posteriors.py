@@ -6,10 +6,11 @@ from itertools import product
 
 import numpy as np
 import pytest
-from scipy import special
+from scipy import sparse, special
 
 from nptot_core.sampler import chain, restaurants, time_step
 from nptot_core.sampler.families import BACKGROUND_WEIGHT, background_density, gaussian_densities
+from nptot_core.sampler.pseudo_counts import PseudoCounts, no_pseudo_counts
 from nptot_core.sampler.rounds import sweep_words
 from nptot_core.sampler.starts import start_afresh
 from nptot_core.settings import Priors
@@ -99,20 +100,41 @@ def test_token_coupling_samples_the_papers_posterior(fault, monkeypatch):
     assert_agrees_unless_broken(np.abs(np.mean(samples, axis=0) - expected).max(), 0.03, fault)
 
 
-@pytest.mark.parametrize("fault", WORD_FAULTS)
+PSEUDO_FAULTS = {
+    "no pseudo-counts": lambda terms: terms._replace(pseudo=no_pseudo_counts(3)),
+    "another document's": lambda terms: terms._replace(
+        pseudo=terms.pseudo._replace(offsets=np.array([0, 0, 2, 3]))
+    ),
+}
+
+
+@pytest.mark.parametrize(
+    ("fault", "with_meaning"),
+    [
+        *((fault, False) for fault in WORD_FAULTS),
+        *((fault, True) for fault in [None, *PSEUDO_FAULTS]),
+    ],
+)
 @pytest.mark.usefixtures("either_word_step")
-def test_table_word_step_with_shares_held_fixed(fault):
+def test_table_word_step_with_shares_and_directions_held_fixed(fault, with_meaning):
     problem = tiny_problem(
         [[0, 1, 2], [1, 2], [0]], [0, 1, 1], kind="tot-multimodal", n_topics=3, priors=PRIORS
     )
     state = start_afresh(problem)
     state.terms.prior[:2, :3] = [[1.0, 0.3, 0.2], [0.1, 0.4, 1.0]]
+    pseudo = np.array([[0, 2.5, 0.25], [0, 0, 0], [1.5, 0, 0]], np.float32) * with_meaning
+    rows = sparse.csr_array(pseudo)
+    state.terms = state.terms._replace(
+        pseudo=PseudoCounts(rows.indptr.astype(np.int64), rows.indices.astype(np.uint16), rows.data)
+    )
     words, documents, bins = tokens_of(problem)
     assignments = np.array(list(product(range(3), repeat=len(words))))
     posterior = [
         exact.words_probability(words, z, PRIORS.word_smoothing, 3)
         * math.prod(
-            exact.rising(state.terms.prior[t, k], list(zip(documents, z, strict=True)).count((d, k)))
+            exact.rising(
+                state.terms.prior[t, k] + pseudo[d, k], list(zip(documents, z, strict=True)).count((d, k))
+            )
             for d, t, k in set(zip(documents, bins, z, strict=True))
         )
         for z in assignments
@@ -122,7 +144,7 @@ def test_table_word_step_with_shares_held_fixed(fault):
         return np.hstack([together(z), np.eye(3)[z]])
 
     expected = np.average([features(z) for z in assignments], axis=0, weights=posterior)
-    samples, terms = [], WORD_FAULTS[fault](state.terms)
+    samples, terms = [], (WORD_FAULTS | PSEUDO_FAULTS)[fault](state.terms)
     for key in range(2000 if fault else 12000):
         sweep_words(problem.layout, state.z, state.n_wk, terms, 1000 * key, 5, 1)
         samples.append(features(state.z))
