@@ -6,8 +6,10 @@ from nptot_core.arrays import Floats, Integers
 from nptot_core.prediction.coherence import top_words
 from nptot_core.result.result import Result
 
-_LEAST_COSINE = 0.55  # about one pair of topics in twenty is as close
-_TOP_WORDS, _MOST_SHARED = 20, 2  # two languages share a few names
+_LEAST_COSINE = 0.6  # about one pair of topics in thirty is as close
+_TOP_WORDS = 200
+# Of the corpus's rate for a topic's top words. Near topics of one language use them more than the corpus does.
+_MOST_USE = 0.6
 
 
 def counterparts(result: Result, row: int) -> tuple[Integers, Floats]:
@@ -17,6 +19,10 @@ def counterparts(result: Result, row: int) -> tuple[Integers, Floats]:
     cosines = np.minimum(result.meaning.topic_cosines()[row], 1.0).astype(float)
     cosines[row] = -1
     rows = np.argsort(-cosines, kind="stable")[: np.count_nonzero(cosines >= _LEAST_COSINE)]
+    sizes = result.topic_sizes / result.topic_sizes.sum()
     tops = top_words(result.topic_word[np.append(row, rows)], _TOP_WORDS)
-    rows = rows[np.isin(tops[1:], tops[0]).sum(axis=1) <= _MOST_SHARED]
+    uses = np.array([result.topic_word[:, words].sum(axis=1) for words in tops])
+    uses /= (uses @ sizes)[:, None]
+    # A small language's topic is rare in the corpus, so the test that tells is the one from the large side.
+    rows = rows[np.minimum(uses[0, rows], uses[1:, row]) < _MOST_USE]
     return rows, cosines[rows]

@@ -28,8 +28,8 @@ def neighbours_share_words(pairs: Integers, words: Integers, offsets: Integers) 
     rows = sparse.csr_array((weights, held, starts))
 
     def cosines(others: Integers) -> Floats:
-        products: Floats = rows[first].multiply(rows[others]).sum(axis=1)
-        return products * (first != others)
+        products: Floats = rows[first].multiply(rows[others]).sum(axis=1) * (first != others)
+        return products
 
     by_chance = cosines(np.random.default_rng(0).permutation(second))
     surplus = cosines(second) - by_chance

@@ -215,17 +215,20 @@ def test_an_update_never_changes_between_words_and_meaning(model, corpus, encode
 
 
 def test_topics_of_one_subject_in_two_languages_are_counterparts(encoder):
-    records = with_vectors(headlines(3000), encoder)
-    few = {word: WORDS[number % (25 * N_SUBJECTS)] for number, word in enumerate(WORDS)}
+    records = with_vectors(headlines(1600), encoder)
+    random = np.random.default_rng(0)
     for number, record in enumerate(records):
-        record["text"] = " ".join(few[word] + "q" * (number % 2) for word in record["text"].split() * 3)
+        words = random.choice(WORDS[record["subject"] :: N_SUBJECTS][:200], 12)
+        record["text"] = " ".join(word + "q" * (number % 2) for word in words)
     model = fit(Corpus.from_records(records), holdout=0)
 
     subjects = np.array([record["subject"] for record in records])
     subject_of = (model.document_topic.T @ np.eye(N_SUBJECTS)[subjects]).argmax(axis=1)
-    assert model.n_topics == 2 * N_SUBJECTS
+    is_second = model.topic_word @ [word.endswith("q") for word in model.vocabulary] > 0.5
+    assert len(set(zip(subject_of, is_second, strict=True))) == 2 * N_SUBJECTS
     for row, subject in enumerate(subject_of):
-        assert {row, *counterparts(model.result, row)[0]} == set(np.flatnonzero(subject_of == subject))
+        expected = np.flatnonzero((subject_of == subject) & (is_second != is_second[row]))
+        assert sorted(counterparts(model.result, row)[0]) == expected.tolist()
     assert np.array_equal(model.result.meaning.topic_cosines() > 0.8, np.equal.outer(subject_of, subject_of))
 
 
