@@ -19,6 +19,7 @@ import numpy as np
 
 from nptot_core import assembly
 from nptot_core.corpus import Corpus, TrainingSet, select
+from nptot_core.detection import with_events
 from nptot_core.errors import InputError, Notice
 from nptot_core.model import Model
 from nptot_core.sampler.chain import advance
@@ -34,10 +35,10 @@ from nptot_core.sampler.warming import compile_chain
 from nptot_core.settings import MAX_TOPICS, FitSettings, validated
 from nptot_core.vectors.encoding import Encoding, continue_encoding, plan_encoding
 from nptot_core.vectors.fetching import OnFetch
-from nptot_core.vectors.sentence_encoder import EncoderName
+from nptot_core.vectors.sentence_encoder import EncoderName, OnFound
 
 __all__ = [
-    "Job", "Progress", "State", "estimate_memory", "finish", "fit", "load_state", "plan_vectors",
+    "Job", "Progress", "Reporter", "State", "estimate_memory", "finish", "fit", "load_state", "plan_vectors",
     "prepare", "progress", "save_state", "start", "step", "update", "warm_up",
 ]  # fmt: skip
 
@@ -75,13 +76,18 @@ def plan_vectors(
     encoder: EncoderName | None = None,
     texts_elsewhere: bool = False,
     on_fetch: OnFetch | None = None,
+    on_found: OnFound | None = None,
 ) -> Encoding:
     """What the same arguments of `prepare` need encoded. It fetches the encoder, if need be."""
     if previous is None or not update:
-        return plan_encoding(corpus, settings, encoder, texts_elsewhere=texts_elsewhere, on_fetch=on_fetch)
+        return plan_encoding(
+            corpus, settings, encoder, texts_elsewhere=texts_elsewhere, on_fetch=on_fetch, on_found=on_found
+        )
     meaning = previous.result.meaning
     source = meaning.facts.source if meaning else None
-    return continue_encoding(corpus, source, encoder, texts_elsewhere=texts_elsewhere, on_fetch=on_fetch)
+    return continue_encoding(
+        corpus, source, encoder, texts_elsewhere=texts_elsewhere, on_fetch=on_fetch, on_found=on_found
+    )
 
 
 def prepare(
@@ -188,9 +194,11 @@ def finish(job: Job, state: State) -> Model:
     problem, previous = job.problem, job.previous
     identity, edits = (previous.result.identity, previous.edits) if previous else (None, None)
     posterior = summarise(problem, state)
+    result = assembly.assemble(
+        job.training, posterior, problem.settings, identity, problem.threads, job.smoothed
+    )
     return Model(
-        assembly.assemble(job.training, posterior, problem.settings, identity, problem.threads, job.smoothed),
-        edits,
+        with_events(result, job.training, previous.result if previous else None, job.is_update), edits
     )
 
 
@@ -206,7 +214,7 @@ def fit(
 
     `encoder` is a sentence encoder's folder, or its name on the Hugging Face hub. Unset, a default.
     """
-    reporter = _Reporter(on_progress)
+    reporter = Reporter(on_progress)
     job = _prepare_with_vectors(corpus, validated(FitSettings, settings), previous, False, encoder, reporter)
     return _run(corpus, job, encoder, reporter)
 
@@ -219,7 +227,7 @@ def update(
     encoder: EncoderName | None = None,
 ) -> Model:
     """A model that also takes in the documents appended to the corpus, starting from `model`."""
-    encoder, reporter = encoder or model.sentence_encoder, _Reporter(on_progress)
+    encoder, reporter = encoder or model.sentence_encoder, Reporter(on_progress)
     settings = model.settings.model_copy(update={"sweeps": None})
     job = _prepare_with_vectors(corpus, settings, model, True, encoder, reporter)
     # Under pool_by, an append can lengthen documents without adding any.
@@ -227,7 +235,7 @@ def update(
     return model if unchanged else _run(corpus, job, encoder, reporter)
 
 
-class _Reporter:
+class Reporter:
     """Joins the stages' own fractions into one that never falls."""
 
     def __init__(self, on_progress: Callable[[Progress], None] | None) -> None:
@@ -249,7 +257,7 @@ def _prepare_with_vectors(
     previous: Model | None,
     update: bool,
     encoder: EncoderName | None,
-    reporter: _Reporter,
+    reporter: Reporter,
 ) -> Job:
     texts, threads = corpus.texts or [], settings.threads or usable_cores()
     on_fetch = partial(reporter.report, "fetching") if reporter.on_progress else None
@@ -260,7 +268,7 @@ def _prepare_with_vectors(
     return prepare(corpus, settings, previous, update, encoding)
 
 
-def _run(corpus: Corpus, job: Job, encoder: EncoderName | None, reporter: _Reporter) -> Model:
+def _run(corpus: Corpus, job: Job, encoder: EncoderName | None, reporter: Reporter) -> Model:
     state = start(job)
     while not state.finished:
         step(job, state)
@@ -276,4 +284,5 @@ def warm_up() -> None:
     tokens, years = themes * 20, list(range(1940, 2000))
     model = fit(Corpus.from_tokens(tokens, years), sweeps=6, threads=1)
     assembly.warm_up()
+    # An update asks for the earlier model's events, which compiles their search.
     update(model, Corpus.from_tokens(tokens + themes, [*years, 2000, 2001, 2002]))

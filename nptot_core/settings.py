@@ -128,6 +128,9 @@ class FitSettings(_Settings):
     cluster_by: Phrase | None = Field(
         default=None, description="A metadata column whose documents are not independent."
     )
+    source_column: Phrase | None = Field(
+        default=None, description="The metadata column that says who published a document; unset finds it."
+    )
     duplicates: Literal["keep", "drop"] = Field(
         default="keep", description="drop counts repeated texts once."
     )

@@ -8,7 +8,7 @@ from nptot_core.result.result import Result
 
 _LEAST_COSINE = 0.6  # about one pair of topics in thirty is as close
 _TOP_WORDS = 200
-# Of the corpus's rate for a topic's top words. Near topics of one language use them more than the corpus does.
+# Of the corpus's rate for a topic's top words. Near topics of one language use them more than that.
 _MOST_USE = 0.6
 
 

@@ -17,6 +17,7 @@ from nptot_core.memo import Deferred
 from nptot_core.result.dating import BINS, Dating
 from nptot_core.result.documents import BLANK, FittedDocuments
 from nptot_core.result.edits import Edits, checked_label
+from nptot_core.result.events import read_events, store_events
 from nptot_core.result.identity import Identity
 from nptot_core.result.meaning import Meaning, MeaningFacts
 from nptot_core.result.result import Result, WordSummaries
@@ -127,6 +128,7 @@ def read(file: File) -> tuple[Result, Edits]:
             topic_curves=topic_curves,
             documents=fitted,
             summaries=Deferred.of(summaries),
+            events=read_events(header, arrays, len(fitted)),
             meaning=_meaning(header["meaning"], arrays, fitted.counts.shape) if "meaning" in header else None,
         )
         return result, Edits.model_validate(header["edits"])
@@ -192,6 +194,7 @@ def _parts(result: Result, edits: Edits) -> tuple[dict[str, Any], Arrays]:
     for name, matrix in matrices.items():
         stored = compact(matrix)
         arrays |= nested(name, {"data": stored.data, "indices": stored.indices, "offsets": stored.indptr})
+    store_events(result.events, header, arrays)
     return header, arrays
 
 

@@ -11,6 +11,7 @@ from nptot_core.errors import Notice
 from nptot_core.memo import Deferred
 from nptot_core.result.dating import Dating
 from nptot_core.result.documents import FittedDocuments
+from nptot_core.result.events import Events
 from nptot_core.result.identity import Identity
 from nptot_core.result.meaning import Meaning
 from nptot_core.result.scores import Scores
@@ -56,6 +57,7 @@ class Result:
     removed_totals: dict[str, Any]
     corpus_version: int
     meaning: Meaning | None = None  # None with words alone
+    events: Deferred[Events] | None = None  # None in a model of the first release
     software_version: str = __version__
 
     def topic_weights(self, use_time: bool = True, rows: Integers | slice | None = None) -> sparse.csr_array:

@@ -19,7 +19,13 @@ from nptot_core.errors import InputError, Notice
 from nptot_core.settings import FitSettings
 from nptot_core.vectors import catalogue
 from nptot_core.vectors.fetching import EncoderNameError, EncoderUnavailableError, OnFetch
-from nptot_core.vectors.sentence_encoder import MOST_SUBWORDS, EncoderName, SentenceEncoder, open_encoder
+from nptot_core.vectors.sentence_encoder import (
+    MOST_SUBWORDS,
+    EncoderName,
+    OnFound,
+    SentenceEncoder,
+    open_encoder,
+)
 from nptot_core.vectors.values import Vectors, VectorSource
 
 MOST_VECTORS = 100_000
@@ -116,6 +122,7 @@ def plan_encoding(
     *,
     texts_elsewhere: bool = False,
     on_fetch: OnFetch | None = None,
+    on_found: OnFound | None = None,
 ) -> Encoding:
     """For a fit from nothing. The corpus's own vectors come before any encoder.
 
@@ -136,7 +143,7 @@ def plan_encoding(
     try:
         _require_texts(corpus, texts_elsewhere)
         name = catalogue.default_encoder(corpus.languages) if encoder is None else encoder
-        return _with_encoder(corpus, open_encoder(name, on_fetch))
+        return _with_encoder(corpus, open_encoder(name, on_fetch, on_found))
     except EncoderUnavailableError as error:
         # A wrong name is the caller's mistake, which words alone would hide.
         if settings.meaning is True or isinstance(error, EncoderNameError):
@@ -152,13 +159,14 @@ def continue_encoding(
     *,
     texts_elsewhere: bool = False,
     on_fetch: OnFetch | None = None,
+    on_found: OnFound | None = None,
 ) -> Encoding:
     """For an update, which uses what its parent used or fails: on words alone it would drift for good."""
     if source is None:
         return Encoding(corpus)
     if source.source == "encoder":
         _require_texts(corpus, texts_elsewhere)
-        return _with_encoder(corpus, reopen_encoder(source, encoder, on_fetch))
+        return _with_encoder(corpus, reopen_encoder(source, encoder, on_fetch, on_found))
     if corpus.vectors is None or corpus.vectors.shape[1] != source.dimensions:
         raise InputError(
             f"the model was fitted with vectors of {source.dimensions} numbers, which this corpus lacks: "
@@ -168,14 +176,17 @@ def continue_encoding(
 
 
 def reopen_encoder(
-    source: VectorSource, encoder: EncoderName | None, on_fetch: OnFetch | None = None
+    source: VectorSource,
+    encoder: EncoderName | None,
+    on_fetch: OnFetch | None = None,
+    on_found: OnFound | None = None,
 ) -> SentenceEncoder:
     """The encoder of a fitted model: `encoder` if it is that one, or else the default that the model names.
 
     A model's file may come from anyone, so no other name in it is ever fetched or opened.
     """
     for name in filter(None, [encoder, source.encoder if source.encoder in catalogue.DEFAULTS else None]):
-        opened = open_encoder(name, on_fetch)
+        opened = open_encoder(name, on_fetch, on_found)
         if (opened.fingerprint, opened.dimensions) == (source.fingerprint, source.dimensions):
             return opened
     raise EncoderUnavailableError(

@@ -19,7 +19,7 @@ OnFetch = Callable[[float], None]
 TOKENIZER = "tokenizer.json"
 GRAPHS = ("onnx/model_quantized.onnx", "onnx/model_quint8_avx2.onnx", "onnx/model.onnx", "model.onnx")
 
-_HUB_NAME = re.compile(r"(?P<name>\w[\w.-]*/\w[\w.-]*)(@(?P<revision>[\w.-]+))?")
+HUB_NAME = re.compile(r"(?P<name>\w[\w.-]*/\w[\w.-]*)(@(?P<revision>[\w.-]+))?")
 _SECONDS_TO_ANSWER = 5.0
 _SECONDS_STALLED = 30.0  # the hub's client writes several megabytes at a time
 _SECONDS_BETWEEN_REPORTS = 0.2
@@ -56,7 +56,7 @@ def find_files(encoder: str, on_fetch: OnFetch | None = None) -> EncoderFiles:
                 f"The encoder's folder '{encoder}' must hold {TOKENIZER} and one of {', '.join(GRAPHS)}."
             )
         return EncoderFiles(folder.resolve().name, None, folder / TOKENIZER, folder / graph)
-    if not (parts := _HUB_NAME.fullmatch(encoder)):
+    if not (parts := HUB_NAME.fullmatch(encoder)):
         raise EncoderNameError(
             f"The encoder '{encoder}' is neither a folder nor an owner/name of the Hugging Face hub."
         )

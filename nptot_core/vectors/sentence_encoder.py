@@ -1,7 +1,8 @@
 """Texts to sentence vectors, on this machine's processor."""
 
 import os
-from collections.abc import Sequence
+import threading
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from pathlib import Path
@@ -18,6 +19,9 @@ MOST_SUBWORDS = 128
 MOST_CHARACTERS = 16 * MOST_SUBWORDS  # of a text; a caller need not read further
 
 EncoderName = str | os.PathLike[str]
+OnFound = Callable[[EncoderFiles], None]  # called before loading; it may raise EncoderUnavailableError
+
+_loading = threading.Lock()
 
 
 class SentenceEncoder:
@@ -69,10 +73,15 @@ class SentenceEncoder:
         return vector / max(float(np.sqrt(np.square(vector).sum())), 1e-30)
 
 
-def open_encoder(encoder: EncoderName, on_fetch: OnFetch | None = None) -> SentenceEncoder:
+def open_encoder(
+    encoder: EncoderName, on_fetch: OnFetch | None = None, on_found: OnFound | None = None
+) -> SentenceEncoder:
     """The encoder in a folder, or of that name on the hub, which is fetched the first time."""
     files = find_files(os.fspath(encoder), on_fetch)
-    return _opened(files, files.graph.stat().st_mtime_ns)
+    if on_found:
+        on_found(files)
+    with _loading:
+        return _opened(files, files.graph.stat().st_mtime_ns)
 
 
 @lru_cache(maxsize=2)

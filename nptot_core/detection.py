@@ -1,0 +1,114 @@
+"""The events of a result: searched for when a fit ends, and followed from one model to the next."""
+
+import hashlib
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from nptot_core.answers.labels import Labeller
+from nptot_core.answers.wording import Wording
+from nptot_core.arrays import Booleans, Integers
+from nptot_core.corpus import TrainingSet
+from nptot_core.events.lineage import follow, on_other_corpus
+from nptot_core.events.search import Material, find_events
+from nptot_core.events.sources import source_codes
+from nptot_core.memo import Deferred
+from nptot_core.result.events import Events, Lineage, Milestone
+from nptot_core.result.result import Result
+
+_MARKS_OF_SPELLING = re.compile(r"^#|[ -]")
+
+
+def with_events(
+    result: Result, training: TrainingSet, previous: Result | None = None, is_update: bool = False
+) -> Result:
+    """The result with the events of its documents' words, which are searched for when first needed.
+
+    Events that `previous` had keep their ids. An update searches only the time that its documents touch.
+    """
+    words, offsets = training.words, training.offsets
+    if previous is None:
+        return replace(result, events=Deferred(_first_events, result, words, offsets))
+    # Only what is needed of `previous`, or a long lineage would keep all its models in memory.
+    earlier = on_other_corpus(events_of(previous), previous.documents.ids, result.documents.ids)
+    lineage = earlier.lineage.model_copy(update={"before": milestone(previous, earlier)})
+    since = _first_change(previous, result) if is_update and previous.events else None
+    return replace(
+        result,
+        events=Deferred(_next_events, result, words, offsets, replace(earlier, lineage=lineage), since),
+    )
+
+
+def events_of(result: Result) -> Events:
+    """A model of the first release kept nothing of its documents' words, so its topics alone are searched."""
+    if result.events is not None:
+        return result.events()
+    return _first_events(result, np.zeros(0, np.int32), np.zeros(len(result.documents) + 1, np.int64))
+
+
+def milestone(result: Result, events: Events) -> Milestone:
+    return Milestone(
+        n_documents=len(result.documents),
+        next_event_id=events.lineage.next_event_id,
+        topics={theme.topic_id: theme.label for theme in result.identity.themes},
+    )
+
+
+def _first_events(result: Result, words: Integers, offsets: Integers) -> Events:
+    found = find_events(_material(result, words, offsets))
+    key = hashlib.blake2b(result.topic_word.tobytes(), digest_size=8).hexdigest()
+    return replace(found, lineage=Lineage(key=key, next_event_id=len(found)))
+
+
+def _next_events(
+    result: Result, words: Integers, offsets: Integers, earlier: Events, since: float | None
+) -> Events:
+    material = _material(result, words, offsets)
+    if since is None:
+        return follow(earlier, find_events(material), keep_unmatched=False)
+    return follow(earlier, find_events(material, since, len(earlier)), keep_unmatched=True)
+
+
+def _first_change(previous: Result, result: Result) -> float:
+    """The earliest date of a document that is new, or has grown as pooled ones do."""
+    fitted, n_before = result.documents, len(previous.documents)
+    # New words in the vocabulary lengthen old documents too, so a pool's growth is known by its date alone.
+    changed = np.arange(len(fitted)) >= n_before
+    changed[:n_before] = fitted.times.end[:n_before] != previous.documents.times.end
+    starts = fitted.times.start[fitted.times.dated]
+    return float(
+        min(fitted.times.start[changed & fitted.times.dated].min(initial=np.inf), starts.max(initial=-np.inf))
+    )
+
+
+def _material(result: Result, words: Integers, offsets: Integers) -> Material:
+    vocabulary, rules = result.encoder.vocabulary, result.encoder.rules
+    return Material(
+        documents=result.documents,
+        axis=result.axis,
+        words=_one_spelling(words, vocabulary),
+        offsets=offsets,
+        vocabulary=vocabulary,
+        searched=_subjects(result),
+        sources=source_codes(result.documents, result.settings.source_column),
+        languages=list(rules.stop_words.lists) or ["en"],
+        name=Labeller(Wording(result.topic_word, result.topic_sizes, vocabulary), rules).label_of,
+    )
+
+
+def _one_spelling(words: Integers, vocabulary: list[str]) -> Integers:
+    """Count a hashtag as its word, and a phrase as its spelling in one word."""
+    first: dict[str, int] = {}
+    for word in sorted(range(len(vocabulary)), key=lambda word: vocabulary[word].startswith("#")):
+        first.setdefault(_MARKS_OF_SPELLING.sub("", vocabulary[word]), word)
+    if len(first) == len(vocabulary):
+        return words
+    return np.array([first[_MARKS_OF_SPELLING.sub("", term)] for term in vocabulary], np.int32)[words]
+
+
+def _subjects(result: Result) -> Booleans:
+    """(V + K,) False for background topics, and for the words that are mostly theirs."""
+    background = np.asarray(getattr(result, "background", np.zeros(len(result.topic_sizes), bool)))
+    balance = np.where(background, -result.topic_sizes, result.topic_sizes).astype(np.float32)
+    return np.append(balance @ result.topic_word >= 0, ~background)
