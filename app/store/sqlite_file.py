@@ -48,6 +48,7 @@ class SqliteFile:
 
     def __init__(self, path: Path) -> None:
         self._path = path
+        self._log = path.with_name(f"{path.name}-wal")
         self._reserve = path.with_name(f"{path.name}-reserve")
 
     def configure(self, connection: sqlite3.Connection, _record: object) -> None:
@@ -94,6 +95,8 @@ class SqliteFile:
 
     def is_full(self, connection: sqlite3.Connection) -> bool:
         space = self._space()
+        # The sweeper is about to give the log's room back.
+        space = space._replace(free=space.free + _size_of(self._log))
         reusable = _read(connection, "freelist_count") * _read(connection, "page_size")
         return space.spare // 2 + reusable < min(_LEAST_USEFUL_BYTES, space.full_reserve // 2)
 
@@ -116,10 +119,14 @@ class SqliteFile:
             disk = None
         if disk is None or not disk.total:  # a file system that does not tell
             return _Space(2**60, 0, 0)
-        reserved = 0
-        with suppress(FileNotFoundError):
-            reserved = self._reserve.stat().st_size
-        return _Space(disk.free, reserved, min(_RESERVE_BYTES, disk.total // 4))
+        return _Space(disk.free, _size_of(self._reserve), min(_RESERVE_BYTES, disk.total // 4))
+
+
+def _size_of(file: Path) -> int:
+    try:
+        return file.stat().st_size
+    except FileNotFoundError:
+        return 0
 
 
 def _read(connection: sqlite3.Connection, pragma: str) -> int:

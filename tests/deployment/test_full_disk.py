@@ -13,7 +13,7 @@ from tests.api.support import TINY, body, problem
 from tests.support.jobs import json_lines
 from tests.support.processes import NPTOT, wait_until
 
-DISK_BYTES = 48 * 2**20
+DISK_BYTES = 64 * 2**20
 PRIVATELY = ("unshare", "--map-root-user", "--mount")
 
 
@@ -45,6 +45,7 @@ def test_a_full_disk_is_reported_and_cured_by_deleting(launcher, small_disk):
 
     reserve = disk / "nptot.sqlite-reserve"
     wait_until(lambda: reserve.exists() and reserve.stat().st_size == DISK_BYTES // 4, "the reserve")
+    wait_until(lambda: not (disk / "nptot.sqlite-wal").stat().st_size, "the log to be emptied")
     assert client.get("/readyz").status_code == 200
 
     fill(disk / "another program's file")
@@ -54,7 +55,8 @@ def test_a_full_disk_is_reported_and_cured_by_deleting(launcher, small_disk):
     refusal = next(answer for answer in answers if answer.status_code != 201)
     assert "disk is full" in refusal.json()["detail"]
     assert "disk is full" in problem(client.post("/v1/corpora", content=large), 507)
-    assert "disk is full" in problem(client.get("/readyz"), 503)
+    unready = wait_until(lambda: (answer := client.get("/readyz")).is_error and answer, "a 503", 60)
+    assert "disk is full" in problem(unready, 503)
     assert body(client.get("/v1/jobs?status=queued"))["items"] == []
 
     assert client.delete("/v1/corpora/large").status_code == 204
