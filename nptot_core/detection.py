@@ -11,8 +11,8 @@ from nptot_core.answers.wording import Wording
 from nptot_core.arrays import Booleans, Integers
 from nptot_core.corpus import TrainingSet
 from nptot_core.events.lineage import follow, on_other_corpus
-from nptot_core.events.search import Material, find_events
-from nptot_core.events.sources import source_codes
+from nptot_core.events.search import STILL_OPEN, Material, find_events
+from nptot_core.events.sources import describe_sources, source_codes, source_column
 from nptot_core.memo import Deferred
 from nptot_core.result.events import Events, Lineage, Milestone
 from nptot_core.result.result import Result
@@ -27,47 +27,46 @@ def with_events(
 
     Events that `previous` had keep their ids. An update searches only the time that its documents touch.
     """
-    words, offsets = training.words, training.offsets
-    if previous is None:
-        return replace(result, events=Deferred(_first_events, result, words, offsets))
-    # Only what is needed of `previous`, or a long lineage would keep all its models in memory.
-    earlier = on_other_corpus(events_of(previous), previous.documents.ids, result.documents.ids)
-    lineage = earlier.lineage.model_copy(update={"before": milestone(previous, earlier)})
-    since = _first_change(previous, result) if is_update and previous.events else None
-    return replace(
-        result,
-        events=Deferred(_next_events, result, words, offsets, replace(earlier, lineage=lineage), since),
-    )
+    earlier, since = None, None
+    if previous is not None:
+        # Only what is needed of `previous`, or a long lineage would keep all its models in memory.
+        earlier = on_other_corpus(events_of(previous), previous.documents.ids, result.documents.ids)
+        since = _first_change(previous, result) if is_update and previous.events else None
+    return replace(result, events=Deferred(_search, result, training.words, training.offsets, earlier, since))
 
 
 def events_of(result: Result) -> Events:
     """A model of the first release kept nothing of its documents' words, so its topics alone are searched."""
     if result.events is not None:
         return result.events()
-    return _first_events(result, np.zeros(0, np.int32), np.zeros(len(result.documents) + 1, np.int64))
+    return _search(result, np.zeros(0, np.int32), np.zeros(len(result.documents) + 1, np.int64), None, None)
 
 
-def milestone(result: Result, events: Events) -> Milestone:
-    return Milestone(
-        n_documents=len(result.documents),
-        next_event_id=events.lineage.next_event_id,
-        topics={theme.topic_id: theme.label for theme in result.identity.themes},
-    )
-
-
-def _first_events(result: Result, words: Integers, offsets: Integers) -> Events:
-    found = find_events(_material(result, words, offsets))
-    key = hashlib.blake2b(result.topic_word.tobytes(), digest_size=8).hexdigest()
-    return replace(found, lineage=Lineage(key=key, next_event_id=len(found)))
-
-
-def _next_events(
-    result: Result, words: Integers, offsets: Integers, earlier: Events, since: float | None
-) -> Events:
+def _search(result: Result, words: Integers, offsets: Integers, earlier: Events | None, since: float | None) -> Events:
     material = _material(result, words, offsets)
-    if since is None:
-        return follow(earlier, find_events(material), keep_unmatched=False)
-    return follow(earlier, find_events(material, since, len(earlier)), keep_unmatched=True)
+    if earlier is None:
+        found = find_events(material)
+        key, before = hashlib.blake2b(result.topic_word.tobytes(), digest_size=8).hexdigest(), None
+    else:
+        found = find_events(material) if since is None else find_events(material, since, len(earlier))
+        found = follow(earlier, found, keep_unmatched=since is not None)
+        key, before = earlier.lineage.key, earlier.lineage.now
+    return replace(found, lineage=Lineage(key=key, now=_milestone(result, found, before), before=before))
+
+
+def _milestone(result: Result, found: Events, before: Milestone | None) -> Milestone:
+    fitted = result.documents
+    name = source_column(fitted.columns, result.settings.source_column)
+    dates = fitted.times.start[fitted.times.dated]
+    return Milestone(
+        generation=before.generation + 1 if before else 0,
+        n_documents=len(fitted),
+        next_event_id=max([before.next_event_id if before else 0, *(each.event_id + 1 for each in found.listed)]),
+        open_since=dates.max() - STILL_OPEN * found.tick_length if len(dates) else 0,
+        topics={theme.topic_id: theme.label for theme in result.identity.themes},
+        source_column=name,
+        sources={} if name is None else describe_sources(fitted.columns[name], fitted.times),
+    )
 
 
 def _first_change(previous: Result, result: Result) -> float:

@@ -43,7 +43,7 @@ def follow(earlier: Events, found: Events, keep_unmatched: bool) -> Events:
     # What only repeats an earlier event, whose id has gone to a closer match, is no news.
     repeats = set(new.tolist()) - set(ids) if keep_unmatched else set()
     rows = [row for row in range(len(found)) if row not in repeats]
-    next_id = earlier.lineage.next_event_id
+    next_id = earlier.lineage.now.next_event_id
     for row in rows:
         if row not in ids:
             ids[row], next_id = next_id, next_id + 1
@@ -58,8 +58,7 @@ def follow(earlier: Events, found: Events, keep_unmatched: bool) -> Events:
         sparse.vstack([kept.members, found.members], format="csr"),
         sparse.vstack([kept.around, found.around], format="csr"),
         found.tick_length,
-        earlier.lineage.model_copy(update={"next_event_id": next_id}),
-    )
+            )
     return joined.take(np.argsort(joined.column("start"), kind="stable"))
 
 

@@ -23,7 +23,7 @@ _RECURRING = 0.15
 # Evidence grows with a story's length. Past this part of the corpus it is discounted, or eras would lead.
 _BRIEF = 0.1
 # An update looks again at the stories that ended up to this many ticks before its first new document.
-_STILL_OPEN = 7
+STILL_OPEN = 7
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +61,7 @@ def find_events(material: Material, since: float = -np.inf, n_known: int = 0) ->
         material.searched,
         ticks.documents,
     )
-    open_from = int(np.searchsorted(ticks.moments, since)) - _STILL_OPEN
+    open_from = int(np.searchsorted(ticks.moments, since)) - STILL_OPEN
     bursts = find_bursts(
         postings, ticks, fitted.clusters[ticks.documents], material.sources[ticks.documents], open_from
     )

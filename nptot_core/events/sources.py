@@ -9,7 +9,8 @@ from scipy import sparse
 from nptot_core.arrays import Floats, Integers
 from nptot_core.corpus.columns import Column, find_column
 from nptot_core.result.documents import BLANK, FittedDocuments
-from nptot_core.result.events import rows_of
+from nptot_core.result.events import MOST_SOURCES, Source, rows_of
+from nptot_core.times import Times
 
 # Best first: an outlet is a better witness than one of its authors.
 _NAMES = (
@@ -21,6 +22,8 @@ _NAMED = re.compile(rf"(?:news|media|user|author)?({_NAMES})(?:name|id|title)?")
 # What a story keeps of its evidence if one source alone tells it.
 _LONE_VOICE = 0.03
 _VARIED_ENOUGH = 0.6
+# A source is silent once this many of its documents are overdue, and its pause is this many times its longest.
+_OVERDUE, _LONGER_PAUSE = 10, 1.5
 
 
 def source_column(columns: Mapping[str, Column], named: str | None) -> str | None:
@@ -64,3 +67,31 @@ def breadth(members: sparse.csr_array, sources: Integers) -> Floats:
     varied = np.minimum(others / (usual * _VARIED_ENOUGH), 1) if usual > 0.1 else np.ones(n_stories)
     kept: Floats = _LONE_VOICE + (1 - _LONE_VOICE) * varied
     return kept
+
+
+def describe_sources(column: Column, times: Times) -> dict[str, Source]:
+    """The largest sources. Pauses are measured in the corpus's documents, so a holiday for all silences none."""
+    dated = np.flatnonzero(times.dated & (column.codes >= 0))
+    dated = dated[np.argsort(times.start[dated], kind="stable")]
+    moments = times.start[dated]
+    ranks = np.argsort(column.codes[dated], kind="stable")
+    bounds = np.searchsorted(column.codes[dated][ranks], np.arange(len(column.values) + 1))
+    codes, first_positions, sizes = np.unique(column.codes, return_index=True, return_counts=True)
+    places = np.flatnonzero(codes >= 0)
+    described = {}
+    for place in places[np.argsort(-sizes[places], kind="stable")[:MOST_SOURCES]].tolist():
+        own = moments[ranks[bounds[codes[place]] : bounds[codes[place] + 1]]]
+        # How many documents came before each of its own, and how many up to and with it.
+        before, through = np.searchsorted(moments, own), np.searchsorted(moments, own, "right")
+        silent = False
+        if len(own) > 1:
+            pause, usual_part = len(moments) - through[-1], len(own) / (through[-1] - before[0])
+            silent = pause * usual_part >= _OVERDUE and pause > _LONGER_PAUSE * (before[1:] - through[:-1]).max()
+        described[column.values[codes[place]]] = Source(
+            n_documents=sizes[place],
+            first_position=first_positions[place],
+            first=own[0] if len(own) else None,
+            last=own[-1] if len(own) else None,
+            silent=silent,
+        )
+    return described

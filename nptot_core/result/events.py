@@ -11,6 +11,8 @@ from nptot_core.archive import Arrays, checked_array
 from nptot_core.arrays import Floats, Integers
 from nptot_core.memo import Deferred
 
+MOST_SOURCES = 2000
+
 Count = Annotated[int, Field(ge=0, lt=2**31)]
 Moment = Annotated[float, Field(ge=-1e30, le=1e30)]
 Share = Annotated[float, Field(ge=0, le=1)]
@@ -41,19 +43,33 @@ class Event(_Frozen):
     baseline_share: Share
 
 
-class Milestone(_Frozen):
-    """What `changes` needs to know of an earlier model."""
-
+class Source(_Frozen):
     n_documents: Count
-    next_event_id: Count
-    topics: dict[Count, str]
+    first_position: Count
+    first: Moment | None
+    last: Moment | None
+    silent: bool
+
+
+class Milestone(_Frozen):
+    """What one model of a lineage had. Its changes are the differences between two of these."""
+
+    generation: Count = 0
+    n_documents: Count = 0
+    next_event_id: Count = 0
+    open_since: Moment = 0
+    """Stories that had ended by then were over."""
+    topics: dict[Count, str] = {}
     """Their automatic labels, by id."""
+    source_column: str | None = None
+    sources: dict[str, Source] = {}
+    """The MOST_SOURCES largest."""
 
 
 class Lineage(_Frozen):
     key: str = ""
     """The same in all models whose ids mean the same things."""
-    next_event_id: Count = 0
+    now: Milestone = Milestone()
     before: Milestone | None = None
 
 
@@ -104,7 +120,7 @@ def read_events(header: dict[str, Any], arrays: Arrays, n_documents: int) -> Def
         return None
     read = _Header.model_validate(header["events"])
     ids = {event.event_id for event in read.listed}
-    if len(ids) < len(read.listed) or max(ids, default=-1) >= read.lineage.next_event_id:
+    if len(ids) < len(read.listed) or max(ids, default=-1) >= read.lineage.now.next_event_id:
         raise ValueError("event ids are repeated or out of range")
     matrices = []
     for name in ("events/members", "events/around"):
