@@ -1,7 +1,6 @@
 """The events of a result: searched for when a fit ends, and followed from one model to the next."""
 
 import hashlib
-import re
 from dataclasses import replace
 
 import numpy as np
@@ -17,7 +16,6 @@ from nptot_core.memo import Deferred
 from nptot_core.result.events import Events, Lineage, Milestone
 from nptot_core.result.result import Result
 
-_MARKS_OF_SPELLING = re.compile(r"^#|[ -]")
 
 
 def with_events(
@@ -86,7 +84,7 @@ def _material(result: Result, words: Integers, offsets: Integers) -> Material:
     return Material(
         documents=result.documents,
         axis=result.axis,
-        words=_one_spelling(words, vocabulary),
+        words=words,
         offsets=offsets,
         vocabulary=vocabulary,
         searched=_subjects(result),
@@ -94,16 +92,6 @@ def _material(result: Result, words: Integers, offsets: Integers) -> Material:
         languages=list(rules.stop_words.lists) or ["en"],
         name=Labeller(Wording(result.topic_word, result.topic_sizes, vocabulary), rules).label_of,
     )
-
-
-def _one_spelling(words: Integers, vocabulary: list[str]) -> Integers:
-    """Count a hashtag as its word, and a phrase as its spelling in one word."""
-    first: dict[str, int] = {}
-    for word in sorted(range(len(vocabulary)), key=lambda word: vocabulary[word].startswith("#")):
-        first.setdefault(_MARKS_OF_SPELLING.sub("", vocabulary[word]), word)
-    if len(first) == len(vocabulary):
-        return words
-    return np.array([first[_MARKS_OF_SPELLING.sub("", term)] for term in vocabulary], np.int32)[words]
 
 
 def _subjects(result: Result) -> Booleans:

@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 from scipy import sparse
 
-from nptot_core.arrays import Floats, Integers
+from nptot_core.arrays import Booleans, Floats, Integers
 from nptot_core.result.events import Events, rows_of
 
 # Two versions of a story share this part of all their documents or, if they broke together, of the fewer.
-_OF_ALL, _OF_THE_SMALLER = 0.3, 0.5
+_OF_ALL, _OF_THE_SMALLER = 0.6, 0.5
 
 
 def on_other_corpus(events: Events, ids: Sequence[str], other_ids: Sequence[str]) -> Events:
@@ -33,7 +33,11 @@ def follow(earlier: Events, found: Events, keep_unmatched: bool) -> Events:
 
     With `keep_unmatched`, the other earlier events stay as they were, unless one of those found tells them.
     """
-    old, new = _same_stories(earlier, found)
+    old, new, covered = _same_stories(earlier, found)
+    repeats = set(new.tolist()) if keep_unmatched else set()
+    if keep_unmatched:
+        # A piece of an earlier event does not replace it.
+        old, new = old[covered], new[covered]
     ids: dict[int, int] = {}
     passed_on = set()
     for old_row, new_row in zip(old.tolist(), new.tolist(), strict=True):
@@ -41,8 +45,7 @@ def follow(earlier: Events, found: Events, keep_unmatched: bool) -> Events:
             ids[new_row] = earlier.listed[old_row].event_id
             passed_on.add(old_row)
     # What only repeats an earlier event, whose id has gone to a closer match, is no news.
-    repeats = set(new.tolist()) - set(ids) if keep_unmatched else set()
-    rows = [row for row in range(len(found)) if row not in repeats]
+    rows = [row for row in range(len(found)) if row in ids or row not in repeats]
     next_id = earlier.lineage.now.next_event_id
     for row in rows:
         if row not in ids:
@@ -62,8 +65,11 @@ def follow(earlier: Events, found: Events, keep_unmatched: bool) -> Events:
     return joined.take(np.argsort(joined.column("start"), kind="stable"))
 
 
-def _same_stories(earlier: Events, found: Events) -> tuple[Integers, Integers]:
-    """The pairs of rows that may be one story, the strongest and closest first."""
+def _same_stories(earlier: Events, found: Events) -> tuple[Integers, Integers, Booleans]:
+    """The pairs of rows that may be one story, the strongest and closest first.
+
+    With each comes whether the one found has most of the earlier one's documents.
+    """
     ones = [(events.members > 0).astype(np.float64) for events in (earlier, found)]
     shared = (ones[0] @ ones[1].T).tocoo()
     old, new = shared.coords
@@ -79,4 +85,5 @@ def _same_stories(earlier: Events, found: Events) -> tuple[Integers, Integers]:
     # Ids that do not belong to the same documents, as row numbers in two corpora, fall at different times.
     same &= start.max(axis=0) <= end.min(axis=0)
     order = np.argsort(-(both("strength").min(axis=0) * np.sqrt(of_all))[same], kind="stable")
-    return old[same][order], new[same][order]
+    covered = shared.data >= _OF_THE_SMALLER * sizes[0]
+    return old[same][order], new[same][order], covered[same][order]

@@ -1,5 +1,7 @@
 """Which documents hold each feature. A feature is a word or a topic, and both are searched in one way."""
 
+import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -14,12 +16,15 @@ WHOLE = 255
 # Smaller parts of a document are mostly the sampler's uncertainty.
 _LEAST_PART = 0.1
 _FEWEST_COPIED_WORDS = 2
+_MOST_FORMS = 4
+_BETWEEN_WORDS = re.compile(r"[ -]")
 
 
 class Postings(NamedTuple):
     """Features are the words and then the topics. Each has a run of entries, in order of time."""
 
     n_words: int
+    forms: NDArray[np.int32]  # (V, _MOST_FORMS) the words that each term counts as, and then -1
     offsets: NDArray[np.int64]  # (F + 1,)
     ranks: NDArray[np.int32]
     values: NDArray[np.uint8]  # WHOLE for a word, however often it is used; for a topic, its part of that
@@ -30,23 +35,39 @@ class Postings(NamedTuple):
 def index_features(
     words: Integers,
     offsets: Integers,
-    n_words: int,
+    vocabulary: Sequence[str],
     counts: sparse.csr_array,
     searched: Booleans,
     documents: Integers,
 ) -> Postings:
     """Index `documents` by the features that are `searched`."""
+    forms = _forms(vocabulary)
     starts, ranks, values, distinct = _invert(
         words.astype(np.int32, copy=False),
         offsets.astype(np.int64, copy=False),
-        n_words,
+        forms,
         counts.indptr,
         counts.indices,
         counts.data,
         searched,
         documents.astype(np.int64, copy=False),
     )
-    return Postings(n_words, starts, ranks, values, np.stack([distinct, np.ones(len(documents))]))
+    return Postings(len(forms), forms, starts, ranks, values, np.stack([distinct, np.ones(len(documents))]))
+
+
+def _forms(vocabulary: Sequence[str]) -> NDArray[np.int32]:
+    """A hashtag counts as its word. A phrase counts as its spelling in one word, and also as each of its words."""
+    parts = [_BETWEEN_WORDS.split(term.removeprefix("#")) for term in vocabulary]
+    spelt: dict[str, int] = {}
+    for word in sorted(range(len(vocabulary)), key=lambda word: vocabulary[word].startswith("#")):
+        spelt.setdefault("".join(parts[word]), word)
+    forms = np.full((len(vocabulary), _MOST_FORMS), -1, np.int32)
+    forms[:, 0] = [spelt["".join(own)] for own in parts]
+    for word, own in enumerate(parts):
+        if len(own) > 1:
+            known = [spelt[part] for part in own if part in spelt][: _MOST_FORMS - 1]
+            forms[word, 1 : 1 + len(known)] = known
+    return forms
 
 
 def originals(words: Integers, offsets: Integers, documents: Integers) -> Integers:
@@ -95,7 +116,7 @@ def entries(postings: Postings, feature: int, low: int, high: int) -> tuple[int,
 def _invert(
     words: Integers,
     offsets: Integers,
-    n_words: int,
+    forms: Integers,
     topic_offsets: Integers,
     topics: Integers,
     tokens: Floats,
@@ -103,7 +124,7 @@ def _invert(
     documents: Integers,
 ) -> tuple[NDArray[np.int64], NDArray[np.int32], NDArray[np.uint8], Floats]:
     """A counting sort: the first pass counts each feature's entries, and the second writes them."""
-    n_features = len(searched)
+    n_words, n_features = len(forms), len(searched)
     starts, ends = np.zeros(n_features + 1, np.int64), np.zeros(n_features, np.int64)
     ranks, values = np.empty(0, np.int32), np.empty(0, np.uint8)
     distinct = np.zeros(len(documents))
@@ -111,13 +132,15 @@ def _invert(
         last_seen = np.zeros(n_words, np.int64)
         for rank, document in enumerate(documents):
             for token in range(offsets[document], offsets[document + 1]):
-                word = words[token]
-                if last_seen[word] <= rank and searched[word]:
-                    last_seen[word] = rank + 1
-                    if writing:
-                        ranks[ends[word]], values[ends[word]] = rank, WHOLE
-                        distinct[rank] += 1
-                    ends[word] += 1
+                for word in forms[words[token]]:
+                    if word < 0:
+                        break
+                    if last_seen[word] <= rank and searched[word]:
+                        last_seen[word] = rank + 1
+                        if writing:
+                            ranks[ends[word]], values[ends[word]] = rank, WHOLE
+                            distinct[rank] += 1
+                        ends[word] += 1
             length = 1e-9
             for entry in range(topic_offsets[document], topic_offsets[document + 1]):
                 length += tokens[entry]

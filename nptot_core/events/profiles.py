@@ -33,6 +33,7 @@ def profile(
             documents[members.indices].astype(np.int64),
             words.astype(np.int32, copy=False),
             offsets.astype(np.int64, copy=False),
+            postings.forms[:, 0].copy(),
             spread / max(spread.sum(), 1),
         )
     )
@@ -40,7 +41,7 @@ def profile(
 
 @kernel
 def _profile(
-    bounds: Integers, members: Integers, words: Integers, offsets: Integers, rates: Floats
+    bounds: Integers, members: Integers, words: Integers, offsets: Integers, spelling: Integers, rates: Floats
 ) -> tuple[Integers, Floats, Floats, Floats]:
     shape = (len(bounds) - 1, N_WORDS)
     tops, weights, shares = np.zeros(shape, np.int64), np.zeros(shape), np.zeros(shape)
@@ -49,7 +50,8 @@ def _profile(
     for story in range(shape[0]):
         n_met, total = 0, 0
         for member in range(bounds[story], bounds[story + 1]):
-            for word in words[offsets[members[member]] : offsets[members[member] + 1]]:
+            for term in words[offsets[members[member]] : offsets[members[member] + 1]]:
+                word = spelling[term]
                 if seen[word] != member and rates[word] > 0:
                     if counts[word] == 0:
                         met[n_met] = word
@@ -77,7 +79,8 @@ def _profile(
             counts[top[place]] += math.sqrt(weight[place])
         for member in range(bounds[story], bounds[story + 1]):
             own = words[offsets[members[member]] : offsets[members[member] + 1]]
-            for word in own:
+            for term in own:
+                word = spelling[term]
                 telling[member] += counts[word] if seen[word] != -2 - member else 0.0
                 seen[word] = -2 - member
             telling[member] /= math.sqrt(len(own) + total / (bounds[story + 1] - bounds[story]) + 1)

@@ -56,7 +56,7 @@ def find_events(material: Material, since: float = -np.inf, n_known: int = 0) ->
     postings = index_features(
         material.words,
         material.offsets,
-        len(material.vocabulary),
+        material.vocabulary,
         fitted.counts,
         material.searched,
         ticks.documents,

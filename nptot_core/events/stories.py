@@ -189,8 +189,9 @@ def _tie(
             link, told = head[rank], False
             while link >= 0:
                 story, link = story_at[link], following[link]
-                # A topic has no words of its own to make an episode of, so any story accounts for it.
-                if is_topic or together(low[burst], high[burst], low[story], high[story]):
+                # A far longer story does not account for a burst, which is then an episode of it.
+                shorter = high[story] - low[story] <= high[burst] - low[burst]
+                if shorter or together(low[burst], high[burst], low[story], high[story]):
                     if shared[story] == 0:
                         met[n_met] = story
                         n_met += 1
