@@ -102,10 +102,30 @@ class RemoteModel(Product):
         return self._ask("time-components")
 
     def events(
-        self, start: When | None = None, end: When | None = None, timezone: str | None = None
+        self,
+        start: When | None = None,
+        end: When | None = None,
+        timezone: str | None = None,
+        *,
+        top: int | None = None,
+        where: Where | None = None,
+        min_sources: int | None = None,
+        order: str | None = None,
     ) -> Table:
-        """Bursts, with the topics that share them."""
-        return self._ask("events", {"from": start, "to": end, "timezone": timezone})
+        """Stories that broke, earliest first. With a window or `top`, the strongest inside it come first."""
+        selection = {"top": top, "where": _conditions(where), "min_sources": min_sources, "order": order}
+        return self._ask("events", {"from": start, "to": end, "timezone": timezone, **selection})
+
+    def event(
+        self, event_id: int, interval: str | float = "auto", level: float = 0.9, timezone: str | None = None
+    ) -> Row:
+        """One event with its own curve."""
+        query = {"interval": interval, "level": level, "timezone": timezone}
+        return self._transport.call("GET", self._address("events", event_id), query)
+
+    def changes(self, since: "RemoteModel | str | None" = None) -> Table:
+        """Events, topics and sources that came or went since an earlier model, or since the one before."""
+        return self._ask("changes", {"since": since.id if isinstance(since, RemoteModel) else since})
 
     def trends(
         self,
@@ -130,9 +150,11 @@ class RemoteModel(Product):
         where: Where | None = None,
         limit: int | None = 20,
         timezone: str | None = None,
+        *,
+        event_id: int | None = None,
     ) -> Table:
-        """The documents behind a topic and a period, with their text. `limit=None` gives them all."""
-        query = {"topic_id": topic_id, "from": start, "to": end, "timezone": timezone}
+        """The documents of a topic or an event in a period, with their text. `limit=None` gives them all."""
+        query = {"topic_id": topic_id, "event_id": event_id, "from": start, "to": end, "timezone": timezone}
         return self._transport.pages(
             self._address("documents"), {**query, "where": _conditions(where)}, limit
         )

@@ -17,7 +17,6 @@ from nptot_core.result.events import Events, Lineage, Milestone
 from nptot_core.result.result import Result
 
 
-
 def with_events(
     result: Result, training: TrainingSet, previous: Result | None = None, is_update: bool = False
 ) -> Result:
@@ -40,7 +39,9 @@ def events_of(result: Result) -> Events:
     return _search(result, np.zeros(0, np.int32), np.zeros(len(result.documents) + 1, np.int64), None, None)
 
 
-def _search(result: Result, words: Integers, offsets: Integers, earlier: Events | None, since: float | None) -> Events:
+def _search(
+    result: Result, words: Integers, offsets: Integers, earlier: Events | None, since: float | None
+) -> Events:
     material = _material(result, words, offsets)
     if earlier is None:
         found = find_events(material)
@@ -59,7 +60,9 @@ def _milestone(result: Result, found: Events, before: Milestone | None) -> Miles
     return Milestone(
         generation=before.generation + 1 if before else 0,
         n_documents=len(fitted),
-        next_event_id=max([before.next_event_id if before else 0, *(each.event_id + 1 for each in found.listed)]),
+        next_event_id=max(
+            [before.next_event_id if before else 0, *(each.event_id + 1 for each in found.listed)]
+        ),
         open_since=dates.max() - STILL_OPEN * found.tick_length if len(dates) else 0,
         topics={theme.topic_id: theme.label for theme in result.identity.themes},
         source_column=name,

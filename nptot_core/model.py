@@ -7,15 +7,27 @@ from typing import Any, Generic, Self, TypeVar, cast
 import numpy as np
 from scipy import sparse
 
-from nptot_core.answers import components, curves, evaluation, events, inference, topics, trends, vocabulary
+from nptot_core.answers import (
+    changes,
+    components,
+    curves,
+    evaluation,
+    events,
+    inference,
+    topics,
+    trends,
+    vocabulary,
+)
 from nptot_core.answers import documents as evidence
 from nptot_core.answers.calendar import Range
+from nptot_core.answers.events import EventIndex, Order, Selection
 from nptot_core.answers.names import TopicNames
 from nptot_core.answers.topics import Peaks
 from nptot_core.answers.wording import Wording, search_index
 from nptot_core.arrays import Floats, Integers
 from nptot_core.corpus import Corpus
-from nptot_core.errors import Notice
+from nptot_core.detection import events_of
+from nptot_core.errors import InputError, Notice
 from nptot_core.estimation.designs import Design, Estimators
 from nptot_core.memo import Memo, bytes_of
 from nptot_core.prediction.folding import Predictor
@@ -23,6 +35,7 @@ from nptot_core.prediction.scores import Estimator
 from nptot_core.result import file as model_file
 from nptot_core.result.documents import Where
 from nptot_core.result.edits import Edits
+from nptot_core.result.events import Events
 from nptot_core.result.result import Result
 from nptot_core.settings import FitSettings
 from nptot_core.table import Row, Table
@@ -273,13 +286,36 @@ class Model:
         """The bumps in time that make up `prior`, and the topics that share each."""
         return components.time_components(self.result.topic_curves, self.names, self.axis)
 
-    def events(self, start: Any = None, end: Any = None, timezone: str | None = None) -> Table:
-        """Bursts of share, earliest first, each with the topics that rose together."""
-        found = self._memo.lasting(
-            "events",
-            lambda: events.find_events(self.estimators.default, self.result.topic_curves.components),
+    def events(
+        self,
+        start: Any = None,
+        end: Any = None,
+        timezone: str | None = None,
+        *,
+        top: int | None = None,
+        where: Where = None,
+        min_sources: int | None = None,
+        order: Order = None,
+    ) -> Table:
+        """Stories that broke, earliest first. With a window or `top`, the strongest inside it come first."""
+        window, conditions = self._window(start, end, timezone), self.result.documents.conditions(where)
+        return self._events.select(self.names, Selection(window, conditions, min_sources, top, order))
+
+    def event(
+        self, event_id: int, interval: str | float = "auto", level: float = 0.9, timezone: str | None = None
+    ) -> Row:
+        """One event with its own curve."""
+        return events.event(
+            self._events, self.names, event_id, Range(interval=interval, timezone=timezone), level
         )
-        return events.events(found, self.names, self.axis, start, end, timezone)
+
+    def changes(self, since: "Model | None" = None) -> Table:
+        """Events, topics and sources that came or went since an earlier model, or since the one before."""
+        if since is not None and not isinstance(since, Model):
+            raise InputError(f"since is an earlier model, not {type(since).__name__}: open a file with load")
+        return changes.changes(
+            self._events, self.names, self.edits, since._found_events.lineage if since else None
+        )
 
     def trends(
         self,
@@ -300,7 +336,12 @@ class Model:
         By default the window is the last tenth of the corpus, and the baseline as long again just before.
         """
         return trends.trends(
-            *(self.estimators, self.names, self.axis, self._design(where, cluster_by, weight_by, adjust_for)),
+            *(
+                self.result,
+                self.estimators,
+                self.names,
+                self._design(where, cluster_by, weight_by, adjust_for),
+            ),
             window=(start, end),
             baseline=(baseline_start, baseline_end),
             level=level,
@@ -319,16 +360,24 @@ class Model:
         offset: int = 0,
         timezone: str | None = None,
         corpus: Corpus | None = None,
+        *,
+        event_id: int | None = None,
     ) -> Table:
-        """The documents behind a topic and a period, strongest first; `meta["total"]` counts them all.
+        """The documents of a topic or an event in a period, strongest first; `meta["total"]` counts them all.
 
         A loaded model holds no text: pass its `corpus` to have texts and all metadata joined.
         """
         row, page = None if topic_id is None else self.row_of(topic_id), evidence.paging(offset, limit)
         window, conditions = self._window(start, end, timezone), self.result.documents.conditions(where)
-        positions, total = evidence.select(
-            self.result, self.estimators.timeline, row, window, conditions, page
-        )
+        if event_id is None:
+            positions, total = evidence.select(
+                self.result, self.estimators.timeline, row, window, conditions, page
+            )
+        elif topic_id is None:
+            found = self._events.documents(event_id, window, conditions)
+            positions, total = found[page], len(found)
+        else:
+            raise InputError("documents takes a topic_id or an event_id, not both")
         return evidence.listed(self.result, self.names, positions, row, total, corpus or self.corpus)
 
     def document(self, document_id: str, corpus: Corpus | None = None) -> Row:
@@ -401,6 +450,14 @@ class Model:
             if asked == Range()
             else self._memo.passing(asked, find, bytes_of)
         )
+
+    @property
+    def _found_events(self) -> Events:
+        return self._memo.lasting("found_events", lambda: events_of(self.result))
+
+    @property
+    def _events(self) -> EventIndex:
+        return self._memo.lasting("events", lambda: EventIndex(self.result, self._found_events))
 
     @property
     def wording(self) -> Wording:

@@ -14,12 +14,23 @@ from app.api.access import Guard
 from app.api.answering import COMPRESSION_LEVEL, SMALLEST_COMPRESSED
 from app.api.observation import Observer
 from app.api.proxies import PrefixedLocations
-from app.api.routes import comparisons, corpora, curves, evidence, health, jobs, models, scores, topics
+from app.api.routes import (
+    comparisons,
+    corpora,
+    curves,
+    events,
+    evidence,
+    health,
+    jobs,
+    models,
+    scores,
+    topics,
+)
 from app.api.service import Service
 from app.settings import Settings
 from nptot_core import __version__
 
-_MANUAL_ORDER = (corpora, models, jobs, topics, curves, evidence, scores, comparisons, health)
+_MANUAL_ORDER = (corpora, models, jobs, topics, curves, events, evidence, scores, comparisons, health)
 # Routes are tried in order, so the busiest come first.
 _ROUTES = (curves, *(module for module in _MANUAL_ORDER if module is not curves))
 _REQUEST_HEADERS = (

@@ -1,146 +1,215 @@
-"""Bursts of topics' shares, joined into events."""
+"""Events as rows: a list of them, one with its curve, and its documents."""
 
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
-from scipy import special
+from scipy import sparse
 
+from nptot_core.answers.calendar import Calendar, Range
+from nptot_core.answers.curves import most_periods
 from nptot_core.answers.names import TopicNames
-from nptot_core.arrays import Floats, running_sum
-from nptot_core.estimation.differences import arcsine_score
-from nptot_core.estimation.estimator import ShareEstimator
+from nptot_core.arrays import Booleans, Floats, Integers
+from nptot_core.errors import InputError, NotFoundError
+from nptot_core.estimation.designs import Estimators
+from nptot_core.events.sources import count_sources, source_codes, source_column
+from nptot_core.memo import Memo
+from nptot_core.result.documents import Conditions, FittedDocuments
+from nptot_core.result.events import Events, rows_of
+from nptot_core.result.result import Result
 from nptot_core.sampler.posterior import TimeComponents
-from nptot_core.table import Table
-from nptot_core.times import TimeAxis, format_time, periods
+from nptot_core.table import Row, Table
+from nptot_core.times import Times, format_times
 
-_EVENT_COLUMNS = (
-    *("time", "timeEnd", "text", "tags", "peak", "strength", "topic_ids"),
-    *("component_ids", "share", "baseline_share", "n_documents"),
+Window = tuple[float, float] | None
+Order = Literal["time", "strength"] | None
+
+# An event lists the topics that have this part of the words of its largest one.
+_LEAST_TOPIC_PART = 0.3
+_MOST_TOPICS = 5
+_TOPICS_ALONE = (
+    "This model is of an earlier release, and its events are the bursts of its topics alone. "
+    "Fit it again to find smaller stories too, each named in its own words."
 )
-# The chance of any false event in a corpus whose dates mean nothing.
-_FALSE_ALARM = 0.05
-_FEWEST_WINDOWS = 10_000
-_FLANK_SCORE = 0.6
-_LEAST_ODDS_RATIO = 1.5
-# A rise that lasts more than this part of the corpus is an era, not a burst.
-_LONGEST_BURST = 0.25
-_FEWEST_DOCUMENTS = 4.5
-_FLANK_WINDOWS = 2
-_LEAST_OVERLAP = 0.5
-_TOPICS_NAMED = 3
 
 
-@dataclass(frozen=True)
-class Event:
-    rows: list[int]  # the topics that rose, strongest first; the first sets the window
-    start: float
-    peak: float
-    end: float
-    strength: float
-    share: float
-    baseline_share: float
-    n_documents: int
-    components: list[int]
+class Selection(NamedTuple):
+    window: Window = None
+    conditions: Conditions = ()
+    min_sources: int | None = None
+    top: int | None = None
+    order: Order = None
 
 
-def events(
-    found: list[Event], names: TopicNames, axis: TimeAxis, start: Any, end: Any, timezone: str | None
-) -> Table:
-    low, high = periods.window(start, end, axis, timezone)
-    rows = []
-    for event in found:
-        if event.start >= high or event.end <= low:
-            continue
-        ids, labels = names.of(event.rows)
-        more = f" (and {len(labels) - _TOPICS_NAMED} more)" if len(labels) > _TOPICS_NAMED else ""
-        values = (
-            *(format_time(moment, axis) for moment in (event.start, event.end)),
-            *(
-                "; ".join(labels[:_TOPICS_NAMED]) + more,
-                labels,
-                format_time(event.peak, axis),
-                event.strength,
-            ),
-            *(ids, event.components, event.share, event.baseline_share, event.n_documents),
+class EventIndex:
+    """What answers need of a model's events, worked out once. Arrays have a row for each event."""
+
+    def __init__(self, result: Result, found: Events) -> None:
+        self.result, self.found = result, found
+        self.start, self.peak, self.end = (found.column(name) for name in ("start", "peak", "end"))
+        self.strength = found.column("strength")
+        self._rows = {event.event_id: row for row, event in enumerate(found.listed)}
+        self._event_of, self._members = rows_of(found.members), found.members.indices
+        self.source_column = source_column(result.documents.columns, result.settings.source_column)
+        self._sources = source_codes(result.documents, self.source_column)[self._members]
+        self._voices = count_sources(self._event_of, self._sources, len(found))
+        self._topics = _main_topics(result, found.members)
+        components = result.topic_curves.components
+        self._components = [
+            _components_at(components, rows, peak) for rows, peak in zip(self._topics, self.peak, strict=True)
+        ]
+
+    def row_of(self, event_id: int) -> int:
+        if event_id not in self._rows:
+            raise NotFoundError(f"this model has no event {event_id!r}: list its events to see their ids")
+        return self._rows[event_id]
+
+    def select(self, names: TopicNames, asked: Selection) -> Table:
+        if any(count is not None and count < 1 for count in (asked.top, asked.min_sources)):
+            raise InputError("top and min_sources are counts: give 1 or more")
+        if asked.order not in (None, "time", "strength"):
+            raise InputError(f"order is time or strength, not {str(asked.order)[:40]!r}")
+        if (asked.min_sources or 1) > 1 and self.source_column is None:
+            raise InputError(
+                "min_sources needs a column of sources, and none was found: fit with source_column"
+            )
+
+        n_all = n_documents = np.diff(self.found.members.indptr)
+        chosen, voices = np.ones(len(self._members), bool), self._voices
+        if asked.conditions:
+            chosen = self.result.documents.matching(asked.conditions)[self._members]
+            n_documents = np.bincount(self._event_of[chosen], minlength=len(n_all))
+            voices = count_sources(self._event_of[chosen], self._sources[chosen], len(n_all))
+        listed = (n_documents > 0) & (np.maximum(voices[0], 1) >= (asked.min_sources or 1))
+        counted = chosen.astype(float)
+        if asked.window is not None:
+            # On a numeric axis an event's end is its last value, and so belongs to it.
+            ends = np.nextafter(self.end, np.inf) if self.result.axis.numeric else self.end
+            listed &= (self.start < asked.window[1]) & (ends > asked.window[0])
+            counted *= _part_inside(self.result.documents.times[self._members], asked.window)
+        # Evidence is the square of strength, and each document brings its part.
+        strength = self.strength * np.sqrt(
+            np.bincount(self._event_of, counted, len(n_all)) / np.maximum(n_all, 1)
         )
-        rows.append(dict(zip(_EVENT_COLUMNS, values, strict=True)))
-    return Table.from_rows(_EVENT_COLUMNS, rows)
+
+        rows = np.flatnonzero(listed)
+        rows = rows[np.argsort(-strength[rows], kind="stable")][: asked.top]
+        ranked = asked.window is not None or asked.top is not None
+        if asked.order == "time" or (asked.order is None and not ranked):
+            rows = np.sort(rows)
+        return self._table(names, rows, strength, n_documents, voices)
+
+    def rows(self, names: TopicNames, rows: Integers) -> Table:
+        """Some events, each whole."""
+        return self._table(names, rows, self.strength, np.diff(self.found.members.indptr), self._voices)
+
+    def documents(self, event_id: int, window: Window, conditions: Conditions) -> Integers:
+        """The positions of an event's documents, the most telling first."""
+        row, fitted, members = self.row_of(event_id), self.result.documents, self.found.members
+        entries = slice(members.indptr[row], members.indptr[row + 1])
+        positions = members.indices[entries]
+        positions = positions[np.lexsort((positions, -members.data[entries]))]
+        if window is not None:
+            positions = positions[_part_inside(fitted.times[positions], window) > 0]
+        return positions[fitted.matching(conditions)[positions]] if conditions else positions
+
+    def _table(
+        self,
+        names: TopicNames,
+        rows: Integers,
+        strength: Floats,
+        n_documents: Integers,
+        voices: tuple[Integers, Floats],
+    ) -> Table:
+        events, axis = [self.found.listed[row] for row in rows.tolist()], self.result.axis
+        topics = [names.of(self._topics[row]) for row in rows.tolist()]
+        unknown = [None] * len(rows)
+        columns: dict[str, Any] = {
+            "time": format_times(self.start[rows], axis),
+            "timeEnd": format_times(self.end[rows], axis),
+            "text": [event.text or labels[0] for event, (_, labels) in zip(events, topics, strict=True)],
+            "tags": [labels for _, labels in topics],
+            "peak": format_times(self.peak[rows], axis),
+            "strength": strength[rows],
+            "topic_ids": [ids for ids, _ in topics],
+            "component_ids": [list(self._components[row]) for row in rows.tolist()],
+            "share": [event.share for event in events],
+            "baseline_share": [event.baseline_share for event in events],
+            "n_documents": n_documents[rows],
+            "event_id": [event.event_id for event in events],
+            "words": [list(event.words) for event in events],
+            "n_sources": voices[0][rows] if self.source_column else unknown,
+            "top_source_share": voices[1][rows] if self.source_column else unknown,
+            "recurring": [event.recurring for event in events],
+        }
+        note = _TOPICS_ALONE if self.result.events is None else None
+        return Table(columns, {"source_column": self.source_column, "note": note})
 
 
-def find_events(estimator: ShareEstimator, components: TimeComponents) -> list[Event]:
-    """Windows of cells in which topics stand above the cells on both sides; earliest first."""
-    cells, edges = estimator.cells, estimator.sample.cell_edges
-    n_cells, (first, last) = len(cells.time), estimator.timeline.core_span
-    widths = np.unique(np.rint(1.5 ** np.arange(np.log(n_cells) / np.log(1.5))).astype(int))
-    lows = [np.arange(0, n_cells - width + 1, max(width // 3, 1)) for width in widths]
-    low = np.concatenate([np.zeros(0, int), *lows])
-    high = low + np.repeat(widths, list(map(len, lows)))
-    reach = _FLANK_WINDOWS * (high - low) + 4
-    bounds = np.stack([np.maximum(low - reach, 0), low, high, np.minimum(high + reach, n_cells)])
-    size, hits, independent, n_documents = (
-        np.diff(running_sum(values)[bounds], axis=0)
-        for values in (cells.size, cells.size * cells.share, cells.independent, cells.n_documents)
+def event(index: EventIndex, names: TopicNames, event_id: int, asked: Range, level: float) -> Row:
+    """One event with its curve: the share of words that are in documents like its own, in and around it."""
+    row, fitted = index.row_of(event_id), index.result.documents
+    first, last = index.found.listed[row].shown
+    near = np.flatnonzero(fitted.counted & (fitted.times.middle >= first) & (fitted.times.start <= last))
+    marked = np.zeros(len(fitted), bool)
+    marked[index.found.members[[row]].indices] = marked[index.found.around[[row]].indices] = True
+    estimators = _marked_or_not(fitted, near, marked[near])
+    calendar = Calendar(estimators.timeline, index.result.axis, asked, most_periods(2, 1))
+    estimate = estimators.default.estimate(calendar.periods())
+    lower, upper = estimate.interval(level)
+    edges, observed = format_times(calendar.edges, index.result.axis), estimate.observed
+    curve: dict[str, Any] = {
+        "time": edges[:-1],
+        "time_end": edges[1:],
+        "share": estimate.share[:, 1],
+        "lower": lower[:, 1],
+        "upper": upper[:, 1],
+        "observed": np.where(observed.weight > 0, observed.share[:, 1], np.nan),
+        "n_documents": np.rint(observed.n_documents).astype(int),
+    }
+    drawn = {"interval": calendar.interval, "timezone": calendar.timezone, "level": level}
+    return index.rows(names, np.array([row]))[0] | drawn | {"curve": Table(curve).rows()}
+
+
+def _marked_or_not(fitted: FittedDocuments, positions: Integers, marked: Booleans) -> Estimators:
+    lengths = fitted.lengths[positions]
+    counts = sparse.csr_array(np.column_stack([lengths * ~marked, lengths * marked]).astype(np.float32))
+    documents = FittedDocuments(
+        ids=(),
+        times=fitted.times[positions],
+        counts=counts,
+        lengths=lengths,
+        counted=fitted.counted[positions],
+        held_out=fitted.held_out[positions],
+        clusters=fitted.clusters[positions],
+        columns={},
     )
-    threshold = -special.ndtri(_FALSE_ALARM / max(size[1].size, _FEWEST_WINDOWS))
-    scores, baseline = _rise(hits, size + 1e-30, threshold)
-    scores[
-        (independent[1] < _FEWEST_DOCUMENTS) | (edges[high] - edges[low] > _LONGEST_BURST * (last - first))
-    ] = 0
-
-    groups: list[tuple[int, list[int], list[float]]] = []
-    taken = np.zeros(cells.size.shape, dtype=bool)
-    candidates = np.argwhere(scores >= threshold)
-    for window, row in candidates[np.argsort(-scores[scores >= threshold], kind="stable")].tolist():
-        if taken[low[window] : high[window], row].any():
-            continue
-        margin = high[window] - low[window]
-        taken[max(low[window] - margin, 0) : high[window] + margin, row] = True
-        for lead, rows, strengths in groups:
-            common = min(high[lead], high[window]) - max(low[lead], low[window])
-            if common >= _LEAST_OVERLAP * (max(high[lead], high[window]) - min(low[lead], low[window])):
-                rows.append(row)
-                strengths.append(scores[window, row])
-                break
-        else:
-            groups.append((window, [row], [scores[window, row]]))
-
-    curve, found = estimator.estimate(estimator.sample.cells).share, []
-    for lead, rows, strengths in groups:
-        peak = cells.time[low[lead] + curve[low[lead] : high[lead], rows[0]].argmax()]
-        event = Event(
-            *(rows, edges[low[lead]], peak, edges[high[lead]], float(np.linalg.norm(strengths))),
-            min(float((hits[1, lead, rows] / size[1, lead, rows]).sum()), 1.0),
-            min(float(baseline[lead, rows].sum()), 1.0),
-            round(n_documents[1, lead]),
-            sorted({_component_at(components, row, peak) for row in rows}),
-        )
-        found.append(event)
-    return sorted(found, key=lambda event: (event.start, event.end))
+    return Estimators(documents, counts.sum(axis=0) + 1e-9, None, Memo())
 
 
-def _rise(hits: Floats, size: Floats, threshold: float) -> tuple[Floats, Floats]:
-    """Windows' z scores against their flanks, 0 for a small rise or a mere step; and the flanks' shares."""
-    share, flanks = np.clip(hits / size, 0, 1), [0, 2]
-    around_size = size[flanks].sum(axis=0)
-    around = np.clip(hits[flanks].sum(axis=0) / around_size, 0, 1)
-    pooled = np.clip(hits.sum(axis=0) / size.sum(axis=0), 1e-12, 1 - 1e-12)
-    deviance = sum(
-        n * (special.rel_entr(p, pooled) + special.rel_entr(1 - p, 1 - pooled))
-        for n, p in ((size[1], share[1]), (around_size, around))
+def _part_inside(times: Times, window: tuple[float, float]) -> Floats:
+    """Of each interval. One of no length, as on a numeric axis, is inside or not."""
+    (low, high), length = window, times.end - times.start
+    inside = np.maximum(np.minimum(times.end, high) - np.maximum(times.start, low), 0)
+    return np.where(
+        length > 0, inside / np.maximum(length, 1e-300), (low <= times.start) & (times.start < high)
     )
-    # The arcsine overrates a few documents that are wholly on one topic, and the G test a few long ones.
-    scores = np.minimum(
-        arcsine_score(share[1], around, 1 / size[1] + 1 / around_size), np.sqrt(2 * np.abs(deviance))
-    )
-    above = arcsine_score(share[1], share[flanks], 1 / size[1] + 1 / size[flanks]) >= _FLANK_SCORE * threshold
-    large = share[1] * (1 - share[flanks]) >= _LEAST_ODDS_RATIO * share[flanks] * (1 - share[1])
-    # A flank that the end of the corpus cuts short cannot speak against a burst.
-    short = size[flanks] < 0.1 * around_size
-    return np.where(((above & large) | short).all(axis=0), scores, 0), around
 
 
-def _component_at(components: TimeComponents, row: int, moment: float) -> int:
-    """The component that gives a topic most of its density at a moment."""
+def _main_topics(result: Result, members: sparse.csr_array) -> list[list[int]]:
+    """The rows of the topics of each event's documents, largest first. The most telling count most."""
+    tokens = (members @ result.documents.counts).toarray()
+    tokens *= np.where(getattr(result, "background", False), 1e-6, 1)
+    order = np.argsort(-tokens, axis=1, kind="stable")[:, :_MOST_TOPICS]
+    sizes = np.take_along_axis(tokens, order, axis=1)
+    counts = np.maximum((sizes > _LEAST_TOPIC_PART * sizes[:, :1]).sum(axis=1), 1)
+    return [rows[:count] for rows, count in zip(order.tolist(), counts.tolist(), strict=True)]
+
+
+def _components_at(components: TimeComponents, rows: list[int], moment: float) -> list[int]:
+    """The components that give each of some topics most of its density at a moment."""
+    if not len(components.means):
+        return []
     closeness = -0.5 * ((moment - components.means) / components.sds) ** 2 - np.log(components.sds)
-    return int(np.argmax(closeness + np.log(components.topic_weights[row] + 1e-300)))
+    return sorted(
+        set(np.argmax(closeness + np.log(components.topic_weights[rows] + 1e-300), axis=1).tolist())
+    )

@@ -7,10 +7,12 @@ from typing import Any
 import numpy as np
 
 from nptot_core.answers.names import TopicNames
+from nptot_core.answers.window_words import window_words
 from nptot_core.errors import InputError
 from nptot_core.estimation.designs import Design, Estimators
 from nptot_core.estimation.differences import compare
 from nptot_core.estimation.timeline import Periods, Timeline
+from nptot_core.result.result import Result
 from nptot_core.table import Table
 from nptot_core.times import TimeAxis, find_zone, format_times, periods
 
@@ -19,12 +21,13 @@ Window = tuple[float, float]
 _FALSE_DISCOVERY_RATE = 0.05
 _RECENT_PART = 0.1
 _FEWEST_UNITS = 4
+_WORDS = 10
 
 
 def trends(
+    result: Result,
     estimators: Estimators,
     names: TopicNames,
-    axis: TimeAxis,
     design: Design,
     *,
     window: tuple[Any, Any],
@@ -32,6 +35,7 @@ def trends(
     level: float,
     timezone: str | None,
 ) -> Table:
+    axis = result.axis
     timezone = timezone or axis.timezone
     asked, compared = (periods.window(*ends, axis, timezone) for ends in (window, baseline))
     after, before = _windows(estimators.timeline, asked, compared, axis, find_zone(timezone))
@@ -58,7 +62,10 @@ def trends(
     n_before, n_after = map(round, estimate.observed.n_documents.tolist())
     meta |= {"n_documents": n_after, "baseline_n_documents": n_before, "level": level}
     ordered = {name: cells[order] for name, cells in columns.items()}
-    return Table({"topic_id": ids, "label": labels, **ordered}, meta)
+    # A label may describe another time, so each row has the topic's words in the window too.
+    recent = window_words(result, estimators.timeline, after, estimate.observed.share[1], order, _WORDS)
+    words = [[result.encoder.vocabulary[word] for word in top.tolist()] for top, _ in recent]
+    return Table({"topic_id": ids, "label": labels, **ordered, "words": words}, meta)
 
 
 def _windows(

@@ -61,7 +61,7 @@ def follow(earlier: Events, found: Events, keep_unmatched: bool) -> Events:
         sparse.vstack([kept.members, found.members], format="csr"),
         sparse.vstack([kept.around, found.around], format="csr"),
         found.tick_length,
-            )
+    )
     return joined.take(np.argsort(joined.column("start"), kind="stable"))
 
 

@@ -56,7 +56,7 @@ def index_features(
 
 
 def _forms(vocabulary: Sequence[str]) -> NDArray[np.int32]:
-    """A hashtag counts as its word. A phrase counts as its spelling in one word, and also as each of its words."""
+    """A hashtag counts as its word; a phrase as its spelling in one word, and as each of its words."""
     parts = [_BETWEEN_WORDS.split(term.removeprefix("#")) for term in vocabulary]
     spelt: dict[str, int] = {}
     for word in sorted(range(len(vocabulary)), key=lambda word: vocabulary[word].startswith("#")):

@@ -22,18 +22,25 @@ _MOST_LANGUAGES = 3
 _HOLIDAY_SLACK = timedelta(10)
 
 
-def echoes(features: Integers, start: Floats, end: Floats, postings: Postings, ticks: Ticks) -> Booleans:
-    """Whether each feature also rises at the same point of other days, weeks or years."""
+def echoes(features: Integers, low: Integers, high: Integers, busiest: Integers, postings: Postings, ticks: Ticks) -> Booleans:
+    """Whether each feature also rises at the same point of other days, weeks or years.
+
+    A story covers the ticks from `low` up to `high`. A run of weekly chats may be one long story, so its
+    `busiest` tick stands for it in a cycle that it outlasts.
+    """
     exposure = np.pad(postings.exposure, ((0, 0), (1, 0))).cumsum(axis=1)
     recurs = np.zeros(len(features), bool)
     for cycle, slack, turns, fewest in _CYCLES:
+        outlasts = (ticks.moments[high - 1] - ticks.moments[low] >= cycle) & (fewest > 1)
+        start = ticks.moments[np.where(outlasts, busiest, low)]
+        end = ticks.moments[np.where(outlasts, busiest, high - 1)] + ticks.length
         shifts = cycle * np.array([0, *range(-turns, 0), *range(1, turns + 1)])
         margin = (cycle - (end - start)) / 2
         edges = np.stack([start - margin, start - slack, end + slack, end + margin], axis=1)
         edges = edges[:, None, :] + shifts[:, None]
         edges[:, 0, 1:3] = np.stack([start, end], axis=1)
         # An hour early, since a change of the clocks moves the start of a day.
-        early = min(3600, np.diff(ticks.moments).min(initial=DAY) / 2)
+        early = min(3600, ticks.length / 2)
         ranks = ticks.bounds[np.searchsorted(ticks.moments, np.sort(edges) - early)]
         counts = np.diff(
             _entries_before(postings, features, ranks.reshape(-1, 4 * len(shifts))).reshape(ranks.shape)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import ndimage, sparse
+from scipy import sparse
 
 from nptot_core.arrays import Booleans, Floats, Integers
 from nptot_core.events import recurrence
@@ -21,7 +21,8 @@ from nptot_core.times import TimeAxis
 # What a recurring story keeps of its evidence.
 _RECURRING = 0.15
 # Evidence grows with a story's length. Past this part of the corpus it is discounted, or eras would lead.
-_BRIEF = 0.1
+_BRIEF, _BRIEF_TICKS = 0.1, 3
+_NAMING_WORDS = 6
 # An update looks again at the stories that ended up to this many ticks before its first new document.
 STILL_OPEN = 7
 
@@ -74,7 +75,7 @@ def find_events(material: Material, since: float = -np.inf, n_known: int = 0) ->
     stories = stories_of(ties, bursts, len(material.searched))
     stories = stories[np.flatnonzero((stories.high > open_from) & discoveries(stories.margin, n_known))]
     stories = stories[np.argsort(stories.low, kind="stable")]
-    return _described(stories, bursts.feature[stories.lead], material, postings, ticks, tick)
+    return _described(stories, bursts.feature[stories.lead], material, postings, ticks)
 
 
 def _profiled(
@@ -89,56 +90,45 @@ def _by_position(by_rank: sparse.csr_array, ticks: Ticks, n_documents: int) -> s
     return sparse.csr_array(parts, (by_rank.shape[0], n_documents))
 
 
-def _described(
-    stories: Stories, features: Integers, material: Material, postings: Postings, ticks: Ticks, tick: float
-) -> Events:
+def _described(stories: Stories, features: Integers, material: Material, postings: Postings, ticks: Ticks) -> Events:
+    """`features` are those of the stories' leads."""
     fitted, low, high = material.documents, stories.low, stories.high
-    members, profiles = _profiled(stories, material, postings, ticks)
     first, last = np.maximum(low - flank(low, high), 0), np.minimum(high + flank(low, high), len(ticks))
+    members, profiles = _profiled(stories, material, postings, ticks)
     earlier = marked_documents(stories, first, low, postings, ticks)
     later = marked_documents(stories, high, last, postings, ticks)
-    around = earlier + later
+    edges = ticks.bounds[np.stack([first, low, high, last])]
+
+    evidence = np.minimum(stories.evidence, _standing_out(members, earlier, later, edges))
+    evidence *= breadth(members, material.sources[ticks.documents])
+    evidence /= 1 + ((high - low) / max(_BRIEF * len(ticks), _BRIEF_TICKS)) ** 2
 
     lengths = fitted.lengths[ticks.documents].astype(float)
-    before = np.append(0, np.cumsum(lengths))[ticks.bounds]
-    inside = before[high] - before[low]
-    share, baseline = (
-        members @ lengths / inside,
-        around @ lengths / np.maximum(before[last] - before[first] - inside, 1),
-    )
+    before, inside, after = np.diff(np.append(0, np.cumsum(lengths))[edges], axis=0)
+    share, baseline = members @ lengths / inside, (earlier + later) @ lengths / np.maximum(before + after, 1)
 
-    ends = np.maximum.reduceat(fitted.times.start[ticks.documents], ticks.bounds[:-1])
+    own = np.split(members.indices, members.indptr[1:-1])[: len(stories)]
+    busiest = np.array([np.bincount(ticks.of_rank[ranks]).argmax() for ranks in own], np.int64)
     recurring = np.zeros(len(stories), bool)
     if not material.axis.numeric:
-        recurring = recurrence.echoes(
-            features, ticks.moments[low], ticks.moments[high - 1] + tick, postings, ticks
-        )
-    evidence = np.minimum(
-        stories.evidence, _standing_out(members, earlier, later, ticks.bounds[[first, low, high, last]])
-    )
-    evidence *= breadth(members, material.sources[ticks.documents]) / (
-        1 + ((high - low) / max(_BRIEF * len(ticks), 3)) ** 2
-    )
+        recurring = recurrence.echoes(features, low, high, busiest, postings, ticks)
+    latest = np.maximum.reduceat(fitted.times.start[ticks.documents], ticks.bounds[:-1])
 
     listed = []
     for row, feature in enumerate(features.tolist()):
-        start, peak, end = _dates(
-            members.indices[members.indptr[row] : members.indptr[row + 1]], fitted, ticks
-        )
+        start, peak, end = _dates(own[row], fitted, ticks)
         known = profiles.weights[row] > 0
-        words = [material.vocabulary[word] for word in profiles.words[row, known].tolist()]
+        words = profiles.words[row, known]
         if feature < postings.n_words and not (material.axis.numeric or recurring[row]):
-            recurring[row] = recurrence.names_its_date(
-                material.vocabulary[feature], start, end, material.languages
-            )
+            recurring[row] = recurrence.names_its_date(material.vocabulary[feature], start, end, material.languages)
         event = Event(
             event_id=row,
             start=start,
             peak=peak,
             end=end,
-            shown=(min(ticks.moments[first[row]], start), max(ends[last[row] - 1], peak)),
-            text=material.name(profiles.words[row, known], profiles.shares[row, known]) if words else "",
-            words=words,
+            shown=(min(ticks.moments[first[row]], start), max(latest[last[row] - 1], peak)),
+            text=material.name(words[:_NAMING_WORDS], profiles.shares[row, known][:_NAMING_WORDS]) if len(words) else "",
+            words=[material.vocabulary[word] for word in words.tolist()],
             strength=np.sqrt(2 * evidence[row] * (_RECURRING if recurring[row] else 1)),
             recurring=recurring[row],
             share=min(share[row], 1),
@@ -146,9 +136,8 @@ def _described(
         )
         listed.append(event)
     members.data = (profiles.telling + 1e-6).astype(np.float32)
-    return Events(
-        listed, _by_position(members, ticks, len(fitted)), _by_position(around, ticks, len(fitted)), tick
-    )
+    around = _by_position(earlier + later, ticks, len(fitted))
+    return Events(listed, _by_position(members, ticks, len(fitted)), around, ticks.length)
 
 
 def _standing_out(
@@ -179,9 +168,9 @@ def _dates(ranks: Integers, fitted: FittedDocuments, ticks: Ticks) -> tuple[floa
     start, end, tick = start[precise], end[precise], ticks.of_rank[ranks[precise]]
     counts = np.bincount(tick - tick[0]).astype(float)
     sizes = np.diff(ticks.bounds[tick[0] : tick[-1] + 2]).astype(float)
-    if (width := len(counts) / 10) >= 1:
-        held, (counts, sizes) = counts > 0, ndimage.gaussian_filter1d([counts, sizes], width, mode="constant")
-        counts *= held
+    if reach := len(counts) // 5:
+        triangle, held = np.bartlett(2 * reach + 3)[1:-1], counts > 0
+        counts, sizes = np.convolve(counts, triangle, "same") * held, np.convolve(sizes, triangle, "same")
     # Between the share and the count, so that a tick of two documents is not the peak.
     busiest = np.sort(start[tick == tick[0] + np.argmax(counts / np.sqrt(sizes))])
     return float(start.min()), float(busiest[len(busiest) // 2]), float(end.max())

@@ -22,7 +22,7 @@ _NAMED = re.compile(rf"(?:news|media|user|author)?({_NAMES})(?:name|id|title)?")
 # What a story keeps of its evidence if one source alone tells it.
 _LONE_VOICE = 0.03
 _VARIED_ENOUGH = 0.6
-# A source is silent once this many of its documents are overdue, and its pause is this many times its longest.
+# A source is silent once this many documents are overdue, and its pause is this many times its longest.
 _OVERDUE, _LONGER_PAUSE = 10, 1.5
 
 
@@ -70,7 +70,7 @@ def breadth(members: sparse.csr_array, sources: Integers) -> Floats:
 
 
 def describe_sources(column: Column, times: Times) -> dict[str, Source]:
-    """The largest sources. Pauses are measured in the corpus's documents, so a holiday for all silences none."""
+    """The largest sources. Pauses are counted in the corpus's documents, so a weekend silences none."""
     dated = np.flatnonzero(times.dated & (column.codes >= 0))
     dated = dated[np.argsort(times.start[dated], kind="stable")]
     moments = times.start[dated]
@@ -86,7 +86,9 @@ def describe_sources(column: Column, times: Times) -> dict[str, Source]:
         silent = False
         if len(own) > 1:
             pause, usual_part = len(moments) - through[-1], len(own) / (through[-1] - before[0])
-            silent = pause * usual_part >= _OVERDUE and pause > _LONGER_PAUSE * (before[1:] - through[:-1]).max()
+            silent = (
+                pause * usual_part >= _OVERDUE and pause > _LONGER_PAUSE * (before[1:] - through[:-1]).max()
+            )
         described[column.values[codes[place]]] = Source(
             n_documents=sizes[place],
             first_position=first_positions[place],

@@ -25,6 +25,7 @@ class Ticks:
     of_rank: Integers  # (n,) each document's tick
     bounds: Integers  # (T + 1,) the first rank of each tick
     moments: Floats  # (T,) when each tick starts
+    length: float
 
     def __len__(self) -> int:
         return len(self.moments)
@@ -59,7 +60,7 @@ def cut_into_ticks(
         starts = days[np.maximum(np.searchsorted(days, moments, "right") - 1, 0)]
     order = np.lexsort((clusters[documents], starts))
     starts, bounds, of_rank = np.unique(starts[order], return_index=True, return_inverse=True)
-    return Ticks(documents[order], of_rank.astype(np.int32), np.append(bounds, len(order)), starts)
+    return Ticks(documents[order], of_rank.astype(np.int32), np.append(bounds, len(order)), starts, length)
 
 
 def _days(moments: Floats, axis: TimeAxis) -> Floats:

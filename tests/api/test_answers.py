@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from app.api.schemas import answers
+from app.api.schemas import events as events_schemas
 from nptot_core import load
 from tests.api.support import PLANTED, body, csv_rows, planted_rows, problem
 
@@ -47,7 +48,7 @@ def bursting(library):
         ),
         ("curves?topic_id=2,1", answers.Curves, lambda model: model.curves(topic_ids=[2, 1])),
         ("time-components", answers.TimeComponents, lambda model: model.time_components()),
-        ("events", answers.Events, lambda model: model.events()),
+        ("events", events_schemas.Events, lambda model: model.events()),
         (
             "trends?from=1849&to=1850&baseline_from=1840&baseline_to=1845",
             answers.Trends,

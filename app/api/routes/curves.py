@@ -60,19 +60,6 @@ def get_curves(
     )
 
 
-@router.get("/events", response_model=answers.Events)
-def get_events(
-    request: Request, id: ModelReference, query: Annotated[queries.EventsQuery, Query()]
-) -> Response:
-    """Bursts in topics' shares, in time order, with the fields of a Grafana annotation.
-
-    curl 'localhost:8000/v1/models/speeches/events?from=1800&to=1899'
-    """
-    return answer(
-        request, id, lambda model: model.events(query.start, query.end, query.timezone), query.format
-    )
-
-
 @router.get("/trends", response_model=answers.Trends)
 def get_trends(
     request: Request, id: ModelReference, query: Annotated[queries.TrendsQuery, Query()]

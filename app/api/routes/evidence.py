@@ -41,7 +41,16 @@ def list_evidence(
     """
     stored, model = finished_model(request, id)
     table = model.documents(
-        query.topic_id, query.start, query.end, query.conditions, query.limit, query.offset, query.timezone
+        *(
+            query.topic_id,
+            query.start,
+            query.end,
+            query.conditions,
+            query.limit,
+            query.offset,
+            query.timezone,
+        ),
+        event_id=query.event_id,
     )
     table = _with_texts(service_of(request).db, stored, table)
     head = {"model_id": stored.id, **table.meta, "next": query.following(table.meta["total"])}

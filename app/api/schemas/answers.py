@@ -120,24 +120,6 @@ class TimeComponents(Whole[TimeComponent]):
     pass
 
 
-class Event(BaseModel):
-    time: Time
-    timeEnd: TimeEnd
-    text: Label
-    tags: list[Label]
-    peak: Time
-    strength: float = Field(description="Standard errors above the baseline.", examples=[5.4])
-    topic_ids: list[TopicId]
-    component_ids: list[int] = Field(examples=[[3]])
-    share: Share
-    baseline_share: float = Field(examples=[0.02])
-    n_documents: Count
-
-
-class Events(Whole[Event]):
-    pass
-
-
 class Trend(BaseModel):
     topic_id: TopicId
     label: Label
@@ -150,6 +132,7 @@ class Trend(BaseModel):
     q_value: float | None = Field(
         description="The least false discovery rate that calls it.", examples=[0.001]
     )
+    words: list[str] = Field(description="The topic's commonest words in the window.", examples=[["mexico"]])
 
 
 class Trends(Whole[Trend]):

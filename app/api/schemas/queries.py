@@ -174,10 +174,6 @@ class TrendsQuery(Rows, Leveled, Selection, Window):
     baseline_to: When | None = None
 
 
-class EventsQuery(Rows, Window):
-    pass
-
-
 class InferQuery(Rows, Leveled):
     pass
 
@@ -199,6 +195,9 @@ class VocabularyQuery(Sliced):
 
 class EvidenceQuery(Sliced, Selection, Window):
     topic_id: TopicNumber | None = Field(default=None, description="This topic's documents, strongest first.")
+    event_id: int | None = Field(
+        default=None, ge=0, lt=2**31, description="This event's documents, the most telling first."
+    )
 
 
 class DocumentTopicsQuery(Rows):

@@ -2,8 +2,10 @@ import numpy as np
 import pytest
 
 from nptot_core import Corpus, fit
+from nptot_core.errors import InputError, NotFoundError
 from nptot_core.planted import Burst, plant
 from nptot_core.times import Times
+from tests.support.stories import OUTLETS, about, chatter, day, fitted, story
 from tests.support.truth import true_model
 
 BURSTS = [Burst((1, 2), 0.225), Burst((4,), 0.525, 0.02, 4), Burst((1,), 0.825)]
@@ -23,12 +25,12 @@ def shuffled(planted, seed=0):
     return Times(planted.start, planted.end)[np.random.default_rng(seed).permutation(len(planted.dates))]
 
 
-def test_planted_bursts_are_found_with_the_topics_that_share_them(planted, model):
+def test_planted_bursts_are_found_with_their_topics(planted, model):
     ids = np.array(model.topic_ids)[planted.match(model.topic_word, model.vocabulary)[0]]
     events = model.events()
     assert [peak[:4] for peak in events["peak"]] == ["2004", "2010", "2016"]
     for event, burst in zip(events, BURSTS, strict=True):
-        assert sorted(event["topic_ids"]) == sorted(ids[list(burst.topics)])
+        assert set(event["topic_ids"]) <= set(ids[list(burst.topics)])
         assert event["time"] < event["peak"] < event["timeEnd"]
         years = (np.datetime64(event["timeEnd"][:10]) - np.datetime64(event["time"][:10])).astype(int) / 365
         assert 1.5 < years / (20 * burst.width) < 8
@@ -47,7 +49,8 @@ def test_an_event_names_the_time_components_that_make_it(model):
 
 
 def test_a_window_keeps_the_events_that_touch_it(model):
-    assert model.events(2010, 2010).rows() == [model.events()[1]]
+    assert model.events(2008, 2012).rows() == [model.events()[1]]
+    assert model.events("2010-06", "2010-06")["event_id"] == [1]
     assert len(model.events(start=2012)) == 1 and len(model.events(end=2002)) == 0
 
 
@@ -91,3 +94,76 @@ def test_one_speech_is_no_event_once_its_paragraphs_are_clustered():
     planted = plant(6, 6000, 20, peaks=(0, 0), cluster_size=50, seed=4)
     assert len(true_model(planted).events()) > 10
     assert len(true_model(planted, clustered=True).events()) <= 1
+
+
+@pytest.fixture(scope="module")
+def news():
+    long_story, brief = (
+        story("quake rubble rescuers", 100, 10, 80),
+        story("strike union picket", 109, 2, 24, OUTLETS[:3]),
+    )
+    return fitted(chatter(seed=3) + story("flood dyke sandbags", 50, 2, 12) + long_story + brief)
+
+
+def first_words(events):
+    return [min(event["words"][:3]) for event in events]
+
+
+def test_events_come_in_time_order_unless_a_window_or_top_ranks_them(news):
+    assert first_words(news.events()) == ["dyke", "quake", "picket"]
+    assert first_words(news.events(top=2)) == ["quake", "picket"]
+    assert first_words(news.events(day(109), day(115))) == ["picket", "quake"]
+    assert first_words(news.events(day(109), day(115), order="time")) == ["quake", "picket"]
+    assert first_words(news.events(day(110), day(115))) == ["picket"]
+
+
+def test_where_counts_the_chosen_documents_alone(news):
+    where = {"outlet": OUTLETS[3:]}
+    event = about(news.events(where=where), "quake")
+    assert "picket" not in first_words(news.events(where=where)) and event["n_sources"] == 2
+    assert event["n_documents"] == news.documents(event_id=event["event_id"], where=where).meta["total"] < 50
+    assert event["strength"] < about(news.events(), "quake")["strength"]
+
+
+def test_an_event_has_its_own_curve(news):
+    listed = about(news.events(), "quake")
+    event = news.event(listed["event_id"], "day")
+    assert event.items() >= listed.items()
+    inside = [point for point in event["curve"] if listed["time"] <= point["time"] < listed["timeEnd"]]
+    outside = [point for point in event["curve"] if point not in inside]
+    assert len(inside) == 10 and len(outside) > 20 and np.mean([point["observed"] for point in outside]) < 0.01
+    assert min(point["lower"] for point in inside) > max(point["share"] for point in outside)
+    assert np.mean([point["share"] for point in inside]) == pytest.approx(listed["share"], abs=0.06)
+
+
+def test_the_documents_of_an_event_are_those_that_tell_it(news):
+    event_id = about(news.events(), "quake")["event_id"]
+    positions = news.documents(event_id=event_id, limit=None)["position"]
+    assert sorted(positions[:80]) == list(range(3012, 3092)) and len(positions) < 88
+    assert news.documents(event_id=event_id, limit=5, offset=3)["position"] == positions[3:8]
+    assert news.documents(None, day(101), day(101), event_id=event_id).meta["total"] == 8
+
+
+def test_the_most_telling_documents_come_first():
+    passing = [(100, source, ["quake", *words]) for _, source, words in chatter(1, 4, 9)]
+    model = fitted(passing + chatter() + story("quake rubble rescuers", 100))
+    positions = model.documents(event_id=0, limit=None)["position"]
+    assert min(positions.index(position) for position in range(4)) >= 20
+
+
+def test_a_trend_has_the_words_of_its_window(news):
+    assert {"quake", "rubble"} & set(news.trends(day(100), day(108))[0]["words"][:3])
+    assert not any("quake" in words for words in news.trends(day(200), day(230))["words"])
+
+
+def test_mistakes_are_named(news, model):
+    with pytest.raises(NotFoundError, match="no event 99"):
+        news.event(99)
+    for ask, cause in (
+        (lambda: news.events(top=0), "1 or more"),
+        (lambda: news.events(order="size"), "time or strength"),
+        (lambda: model.events(min_sources=2), "source_column"),
+        (lambda: news.documents(news.topic_ids[0], event_id=0), "not both"),
+    ):
+        with pytest.raises(InputError, match=cause):
+            ask()
