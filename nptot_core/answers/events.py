@@ -1,5 +1,6 @@
 """Events as rows: a list of them, one with its curve, and its documents."""
 
+from itertools import chain, islice
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -53,10 +54,7 @@ class EventIndex:
         self._sources = source_codes(result.documents, self.source_column)[self._members]
         self._voices = count_sources(self._event_of, self._sources, len(found))
         self._topics = _main_topics(result, found.members)
-        components = result.topic_curves.components
-        self._components = [
-            _components_at(components, rows, peak) for rows, peak in zip(self._topics, self.peak, strict=True)
-        ]
+        self._components = _components_at(result.topic_curves.components, self._topics, self.peak)
 
     def row_of(self, event_id: int) -> int:
         if event_id not in self._rows:
@@ -205,11 +203,12 @@ def _main_topics(result: Result, members: sparse.csr_array) -> list[list[int]]:
     return [rows[:count] for rows, count in zip(order.tolist(), counts.tolist(), strict=True)]
 
 
-def _components_at(components: TimeComponents, rows: list[int], moment: float) -> list[int]:
-    """The components that give each of some topics most of its density at a moment."""
-    if not len(components.means):
-        return []
-    closeness = -0.5 * ((moment - components.means) / components.sds) ** 2 - np.log(components.sds)
-    return sorted(
-        set(np.argmax(closeness + np.log(components.topic_weights[rows] + 1e-300), axis=1).tolist())
-    )
+def _components_at(components: TimeComponents, topics: list[list[int]], moments: Floats) -> list[list[int]]:
+    """For each event, the components that give its topics most of their density at its moment."""
+    if not len(components.means) or not topics:
+        return [[] for _ in topics]
+    closeness = -0.5 * ((moments[:, None] - components.means) / components.sds) ** 2 - np.log(components.sds)
+    weights = np.log(components.topic_weights + 1e-300)
+    events = np.repeat(np.arange(len(topics)), list(map(len, topics)))
+    best = iter((closeness[events] + weights[list(chain.from_iterable(topics))]).argmax(axis=1).tolist())
+    return [sorted(set(islice(best, len(rows)))) for rows in topics]

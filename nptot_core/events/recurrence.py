@@ -22,7 +22,9 @@ _MOST_LANGUAGES = 3
 _HOLIDAY_SLACK = timedelta(10)
 
 
-def echoes(features: Integers, low: Integers, high: Integers, busiest: Integers, postings: Postings, ticks: Ticks) -> Booleans:
+def echoes(
+    features: Integers, low: Integers, high: Integers, busiest: Integers, postings: Postings, ticks: Ticks
+) -> Booleans:
     """Whether each feature also rises at the same point of other days, weeks or years.
 
     A story covers the ticks from `low` up to `high`. A run of weekly chats may be one long story, so its

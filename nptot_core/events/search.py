@@ -25,6 +25,7 @@ _BRIEF, _BRIEF_TICKS = 0.1, 3
 _NAMING_WORDS = 6
 # An update looks again at the stories that ended up to this many ticks before its first new document.
 STILL_OPEN = 7
+MOST_EVENTS = 5000
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +75,8 @@ def find_events(material: Material, since: float = -np.inf, n_known: int = 0) ->
     ties = join_alike(ties, stories, profiles.words, profiles.weights, topics)
     stories = stories_of(ties, bursts, len(material.searched))
     stories = stories[np.flatnonzero((stories.high > open_from) & discoveries(stories.margin, n_known))]
-    stories = stories[np.argsort(stories.low, kind="stable")]
+    strongest = np.argsort(-stories.evidence, kind="stable")[:MOST_EVENTS]
+    stories = stories[strongest[np.argsort(stories.low[strongest], kind="stable")]]
     return _described(stories, bursts.feature[stories.lead], material, postings, ticks)
 
 
@@ -90,7 +92,9 @@ def _by_position(by_rank: sparse.csr_array, ticks: Ticks, n_documents: int) -> s
     return sparse.csr_array(parts, (by_rank.shape[0], n_documents))
 
 
-def _described(stories: Stories, features: Integers, material: Material, postings: Postings, ticks: Ticks) -> Events:
+def _described(
+    stories: Stories, features: Integers, material: Material, postings: Postings, ticks: Ticks
+) -> Events:
     """`features` are those of the stories' leads."""
     fitted, low, high = material.documents, stories.low, stories.high
     first, last = np.maximum(low - flank(low, high), 0), np.minimum(high + flank(low, high), len(ticks))
@@ -120,14 +124,18 @@ def _described(stories: Stories, features: Integers, material: Material, posting
         known = profiles.weights[row] > 0
         words = profiles.words[row, known]
         if feature < postings.n_words and not (material.axis.numeric or recurring[row]):
-            recurring[row] = recurrence.names_its_date(material.vocabulary[feature], start, end, material.languages)
+            recurring[row] = recurrence.names_its_date(
+                material.vocabulary[feature], start, end, material.languages
+            )
         event = Event(
             event_id=row,
             start=start,
             peak=peak,
             end=end,
             shown=(min(ticks.moments[first[row]], start), max(latest[last[row] - 1], peak)),
-            text=material.name(words[:_NAMING_WORDS], profiles.shares[row, known][:_NAMING_WORDS]) if len(words) else "",
+            text=material.name(words[:_NAMING_WORDS], profiles.shares[row, known][:_NAMING_WORDS])
+            if len(words)
+            else "",
             words=[material.vocabulary[word] for word in words.tolist()],
             strength=np.sqrt(2 * evidence[row] * (_RECURRING if recurring[row] else 1)),
             recurring=recurring[row],

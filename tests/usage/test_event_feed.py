@@ -3,7 +3,7 @@
 import pytest
 
 from app.api.schemas import events as schemas
-from nptot_client.errors import ServiceError
+from nptot_client import Client, ServiceError
 from tests.support.stories import about, chatter, day, story
 
 SETTINGS = {"sweeps": 8, "threads": 1, "meaning": False, "vocabulary": {"phrases": False}}
@@ -11,15 +11,24 @@ SETTINGS = {"sweeps": 8, "threads": 1, "meaning": False, "vocabulary": {"phrases
 
 def records(documents):
     return [
-        {"timestamp": day(when), "text": " ".join(words), "outlet": str(source)} for when, source, words in documents
+        {"timestamp": day(when), "text": " ".join(words), "outlet": str(source)}
+        for when, source, words in documents
     ]
+
+
+@pytest.fixture(scope="module")
+def client(live):
+    with Client(live.url) as client:
+        yield client
 
 
 @pytest.fixture(scope="module")
 def models(client):
     corpus = client.upload(records(chatter(200, 1500) + story("quake rubble rescuers", 100)), "feed")
     first = corpus.fit(**SETTINGS)
-    corpus.append(records(chatter(7, 50, 1, first=200) + story("flood dyke sandbags", 204, sources=["gazette", *"AB"])))
+    corpus.append(
+        records(chatter(7, 50, 1, first=200) + story("flood dyke sandbags", 204, sources=["gazette", *"AB"]))
+    )
     corpus.append(records(story("flood dyke sandbags", 203, 4)))
     return first, first.update()
 
@@ -27,7 +36,11 @@ def models(client):
 def test_the_service_gives_the_librarys_events(models):
     remote = models[1]
     local = remote.download()
-    for arguments in ({}, {"start": day(200), "top": 1, "min_sources": 2}, {"where": {"outlet": "gazette"}, "order": "time"}):
+    for arguments in (
+        {},
+        {"start": day(200), "top": 1, "min_sources": 2},
+        {"where": {"outlet": "gazette"}, "order": "time"},
+    ):
         events = remote.events(**arguments)
         schemas.Events.model_validate({**events.meta, "items": events.rows(), "next": None}, extra="forbid")
         assert events["text"] == local.events(**arguments)["text"] and "flood" in events[-1]["words"]
