@@ -27,8 +27,8 @@ _TESTS_A_START = 5
 _FEWEST_STARTS = 1000
 # However many stories are found, the threshold falls no further than for a hundred.
 MOST_ALLOWANCE = math.log(100)
-# A rise that lasts over a tenth of the ticks is an era. A corpus of few ticks is allowed a quarter.
-_LONGEST, _LONGEST_OF_FEW, _FEW_TICKS = 0.1, 0.25, 14
+# A longer rise is an era: a quarter of the ticks for a topic, and a tenth for a word unless ticks are few.
+_LONGEST_OF_TOPICS, _LONGEST_OF_WORDS, _FEW_TICKS = 0.25, 0.1, 14
 _FEWEST_WITNESSES = 3
 _LEAST_RATIO = 1.5
 # A baseline and a flank are so many times as long as their window, and have at least so many ticks.
@@ -63,8 +63,8 @@ class _Frame(NamedTuple):
     before: Floats  # (2, T + 1) the exposure before each tick, for words and for topics
     stratum_before: Floats  # (2, T + 1, S)
     baseline_ticks: int
-    longest: int
-    first_tick: int
+    longest: Integers  # (2,) the most ticks of a window
+    first_tick: Integers  # (2,) where the earliest window starts
 
 
 def flank(low: Integers, high: Integers) -> Integers:
@@ -87,7 +87,8 @@ def find_bursts(
 ) -> Bursts:
     """`clusters` and `sources` go by rank. Windows too early to reach the tick `since` are left out."""
     least = _thresholds(postings, len(ticks))
-    longest = int(max(_LONGEST * len(ticks), min(_LONGEST_OF_FEW * len(ticks), _FEW_TICKS), 1))
+    of_topics = max(int(_LONGEST_OF_TOPICS * len(ticks)), 1)
+    longest = np.array([min(max(int(_LONGEST_OF_WORDS * len(ticks)), _FEW_TICKS), of_topics), of_topics])
     stratum = _strata(sources)
     n_strata = int(stratum.max()) + 1
     cells = (ticks.of_rank.astype(np.int64) + 1) * n_strata + stratum
@@ -98,7 +99,7 @@ def find_bursts(
         *(ticks.of_rank, ticks.bounds, witness, stratum, before.sum(axis=2), before),
         max(_BASELINE_TICKS, _BASELINE_DOCUMENTS * len(ticks) // len(sources)),
         longest,
-        since - 3 * longest,
+        since - 2 * longest,
     )
     found = _scan(postings, frame, least - MOST_ALLOWANCE)
     feature, low, high, score, excess, _ = found[np.argsort(-found[:, 5], kind="stable")].T
@@ -141,7 +142,7 @@ def _scan(postings: Postings, frame: _Frame, least: Floats) -> Floats:
         own, threshold = held[:n_held], least[kind]
         for first in range(n_held):
             merits[first] = 0
-            if own[first] >= frame.first_tick:
+            if own[first] >= frame.first_tick[kind]:
                 ends[first], merits[first] = _best_window(frame, kind, own, sums, squares, first, threshold)
         while n_held:
             first = _highest(merits, n_held)
@@ -178,7 +179,7 @@ def _tail(frame: _Frame, kind: int, held: Integers, sums: Floats, first: int, co
     )
     for last in range(core + 1, len(held) + 1):
         gain = sums[last] - sums[core] - least * (before[held[last - 1] + 1] - before[high])
-        if held[last - 1] - low >= 2 * frame.longest or gain < most - (sums[core] - sums[first]) / 2:
+        if held[last - 1] - low >= 2 * frame.longest[kind] or gain < most - (sums[core] - sums[first]) / 2:
             break
         if gain > most:
             best, most = last, gain
@@ -218,7 +219,7 @@ def _best_window(
     while last < len(held):
         last = min(last + 1 + (last - first) // 4, len(held))
         high = held[last - 1] + 1
-        if high - low > frame.longest:
+        if high - low > frame.longest[kind]:
             break
         inside, exposure = sums[last] - sums[first], before[high] - before[low]
         worth = inside / (squares[last] - squares[first])
