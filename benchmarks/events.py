@@ -60,9 +60,8 @@ def _measure(path: Path, n_shuffles: int, sizes: list[int]) -> None:
     corpus, start = Corpus.from_file(path), time.process_time()
     model = fit(corpus, meaning=False, threads=1, seed=1)
     fitting, search = time.process_time() - start, _seconds(lambda: events_of(model.result))
-    print(
-        f"{path.name}: {len(model.events())} events in {search:.2f} s, {search / fitting:.0%} of the fit's {fitting:.1f} s"
-    )
+    print(f"{path.name}: {len(model.events())} events in {search:.2f} s")
+    print(f"  {search / fitting:.0%} of the fit's {fitting:.1f} s")
     training = select(corpus, model.settings)
     found = [_shuffled(model.result, training, seed) for seed in range(n_shuffles)]
     print(f"  {np.count_nonzero(found)} of {n_shuffles} shuffles have an event; {sum(found)} in all")

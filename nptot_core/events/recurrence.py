@@ -6,7 +6,7 @@ from functools import cache
 
 import numpy as np
 
-from nptot_core.arrays import Booleans, Floats, Integers
+from nptot_core.arrays import Booleans, Integers
 from nptot_core.events.postings import Postings, entries
 from nptot_core.events.ticks import Ticks
 from nptot_core.jit import kernel
