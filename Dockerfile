@@ -15,7 +15,11 @@ VOLUME /home/nptot/nptot-data
 ENV PATH=/opt/nptot/bin:$PATH \
     NPTOT_DATA_DIR=/home/nptot/nptot-data \
     NUMBA_CACHE_DIR=/home/nptot/kernels \
+    HF_HOME=/home/nptot/encoders \
     PYTHONUNBUFFERED=1
 RUN ["python", "-c", "from nptot_core.fitting import warm_up; warm_up()"]
+# Names on the hub, or none. Unset, it is both defaults, and a build that cannot reach the hub goes on without.
+ARG ENCODERS
+RUN nptot fetch-encoders $ENCODERS || test -z "$ENCODERS"
 EXPOSE 8000
 CMD ["nptot", "serve", "--host", "0.0.0.0"]

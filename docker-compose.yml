@@ -28,6 +28,8 @@ x-settings: &settings
   NPTOT_MODEL_CACHE_BYTES:
   NPTOT_LOG_LEVEL:
   NPTOT_LOG_FORMAT:
+  HF_ENDPOINT:
+  HF_HUB_OFFLINE:
 
 x-nptot: &nptot
   build: .

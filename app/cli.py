@@ -28,7 +28,7 @@ def _port(text: str) -> int:
 
 
 def build_parser(*, with_fit_flags: bool = True) -> argparse.ArgumentParser:
-    """The whole command line. The flags of `fit` cost an import of pydantic, so they are optional."""
+    """The whole command line. The flags of `fit` and `watch` import pydantic, so they are optional."""
     parser = _Parser(
         prog="nptot",
         description="What a collection of dated texts is about, and when each theme rose and fell.",
@@ -45,6 +45,7 @@ def build_parser(*, with_fit_flags: bool = True) -> argparse.ArgumentParser:
 
     serve = command("serve", "service", "Run the dashboard, API and workers, on SQLite by default.")
     fit = command("fit", "fit", "Fit a file and print its topics. Needs no server.")
+    fetch = command("fetch-encoders", "encoders", "Download the sentence encoders ahead of the first fit.")
     api = command("api", "service", "Run the API and dashboard alone, for production.")
     worker = command("worker", "service", "Run a worker alone, for production.")
     migrate = command("migrate", "service", "Create or upgrade the database's tables.")
@@ -59,6 +60,14 @@ def build_parser(*, with_fit_flags: bool = True) -> argparse.ArgumentParser:
             "--data-dir", type=Path, metavar="DIR", help="Where SQLite keeps its files (NPTOT_DATA_DIR)."
         )
         part.epilog = "Other settings are NPTOT_ environment variables: see docs/operations.md."
+    for part in (serve, api, worker):
+        part.add_argument(
+            "--encoder", metavar="NAME|FOLDER", help="The sentence encoder, or none (NPTOT_ENCODER)."
+        )
+    fetch.add_argument(
+        "names", nargs="*", metavar="NAME", help="Names on the hub. Default: NPTOT_ENCODER, or both defaults."
+    )
+    fetch.add_argument("--to", type=Path, metavar="DIR", help="Also copy each into a folder of its own here.")
     serve.add_argument(
         "--demo", action="store_true", help="Fit the State of the Union addresses once, as 'sotu'."
     )
@@ -72,16 +81,18 @@ def build_parser(*, with_fit_flags: bool = True) -> argparse.ArgumentParser:
     return parser
 
 
-def _run(arguments: Sequence[str]) -> None:
-    parser = build_parser(with_fit_flags="fit" in arguments[:1])
+def _run(arguments: Sequence[str]) -> int:
+    parser = build_parser(with_fit_flags=not {"fit", "watch"}.isdisjoint(arguments[:1]))
     options, unknown = parser.parse_known_args(arguments)
     if unknown:
         getattr(options, "parser", parser).error(_describe_unknown(unknown[0], options))
     if options.command is None:
         parser.print_help()
-        return
-    getattr(import_module(f"app.commands.{options.module}"), options.command)(options)
+        return 0
+    command = getattr(import_module(f"app.commands.{options.module}"), options.command.replace("-", "_"))
+    status: int | None = command(options)
     sys.stdout.flush()
+    return status or 0
 
 
 def _describe_unknown(argument: str, options: argparse.Namespace) -> str:
@@ -98,7 +109,7 @@ def _describe_unknown(argument: str, options: argparse.Namespace) -> str:
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status. A mistake is one line on standard error."""
     try:
-        _run(sys.argv[1:] if arguments is None else arguments)
+        return _run(sys.argv[1:] if arguments is None else arguments)
     except KeyboardInterrupt:
         return _fail("interrupted", INTERRUPTED)
     except BrokenPipeError:
@@ -109,7 +120,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return _fail(str(error))
     except OSError as error:
         return _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
-    return 0
 
 
 def _fail(message: str, status: int = 1) -> int:

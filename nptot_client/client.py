@@ -20,6 +20,10 @@ class Client:
         url = url or os.environ.get("NPTOT_URL") or DEFAULT_URL
         self._transport = Transport(url, api_key or os.environ.get("NPTOT_API_KEY"), timeout)
 
+    @property
+    def url(self) -> str:
+        return self._transport.url
+
     def upload(
         self,
         source: Source,

@@ -23,6 +23,7 @@ class RemoteCorpus(Product):
     n_skipped: int | None = None
     n_duplicates: int | None = None
     n_tokens: int | None = None
+    options: dict[str, Any]
     detected: dict[str, Any] | None = None
 
     def fit(

@@ -15,6 +15,7 @@ from app.store.jobs import ErrorCode
 from app.store.leases import Lease
 from app.store.submissions import QUEUE_OF, QUEUES
 from nptot_core.errors import InputError, LimitError
+from nptot_core.vectors.fetching import EncoderUnavailableError
 from worker.attempt import Attempt, InterruptedJobError, first_line
 from worker.memory import TooLargeError
 
@@ -105,6 +106,11 @@ class Runner:
 
 
 def _explain(error: Exception, lease: Lease) -> tuple[ErrorCode, str]:
+    if isinstance(error, EncoderUnavailableError):
+        return "encoder", (
+            f"{error} The service's encoder is NPTOT_ENCODER, and `nptot fetch-encoders` fetches it ahead. "
+            "Resume the job once that is put right, or fit with meaning set to false."
+        )
     if isinstance(error, InputError):
         return "limit" if isinstance(error, LimitError) else "input", str(error)
     if isinstance(error, TooLargeError):

@@ -121,7 +121,8 @@ class ModelCache:
             try:
                 entry.model.warm()
                 entry.warm = True
-                entry.model.infer([" ".join(entry.model.vocabulary[:5])])
+                # Tokens, since a text would load a sentence encoder that a dashboard never needs.
+                entry.model.infer([{"tokens": entry.model.vocabulary[:5]}])
             except Exception:
                 log.exception("cannot prepare a model", extra={"model_id": model_id})
             with self._lock:

@@ -1,20 +1,19 @@
 """`nptot fit`: from a file to a table of topics, with no server."""
 
 import argparse
-import json
 import os
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from app.commands.flags import given_values, spelt_as_flags
-from app.commands.terminal import printable
+from app.commands.flags import given_settings, spelt_as_flags
+from app.commands.terminal import note
 from nptot_core.errors import InputError
-from nptot_core.reading import ReadOptions
-from nptot_core.settings import FitSettings, validated
+from nptot_core.vectors.catalogue import NO_ENCODER
 
 if TYPE_CHECKING:
     from nptot_core import Corpus, Model
+    from nptot_core.fitting import Progress
 
 
 def fit(options: argparse.Namespace) -> None:
@@ -25,8 +24,8 @@ def fit(options: argparse.Namespace) -> None:
 
 
 def _fit(options: argparse.Namespace) -> None:
-    reading = validated(ReadOptions, given_values(ReadOptions, options))
-    settings = validated(FitSettings, given_values(FitSettings, options, _settings_file(options.settings)))
+    reading, settings = given_settings(options)
+    encoder = options.encoder or os.environ.get("NPTOT_ENCODER") or None
     _check_paths(options)
 
     # Only now, so that a mistake is reported before Numba and SciPy have loaded.
@@ -38,7 +37,7 @@ def _fit(options: argparse.Namespace) -> None:
     with progress_bar("Reading", shown) as report:
         corpus = Corpus.from_file(
             options.file,
-            keep_texts=False,
+            keep_texts=settings.meaning is not False and encoder != NO_ENCODER,
             on_progress=lambda fraction: report(fraction, ""),
             **reading.model_dump(exclude_none=True),
         )
@@ -47,7 +46,8 @@ def _fit(options: argparse.Namespace) -> None:
         report(0, "starting (a first fit compiles)")
         model = fitting.fit(
             corpus,
-            on_progress=lambda now: report(now.fraction, f"sweep {now.sweep}, {now.n_topics} topics"),
+            on_progress=lambda now: report(now.fraction, _describe_progress(now)),
+            encoder=encoder,
             **settings.model_dump(exclude_unset=True),
         )
 
@@ -63,19 +63,7 @@ def _fit(options: argparse.Namespace) -> None:
     _describe_model(model, corpus)
     for what, path in (("model", options.out), ("report", options.report)):
         if path:
-            _note(f"Saved the {what} as {path}")
-
-
-def _settings_file(path: Path | None) -> dict[str, Any]:
-    if path is None:
-        return {}
-    try:
-        values = json.loads(path.read_bytes())
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"'{path}' is not JSON ({error})") from None
-    if not isinstance(values, dict):
-        raise InputError(f"""'{path}' must hold an object of fit settings, such as {{"detail": "fine"}}""")
-    return values
+            note(f"Saved the {what} as {path}")
 
 
 def _check_paths(options: argparse.Namespace) -> None:
@@ -103,8 +91,10 @@ def _same_file(one: Path, other: Path) -> bool:
     return one.samefile(other) if one.exists() and other.exists() else one.resolve() == other.resolve()
 
 
-def _note(line: str) -> None:
-    print(printable(line), file=sys.stderr)
+def _describe_progress(now: "Progress") -> str:
+    if now.stage == "sampling":
+        return f"sweep {now.sweep}, {now.n_topics} topics"
+    return "encoding the texts" if now.stage == "encoding" else "fetching the sentence encoder"
 
 
 def _describe_corpus(corpus: "Corpus") -> None:
@@ -112,18 +102,21 @@ def _describe_corpus(corpus: "Corpus") -> None:
     text = ", ".join(f"'{name}'" for name in layout["text_columns"] or [layout["tokens_column"]])
     dates = f"dates from '{layout['time_column']}'" if layout["time_column"] else "no dates"
     undated = f" ({corpus.n_undated:,} undated)" if corpus.n_undated and layout["time_column"] else ""
-    _note(f"Read {corpus.n_documents:,} documents{undated}: text from {text}, {dates}.")
+    note(f"Read {corpus.n_documents:,} documents{undated}: text from {text}, {dates}.")
     if corpus.n_skipped:
         first = corpus.skipped[0]
-        _note(f"Skipped {corpus.n_skipped:,} of the rows. The first is row {first.row}: {first.reason}")
+        note(f"Skipped {corpus.n_skipped:,} of the rows. The first is row {first.row}: {first.reason}")
     for notice in corpus.warnings:
-        _note(f"Warning: {spelt_as_flags(notice.detail)}")
+        note(f"Warning: {spelt_as_flags(notice.detail)}")
 
 
 def _describe_model(model: "Model", corpus: "Corpus") -> None:
     perplexity = model.evaluation()["perplexity"]
     score = "" if perplexity is None else f"; held-out perplexity {perplexity:,.0f}"
-    _note(f"{model.n_topics} topics after {model.sweeps} sweeps{score}.")
+    note(f"{model.n_topics} topics after {model.sweeps} sweeps{score}.")
+    if meaning := model.meaning:
+        source = meaning["encoder"] or "the file's own vectors"
+        note(f"The meaning of {meaning['n_documents']:,} documents came from {source}.")
     for notice in model.warnings:
         if notice not in corpus.warnings:
-            _note(f"Warning: {spelt_as_flags(notice.detail)}")
+            note(f"Warning: {spelt_as_flags(notice.detail)}")

@@ -1,6 +1,7 @@
-"""The flags of `nptot fit`, generated from the definitions that Python and HTTP use."""
+"""The flags of `nptot fit` and `nptot watch`, generated from the definitions that Python and HTTP use."""
 
 import argparse
+import json
 import os
 import re
 from collections.abc import Iterator
@@ -11,8 +12,9 @@ from typing import Annotated, Any, Literal, get_args, get_origin
 from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
+from nptot_core.errors import InputError
 from nptot_core.reading.options import ReadOptions
-from nptot_core.settings import FitSettings
+from nptot_core.settings import FitSettings, validated
 
 _GROUPS: dict[type[BaseModel], str] = {ReadOptions: "reading the file", FitSettings: "fit settings"}
 _LIST_SUFFIXES = (".txt", ".csv", ".tsv")
@@ -111,6 +113,38 @@ def add_fit_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--out", type=Path, metavar="MODEL", help="Save the model here.")
     parser.add_argument("--report", type=Path, metavar="HTML", help="Write a self-contained web page here.")
     parser.add_argument("--top", type=_count, metavar="N", help="Print only the N largest topics.")
+    parser.add_argument(
+        "--encoder",
+        metavar="NAME|FOLDER",
+        help="The sentence encoder, or none (NPTOT_ENCODER). Default: one for the file's languages.",
+    )
+    _add_setting_flags(parser)
+
+
+def add_watch_flags(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "%(prog)s NAME FILE... [--keep N] [--json] [options]"
+    parser.epilog = "Upload options and fit settings apply the first time only. See docs/monitoring.md."
+    parser.add_argument("name", metavar="NAME", help="The name of the corpus and its model on the service.")
+    parser.add_argument(
+        "files", type=Path, nargs="+", metavar="FILE", help="Files to append, or - for standard input."
+    )
+    parser.add_argument(
+        "--url", help="The service (NPTOT_URL). Default: http://127.0.0.1:8000. Its key is NPTOT_API_KEY."
+    )
+    parser.add_argument(
+        "--keep", type=_count, metavar="N", help="Delete all but the N newest models of NAME."
+    )
+    parser.add_argument("--json", action="store_true", help="Print each change as a line of JSON.")
+    parser.add_argument(
+        "--state-dir",
+        type=Path,
+        metavar="DIR",
+        help="Where to record what has been printed. Default: ~/.local/state/nptot.",
+    )
+    _add_setting_flags(parser)
+
+
+def _add_setting_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--quiet", action="store_true", help="Show no progress bar.")
     parser.add_argument(
         "--settings", type=Path, metavar="JSON", help="A file of fit settings. Flags override it."
@@ -122,6 +156,25 @@ def add_fit_flags(parser: argparse.ArgumentParser) -> None:
             if section not in groups:
                 groups[section] = parser.add_argument_group(section)
             groups[section].add_argument(flag_name(path), dest=path, **_argparse_options(model, path, field))
+
+
+def given_settings(options: argparse.Namespace) -> tuple[ReadOptions, FitSettings]:
+    return (
+        validated(ReadOptions, given_values(ReadOptions, options)),
+        validated(FitSettings, given_values(FitSettings, options, _settings_file(options.settings))),
+    )
+
+
+def _settings_file(path: Path | None) -> dict[str, Any]:
+    if path is None:
+        return {}
+    try:
+        values = json.loads(path.read_bytes())
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"'{path}' is not JSON ({error})") from None
+    if not isinstance(values, dict):
+        raise InputError(f"""'{path}' must hold an object of fit settings, such as {{"detail": "fine"}}""")
+    return values
 
 
 def given_values(

@@ -4,7 +4,21 @@ import argparse
 import sys
 import threading
 
-from app.settings import load_settings
+from app.settings import Settings, load_settings
+from nptot_core.errors import InputError
+from nptot_core.vectors.catalogue import NO_ENCODER
+from nptot_core.vectors.fetching import HUB_NAME, find_files
+
+
+def _settings(options: argparse.Namespace) -> Settings:
+    """A mistyped folder stops the start, and not every fit. The hub is asked only when a fit needs it."""
+    settings = load_settings(data_dir=options.data_dir, encoder=options.encoder)
+    if settings.encoder and settings.encoder != NO_ENCODER and not HUB_NAME.fullmatch(settings.encoder):
+        try:
+            find_files(settings.encoder)
+        except InputError as error:
+            raise InputError(f"NPTOT_ENCODER or --encoder: {error}") from None
+    return settings
 
 
 def _reachable(url: str) -> str:
@@ -16,7 +30,7 @@ def serve(options: argparse.Namespace) -> None:
     from app import demo
     from app.serve import serve as supervise
 
-    settings = load_settings(data_dir=options.data_dir)
+    settings = _settings(options)
     if sys.stderr.isatty():
         # A person wants the address to stay on the screen, not a line of JSON for each request.
         calm = {"log_level": "warning", "log_format": "text"}
@@ -37,14 +51,14 @@ def serve(options: argparse.Namespace) -> None:
 def api(options: argparse.Namespace) -> None:
     from app.api import run
 
-    run(load_settings(data_dir=options.data_dir), options.host, options.port)
+    run(_settings(options), options.host, options.port)
 
 
 def worker(options: argparse.Namespace) -> None:
     from app.store.submissions import QUEUES
     from worker.main import run
 
-    run(load_settings(data_dir=options.data_dir), [options.queue] if options.queue else QUEUES)
+    run(_settings(options), [options.queue] if options.queue else QUEUES)
 
 
 def migrate(options: argparse.Namespace) -> None:

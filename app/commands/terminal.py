@@ -1,5 +1,6 @@
 """Users' text on a terminal."""
 
+import sys
 import unicodedata
 
 # Overrides and isolates reorder the rest of a line. Joiners stay: Persian and Hindi spelling need them.
@@ -14,3 +15,7 @@ def printable(text: str) -> str:
         else character
         for character in " ".join(text.splitlines())
     )
+
+
+def note(line: str) -> None:
+    print(printable(line), file=sys.stderr)

@@ -14,7 +14,7 @@ from app.store.tables import jobs
 from nptot_core.errors import NotFoundError
 
 Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
-ErrorCode = Literal["input", "limit", "memory", "crashed", "internal", "deleted"]
+ErrorCode = Literal["input", "limit", "memory", "encoder", "crashed", "internal", "deleted"]
 UNFINISHED = ("queued", "running")
 NO_BLOBS = {"input_blob": None, "previous_blob": None, "checkpoint_blob": None}
 
@@ -43,13 +43,18 @@ class Job:
 
     @property
     def input_at_fault(self) -> bool:
-        return self.error_code in ("input", "limit", "memory")
+        return self.error_code in ("input", "limit", "memory", "encoder")
 
     @property
     def full_progress(self) -> dict[str, Any]:
         """Every field of progress, with None for what is not known."""
         progress = {"fraction": 0.0, "stage": None, "sweep": None, "n_topics": None, "n_documents": None}
-        progress |= {"eta_seconds": None, "tokens_per_second": None, **(self.progress or {})}
+        progress |= {
+            "eta_seconds": None,
+            "tokens_per_second": None,
+            "n_to_encode": None,
+            **(self.progress or {}),
+        }
         if self.status != "running":
             progress |= {"stage": None, "eta_seconds": None}
         if self.status == "succeeded":

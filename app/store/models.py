@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from sqlalchemy import Connection, Select, bindparam, delete, func, or_, select, update
+from sqlalchemy import Connection, Select, bindparam, delete, func, or_, select
 
 from app.store import blobs, lineage
 from app.store.database import Database
 from app.store.errors import AmbiguousNameError, ConflictError
 from app.store.jobs import UNFINISHED, Status, abandon
-from app.store.paging import LARGEST_INTEGER, Page, newest_first
-from app.store.tables import jobs, models, topics
+from app.store.paging import Page, newest_first
+from app.store.tables import jobs, models
 from nptot_core.errors import NotFoundError
 
 if TYPE_CHECKING:
@@ -101,7 +101,7 @@ def read_model(db: Database, blob_id: str) -> "Model":
     from nptot_core.model import load
 
     with blobs.open_blob(db, blob_id) as file:
-        return load(file)
+        return load(file, encoder=db.settings.encoder)
 
 
 def relabel(db: Database, model_id: str, model: "Model") -> "Model":
@@ -119,18 +119,11 @@ def set_label(db: Database, reference: str, topic_id: int, label: str | None) ->
     with db.write() as connection:
         stored = find_model(connection, reference)
         require_finished(stored)
-        rename = (
-            update(topics)
-            .where(topics.c.model_id == stored.id, topics.c.topic_id == topic_id)
-            .values(label=topics.c.automatic_label if label is None else label, renamed=label is not None)
-        )
-        if abs(topic_id) > LARGEST_INTEGER or not connection.execute(rename).rowcount:
+        if topic_id not in lineage.given_labels(connection, stored.id):
             raise NotFoundError(
                 f"model {stored.id} has no topic {topic_id}: GET /v1/models/{stored.id}/topics lists them"
             )
-        connection.execute(
-            update(models).where(models.c.id == stored.id).values(revision=stored.revision + 1)
-        )
+        lineage.relabel_onwards(connection, stored.id, topic_id, label)
         return find_model(connection, stored.id)
 
 

@@ -26,6 +26,7 @@ class FitInputs:
     next_topic_id: int
     is_update: bool
     checkpoint_blob: str | None
+    corpus_version: int
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,14 @@ def begin_fit(db: Database, lease: Lease) -> FitInputs:
         job = connection.execute(select(jobs).where(jobs.c.id == lease.job_id)).one()
         labels = lineage.inherited_labels(connection, stored.id)
         next_id = lineage.next_topic_id(connection, stored.name) if stored.name else 0
-        return FitInputs(job.previous_blob, labels, next_id, job.kind == "update", job.checkpoint_blob)
+        return FitInputs(
+            job.previous_blob,
+            labels,
+            next_id,
+            job.kind == "update",
+            job.checkpoint_blob,
+            stored.corpus_version or 0,
+        )
 
 
 def finish_fit(
@@ -78,6 +86,7 @@ def describe_model(model: "Model") -> Description:
             "time_range": model.time_range,
             "sweeps": model.sweeps,
             "converged": model.converged,
+            "meaning": model.meaning,
             "warnings": [asdict(warning) for warning in model.warnings],
             "scores": {name: score for name, score in evaluation.items() if name != "trace"},
         },

@@ -20,6 +20,7 @@ from app.settings import Settings
 from app.store.database import Database
 from app.store.migrate import alembic_config, migrate
 from nptot_core import load
+from tests.support.encoders import write_encoder
 from tests.support.jobs import json_lines, run_queued
 
 FOLDER = Path(__file__).with_name("1")
@@ -116,3 +117,25 @@ def test_the_cancelled_fit_finishes_and_the_corpus_still_grows(upgraded):
     run_queued(db)
     assert client.get(f"{MODEL}/documents/later").json()["topics"]
     assert client.get(f"{MODEL}/topics/1").json()["label"] == "Named by a user"
+
+
+@pytest.mark.parametrize("upgraded", ["sqlite"], indirect=True)
+def test_with_an_encoder_the_cancelled_fit_finishes_and_an_update_stays_on_words(
+    upgraded, tmp_path, monkeypatch
+):
+    client, db = upgraded
+    monkeypatch.setattr("nptot_core.vectors.encoding.FEWEST_TEXTS", 100)
+    client.post(f"/v1/jobs/{ANSWERS['cancelled_job_id']}/resume").raise_for_status()
+    later = [{"id": "later", "timestamp": "2020-01-05", "text": ANSWERS["documents"][0]["text"]}]
+    client.post("/v1/corpora/news/documents", content=json_lines(later)).raise_for_status()
+    with_encoder = db.settings.model_copy(update={"encoder": str(write_encoder(tmp_path / "tiny"))})
+    with closing(Database(with_encoder)) as encoding_db:
+        run_queued(encoding_db)
+        client.post(f"{MODEL}/updates").raise_for_status()
+        run_queued(encoding_db)
+
+    assert client.get("/v1/models/cancelled").json()["status"] == "succeeded"
+    with db.read() as connection:
+        assert connection.exec_driver_sql("SELECT count(*) FROM pieces WHERE kind != 'appends'").scalar()
+    assert client.get(f"{MODEL}/documents/later").is_success
+    assert client.get(MODEL).json()["meaning"] is None

@@ -11,8 +11,9 @@ import sys
 import time
 
 from app.cli import main
-from app.store import batches, blobs, results
+from app.store import batches, blobs, results, vectors
 from nptot_core import fitting
+from nptot_core.vectors import encoding
 
 SWEEP = 20
 
@@ -47,6 +48,9 @@ def install(point, action):
     elif point == "ingest":
         batches._ROWS_A_WRITE = 100
         after(batches.BatchWriter, "flush")
+    elif point == "encoding":
+        encoding._SUBWORDS_A_THREAD = 200
+        after(vectors, "add_vectors")
     elif point == "commit":
         after(results, "store_rows")
     else:

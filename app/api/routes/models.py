@@ -28,7 +28,15 @@ ModelReference = Annotated[
     Reference,
     Path(description="The model's id, or a name for its newest finished model.", examples=["speeches"]),
 ]
-_RESULTS = ("software_version", "n_topics", "n_time_components", "time_range", "sweeps", "converged")
+_RESULTS = (
+    "software_version",
+    "n_topics",
+    "n_time_components",
+    "time_range",
+    "sweeps",
+    "converged",
+    "meaning",
+)
 _VALUES_SHOWN = 200
 _MODEL_FILE = "application/zip"
 _CHUNK_BYTES = 2**20

@@ -1,6 +1,6 @@
 """Corpora, models, jobs and comparisons as they are answered."""
 
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -70,6 +70,16 @@ class SkippedRow(BaseModel):
     job_id: JobId | None = Field(default=None, description="The upload or append that the row came in.")
 
 
+class Meaning(BaseModel):
+    """The sentence vectors that informed a model's topics."""
+
+    source: Literal["encoder", "vectors"] = Field(description="The service's encoder, or your own vectors.")
+    encoder: str | None = Field(examples=["Xenova/all-MiniLM-L6-v2"])
+    revision: str | None = Field(description="The encoder's, on the Hugging Face hub.", examples=[None])
+    dimensions: int = Field(examples=[384])
+    n_documents: int = Field(description="How many had a vector.", examples=[8270])
+
+
 class Model(BaseModel):
     """A fit of a corpus. Its results are null until it has succeeded."""
 
@@ -90,6 +100,7 @@ class Model(BaseModel):
     time_range: TimeRange | None
     sweeps: int | None = Field(examples=[300])
     converged: bool | None
+    meaning: Meaning | None = Field(description="Null for a fit on words alone.")
     warnings: list[Notice]
 
 
@@ -115,6 +126,7 @@ class Progress(BaseModel):
     n_topics: int | None = Field(default=None, examples=[64])
     eta_seconds: float | None = Field(default=None, examples=[6.5])
     n_documents: int | None = Field(default=None, description="Read so far.", examples=[None])
+    n_to_encode: int | None = Field(default=None, description="Texts left, while encoding.", examples=[None])
     tokens_per_second: float | None = Field(default=None, examples=[4e7])
 
 
