@@ -2,11 +2,12 @@ PYTHON ?= python3
 VENV ?= .venv
 PORT ?= 8000
 BIN := $(VENV)/bin
+LOWEST := $(abspath $(VENV))/lowest
 
 # The service and its tests start many processes, and each would compile the source again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test lint format
+.PHONY: run test test-lowest lint format
 
 # ARGS go to the command: make run ARGS="--data-dir elsewhere", make test ARGS="-k curves".
 run: $(VENV)/installed-demo
@@ -14,6 +15,14 @@ run: $(VENV)/installed-demo
 
 test: $(VENV)/installed-test
 	$(BIN)/python -m pytest $(ARGS)
+
+# Each dependency is pinned on its own, so the install fails if the lower bounds do not go together.
+test-lowest: $(VENV)/installed-test
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)
+	$(BIN)/uv pip compile --quiet --python $(LOWEST) --no-deps --resolution lowest-direct \
+		$(addprefix --extra=,demo frames ko parquet plot) pyproject.toml --output-file $(LOWEST)/pins.txt
+	$(BIN)/uv pip install --quiet --python $(LOWEST) --constraints $(LOWEST)/pins.txt --editable ".[test]"
+	NUMBA_CACHE_DIR=$(LOWEST)/kernels $(LOWEST)/bin/python -m pytest $(ARGS)
 
 lint: $(VENV)/installed-lint
 	$(BIN)/ruff check .
