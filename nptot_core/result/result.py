@@ -1,14 +1,17 @@
 """All that a fit leaves, as one value that is the same whether it was just fitted or loaded."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
+import numpy as np
 from scipy import sparse
 
-from nptot_core.arrays import Floats, Integers
+from nptot_core.arrays import Booleans, Floats, Integers
 from nptot_core.corpus import Encoder
 from nptot_core.errors import Notice
 from nptot_core.memo import Deferred
+from nptot_core.result.background import is_background, lift_and_spread
 from nptot_core.result.dating import Dating
 from nptot_core.result.documents import FittedDocuments
 from nptot_core.result.events import Events
@@ -20,6 +23,8 @@ from nptot_core.sampler.posterior import TopicCurves
 from nptot_core.settings import FitSettings
 from nptot_core.times import TimeAxis
 from nptot_core.version import __version__
+
+_TOP_WORDS = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +64,19 @@ class Result:
     meaning: Meaning | None = None  # None with words alone
     events: Deferred[Events] | None = None  # None in a model of the first release
     software_version: str = __version__
+
+    @property
+    def top_words(self) -> Integers:
+        """(K, a few): each topic's likeliest words, likeliest first."""
+        index = self.encoder.index
+        return np.array(
+            [[index[word] for word in theme.words[:_TOP_WORDS]] for theme in self.identity.themes]
+        )
+
+    @cached_property
+    def background(self) -> Booleans:
+        """(K,): the topics of manner or of an era's common words."""
+        return is_background(*lift_and_spread(self.topic_word, self.top_words, self.documents))
 
     def topic_weights(self, use_time: bool = True, rows: Integers | slice | None = None) -> sparse.csr_array:
         """(rows, K) in proportion to each document's mixture. A row is empty if nothing is known of it."""

@@ -1,0 +1,42 @@
+"""Background topics: those of manner or of an era's common words, as opposed to subjects."""
+
+import numpy as np
+from scipy import sparse, special
+
+from nptot_core.arrays import Booleans, Floats, Integers
+from nptot_core.result.documents import FittedDocuments
+
+_ERAS = 16
+_MOST_DOCUMENTS = 100_000
+# Set by reading the topics of speeches, tweets, and English, German and Chinese news:
+# `python -m benchmarks.background` lists both measures beside each topic's words.
+_MOST_LIFT = 0.68  # as a part of the median topic's
+_LEAST_SPREAD = 0.5
+
+
+def is_background(lift: Floats, spread: Floats) -> Booleans:
+    """A subject that fills its era has a low lift too, but its words are its own."""
+    return (lift < _MOST_LIFT * np.median(lift)) & (spread > _LEAST_SPREAD)
+
+
+def lift_and_spread(topic_word: Floats, tops: Integers, documents: FittedDocuments) -> tuple[Floats, Floats]:
+    """Two means over each topic's top words, both within the topic's own times.
+
+    The lift is the log of how much likelier a word is in the topic than in all text. The spread is the entropy
+    of the topics that a word is found in, from 0 if it has one to 1 if it is spread as all words are.
+    """
+    sample = np.arange(0, len(documents), len(documents) // _MOST_DOCUMENTS + 1)
+    moments = documents.times[sample].middle
+    eras = np.searchsorted(np.sort(moments), moments) * _ERAS // len(sample)
+    picker = sparse.csr_array((documents.counted[sample].astype(np.float32), (eras, np.arange(len(sample)))))
+    tokens = (picker @ documents.counts[sample]).toarray() + 1e-9
+    # Row k is the mix of topics in the times of topic k.
+    mixes = (tokens / tokens.sum(axis=0)).T @ (tokens / tokens.sum(axis=1, keepdims=True))
+    lift, spread = np.empty((2, len(topic_word)))
+    for row, (top, mix) in enumerate(zip(tops, mixes, strict=True)):
+        uses = mix[:, None] * topic_word[:, top] + 1e-30
+        own, usual = topic_word[row, top] + 1e-30, uses.sum(axis=0)
+        lift[row] = np.average(np.log(own / usual), weights=own)
+        entropies = special.entr(uses / usual).sum(axis=0)
+        spread[row] = np.average(entropies, weights=own) / max(special.entr(mix).sum(), 1e-9)
+    return lift, spread
