@@ -5,7 +5,7 @@ import os
 from collections.abc import Mapping, Sequence
 from datetime import date
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 from urllib.parse import quote
 
 from nptot_client.jobs import Product
@@ -20,6 +20,14 @@ if TYPE_CHECKING:
 
 When = str | int | float | date
 Where = str | Mapping[str, Any]
+
+
+class Design(TypedDict, total=False):
+    """How to estimate shares. Each names a metadata column; `weight_by` may also be words or documents."""
+
+    cluster_by: str | None
+    weight_by: str
+    adjust_for: str | None
 
 
 def _conditions(where: Where | None) -> list[str]:
@@ -54,9 +62,15 @@ class RemoteModel(Product):
     def _ask(self, question: str, query: Mapping[str, Any] | None = None) -> Table:
         return self._transport.table("GET", self._address(question), query)
 
-    def topics(self, words: int = 10, q: str | None = None) -> Table:
+    def topics(
+        self,
+        words: int = 10,
+        q: str | None = None,
+        interval: str | float = "auto",
+        timezone: str | None = None,
+    ) -> Table:
         """The topics, largest first, or those that match the words of `q`."""
-        return self._ask("topics", {"words": words, "q": q})
+        return self._ask("topics", {"words": words, "q": q, "interval": interval, "timezone": timezone})
 
     def topic(
         self,
@@ -65,9 +79,10 @@ class RemoteModel(Product):
         end: When | None = None,
         words: int = 10,
         timezone: str | None = None,
+        interval: str | float = "auto",
     ) -> Row:
         """One topic, with its words within a window."""
-        query = {"from": start, "to": end, "words": words, "timezone": timezone}
+        query = {"from": start, "to": end, "words": words, "timezone": timezone, "interval": interval}
         return self._transport.call("GET", self._address("topics", topic_id), query)
 
     def rename(self, topic_id: int, label: str | None) -> None:
@@ -75,11 +90,16 @@ class RemoteModel(Product):
         self._transport.call("PATCH", self._address("topics", topic_id), body={"label": label})
 
     def popularity(
-        self, at: When, level: float = 0.9, timezone: str | None = None, where: Where | None = None
+        self,
+        at: When,
+        level: float = 0.9,
+        timezone: str | None = None,
+        where: Where | None = None,
+        **design: Unpack[Design],
     ) -> Table:
         """Each topic's share at a time. A partial date means its whole period."""
         query = {"at": at, "level": level, "timezone": timezone, "where": _conditions(where)}
-        return self._ask("popularity", query)
+        return self._ask("popularity", {**query, **design})
 
     def curves(
         self,
@@ -92,11 +112,12 @@ class RemoteModel(Product):
         level: float = 0.9,
         where: Where | None = None,
         group_by: str | None = None,
+        **design: Unpack[Design],
     ) -> Table:
         """A row for every topic in every period, with its share, interval and observed share."""
         window = {"from": start, "to": end, "interval": interval, "timezone": timezone, "level": level}
         selection = {"topic_id": topic_ids, "top": top, "where": _conditions(where), "group_by": group_by}
-        return self._ask("curves", window | selection)
+        return self._ask("curves", {**window, **selection, **design})
 
     def time_components(self) -> Table:
         return self._ask("time-components")
@@ -136,11 +157,12 @@ class RemoteModel(Product):
         level: float = 0.9,
         where: Where | None = None,
         timezone: str | None = None,
+        **design: Unpack[Design],
     ) -> Table:
         """What rose and fell between two windows: by default the last tenth, and as long again before it."""
         windows = {"from": start, "to": end, "baseline_from": baseline_start, "baseline_to": baseline_end}
         others = {"level": level, "where": _conditions(where), "timezone": timezone}
-        return self._ask("trends", {**windows, **others})
+        return self._ask("trends", {**windows, **others, **design})
 
     def documents(
         self,

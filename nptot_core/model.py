@@ -22,14 +22,14 @@ from nptot_core.answers import documents as evidence
 from nptot_core.answers.calendar import Range
 from nptot_core.answers.events import EventIndex, Order, Selection
 from nptot_core.answers.names import TopicNames
-from nptot_core.answers.topics import Peaks
-from nptot_core.answers.wording import Wording, search_index
-from nptot_core.arrays import Floats, Integers
+from nptot_core.answers.topics import TextReader, TopicDescriber
+from nptot_core.answers.wording import Wording
+from nptot_core.arrays import Floats
 from nptot_core.corpus import Corpus
 from nptot_core.detection import events_of
 from nptot_core.errors import InputError, Notice
 from nptot_core.estimation.designs import Design, Estimators
-from nptot_core.memo import Memo, bytes_of
+from nptot_core.memo import Memo
 from nptot_core.prediction.folding import Predictor
 from nptot_core.prediction.scores import Estimator
 from nptot_core.result import file as model_file
@@ -86,6 +86,8 @@ class Model:
         self.estimators = Estimators(
             result.documents, result.topic_sizes, result.topic_curves.share, self._memo
         )
+        self._topics = TopicDescriber(result, self.estimators, self._memo)
+        self._read_texts: TextReader | None = None
         self._apply(edits or Edits())
 
     def _apply(self, edits: Edits) -> None:
@@ -165,13 +167,8 @@ class Model:
 
         Peaks are those of the curves with this `interval` and `timezone`.
         """
-        rows: Integers = np.argsort(-self.topic_sizes, kind="stable")
-        if q is not None and q.strip():
-            index = self._memo.lasting("index", lambda: search_index(self.vocabulary))
-            rows = self.wording.search(q, self.labels, index)
-        return topics.topics(
-            self.result, self.names, self.wording, self._peaks(interval, timezone), rows, words
-        )
+        rows, asked = self._topics.matching(self.names, q), Range(interval=interval, timezone=timezone)
+        return self._topics.describe(self.names, rows, words, asked, self._text_reader())
 
     def topic(
         self,
@@ -183,16 +180,11 @@ class Model:
         interval: str | float = "auto",
     ) -> Row:
         """One topic and those that rise with it. With `start` or `end`, its words as used in that time."""
-        row, estimator, peaks = (
-            self.row_of(topic_id),
-            self.estimators.default,
-            self._peaks(interval, timezone),
-        )
-        topic = topics.topics(self.result, self.names, self.wording, peaks, np.array([row]), words)[0]
-        swings = self._memo.lasting("swings", lambda: topics.swings(estimator))
-        topic["related"] = topics.related(swings, self.names, row)
+        row, asked = self.row_of(topic_id), Range(interval=interval, timezone=timezone)
+        topic = self._topics.describe(self.names, np.array([row]), words, asked, self._text_reader())[0]
+        topic["related"] = self._topics.related(self.names, row)
         if window := self._window(start, end, timezone):
-            topic |= topics.in_window(self.result, estimator, self.wording, row, window, words)
+            topic |= topics.in_window(self.result, self.estimators.default, self.wording, row, window, words)
         return topic
 
     def rename(self, topic_id: int, label: str | None) -> None:
@@ -201,10 +193,20 @@ class Model:
 
     def with_labels(self, labels: Mapping[int, str | None]) -> Self:
         """A renamed copy that shares this model's arrays and caches."""
-        renamed = object.__new__(type(self))
-        vars(renamed).update(vars(self))
+        renamed = self._copy()
         renamed._rename(labels)
         return renamed
+
+    def with_texts(self, read_texts: TextReader | None) -> Self:
+        """A copy that takes its topics' examples from these texts in place of its corpus's, or has none."""
+        copy = self._copy()
+        copy.corpus, copy._read_texts = None, read_texts
+        return copy
+
+    def _copy(self) -> Self:
+        copy = object.__new__(type(self))
+        vars(copy).update(vars(self))
+        return copy
 
     def _rename(self, labels: Mapping[int, str | None]) -> None:
         for topic_id in labels:
@@ -439,17 +441,13 @@ class Model:
     def _window(self, start: Any, end: Any, timezone: str | None) -> tuple[float, float] | None:
         return None if start is None and end is None else periods.window(start, end, self.axis, timezone)
 
-    def _peaks(self, interval: str | float, timezone: str | None) -> Peaks:
-        asked = Range(interval=interval, timezone=timezone)
-
-        def find() -> Peaks:
-            return topics.peaks(self.estimators.default, self.axis, asked)
-
-        return (
-            self._memo.lasting("peaks", find)
-            if asked == Range()
-            else self._memo.passing(asked, find, bytes_of)
-        )
+    def _text_reader(self) -> TextReader | None:
+        corpus, ids = self.corpus, self.result.documents.ids
+        if corpus is None or corpus.texts is None:
+            return self._read_texts
+        return lambda positions: evidence.from_corpus(corpus, positions, [ids[each] for each in positions])[
+            "text"
+        ]
 
     @property
     def _found_events(self) -> Events:
@@ -461,9 +459,7 @@ class Model:
 
     @property
     def wording(self) -> Wording:
-        return self._memo.lasting(
-            "wording", lambda: Wording(self.topic_word, self.topic_sizes, self.vocabulary)
-        )
+        return self._topics.wording
 
     @property
     def predictor(self) -> Predictor:

@@ -10,8 +10,8 @@ from isal import igzip
 from starlette.concurrency import run_in_threadpool
 
 from app.api.encoding import CSV, JSON, csv_pieces, json_pieces, to_json
-from app.api.service import service_of
-from app.store import models
+from app.api.service import Service, service_of
+from app.store import documents, models
 from nptot_core import __version__
 from nptot_core.table import Table
 
@@ -29,7 +29,14 @@ Question = Callable[["Model"], Table | dict[str, Any]]
 
 def finished_model(request: Request, reference: str) -> tuple[models.StoredModel, "Model"]:
     stored = _finished_row(request, reference)
-    return stored, service_of(request).models.get(stored)
+    return stored, served_model(service_of(request), stored)
+
+
+def served_model(service: Service, stored: models.StoredModel) -> "Model":
+    """With the texts of its corpus, while it has one."""
+    return service.models.get(stored).with_texts(
+        documents.text_reader(service.db, stored.corpus_id, stored.corpus_version)
+    )
 
 
 def model_headers(stored: models.StoredModel) -> dict[str, str]:
@@ -55,7 +62,14 @@ async def answer_quickly(request: Request, reference: str, question: Question, f
 
 def _answer(request: Request, stored: models.StoredModel, question: Question, format: str) -> Response:
     service = service_of(request)
-    asked = (__version__, stored.id, stored.revision, request.scope["path"], request.scope["query_string"])
+    asked = (
+        __version__,
+        stored.id,
+        stored.revision,
+        stored.corpus_id,
+        request.scope["path"],
+        request.scope["query_string"],
+    )
     tag = f'"{hashlib.blake2b(ascii(asked).encode(), digest_size=16).hexdigest()}"'
     # Weak, since it stands for the compressed body too. no-cache makes a browser ask whether it still holds.
     headers = {"ETag": f"W/{tag}", "Cache-Control": "private, no-cache", **model_headers(stored)}
@@ -68,7 +82,7 @@ def _answer(request: Request, stored: models.StoredModel, question: Question, fo
     if cached := service.answers.get(key):
         body, compressed = cached
     else:
-        result = question(service.models.get(stored))
+        result = question(served_model(service, stored))
         pieces = _encode(stored, result, format)
         if len(result) > _MOST_ROWS_HELD:
             return StreamingResponse(pieces, headers=headers, media_type=media_type)

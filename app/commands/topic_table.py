@@ -81,7 +81,7 @@ def _fitting_words(topic: dict[str, Any], room: int) -> str:
 
 def print_topics(model: "Model", top: int | None = None) -> None:
     """Largest first, one line each. Words come last, so that no script can disturb the other columns."""
-    topics = model.topics(words=_WORDS).rows()[:top]
+    topics = model.with_texts(None).topics(words=_WORDS).rows()[:top]
     encoding = sys.stdout.encoding or "utf-8"
     blocks = _BLOCKS if _BLOCKS.encode(encoding, "replace").decode(encoding) == _BLOCKS else _ASCII_BLOCKS
     screen = shutil.get_terminal_size().columns if sys.stdout.isatty() else 1000

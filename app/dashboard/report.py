@@ -54,6 +54,7 @@ def write_report(model: "Model", path: str | os.PathLike[str], title: str | None
 
 def _answers(model: "Model", title: str) -> dict[str, Any]:
     """What the views would ask the API, under the same names."""
+    model = model.with_texts(None)
     dated = model.time_range is not None
     topics = [model.topic(topic_id, words=TOPIC_WORDS) for topic_id in model.topics(words=1)["topic_id"]]
     tables = {"curves": model.curves(), "events": model.events(), "trends": model.trends()} if dated else {}

@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -66,6 +66,18 @@ def documents_at(
     """By position, with pools as they were at `version`. Empty if the corpus has been deleted."""
     with db.read() as connection:
         return _with_pools(connection, corpus_id, _at(connection, corpus_id, positions), version)
+
+
+def text_reader(
+    db: Database, corpus_id: str | None, version: int | None
+) -> Callable[[list[int]], list[str | None]] | None:
+    """From positions to texts, for a model that still has its corpus."""
+
+    def read(positions: list[int]) -> list[str | None]:
+        held = documents_at(db, str(corpus_id), positions, version)
+        return [held[position].text if position in held else None for position in positions]
+
+    return read if corpus_id else None
 
 
 def metadata_between(

@@ -1,6 +1,7 @@
 """The documents behind the curves, and their mixtures of topics."""
 
 import re
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -68,6 +69,19 @@ def select(
         leading = scores >= np.partition(scores, -page.stop)[-page.stop]
         found, scores = found[leading], scores[leading]
     return found[np.lexsort((found, -scores))][page], total
+
+
+def strongest_of_each(result: Result, count: int) -> list[list[int]]:
+    """For each topic, the positions of its strongest documents, strongest first."""
+    fitted, by_topic = result.documents, result.documents.counts.tocsc()
+    scale = fitted.counted / (fitted.lengths + _RANKING_LENGTH * _typical_length(result))
+    strongest = []
+    for low, high in pairwise(by_topic.indptr):
+        positions = by_topic.indices[low:high]
+        scores = by_topic.data[low:high] * scale[positions]
+        leading = np.argpartition(-scores, count)[:count] if high - low > count else np.arange(high - low)
+        strongest.append(positions[leading[np.argsort(-scores[leading], kind="stable")]].tolist())
+    return strongest
 
 
 def position_of(fitted: FittedDocuments, document_id: str) -> int:
@@ -153,11 +167,11 @@ def listed(
         ],
     }
     if corpus is not None:
-        columns |= _from_corpus(corpus, positions.tolist(), columns["id"])
+        columns |= from_corpus(corpus, positions.tolist(), columns["id"])
     return Table(columns, {"total": total})
 
 
-def _from_corpus(corpus: Corpus, positions: list[int], ids: list[str]) -> dict[str, Any]:
+def from_corpus(corpus: Corpus, positions: list[int], ids: list[str]) -> dict[str, Any]:
     if [corpus.ids[position] for position in positions if position < len(corpus.ids)] != ids:
         raise InputError("corpus is not the one that this model was fitted on")
     kept = {"metadata": corpus.metadata, "text": corpus.texts}

@@ -1,28 +1,33 @@
 """Topics as a person reads them: words, peaks and companions."""
 
 import math
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from nptot_core.answers.calendar import Calendar, Range
 from nptot_core.answers.curves import most_periods
+from nptot_core.answers.documents import strongest_of_each
+from nptot_core.answers.examples import CANDIDATE_DOCUMENTS, topic_examples
 from nptot_core.answers.names import TopicNames
-from nptot_core.answers.wording import Wording
+from nptot_core.answers.wording import Wording, search_index
 from nptot_core.arrays import Floats, Integers, running_sum
 from nptot_core.errors import InputError
+from nptot_core.estimation.designs import Estimators
 from nptot_core.estimation.estimator import ShareEstimator
 from nptot_core.estimation.peaks import find_peaks
 from nptot_core.estimation.timeline import Periods
+from nptot_core.memo import Memo, bytes_of
 from nptot_core.prediction.coherence import top_words
 from nptot_core.result.result import Result
 from nptot_core.table import Row, Table
-from nptot_core.times import TimeAxis, format_time, format_times
+from nptot_core.times import format_time, format_times
 from nptot_core.times.periods import Interval
 
 _COLUMNS = (
     *("topic_id", "label", "share", "words", "distinctive_words"),
-    *("coherence", "peaks", "peak_interval", "new"),
+    *("coherence", "peaks", "peak_interval", "new", "background", "example"),
 )
 _CANDIDATES = 50
 _DRIFT_REACH = 0.1
@@ -30,45 +35,100 @@ _MOST_RELATED = 6
 _LEAST_RELATION = 0.2
 
 
-class Peaks(NamedTuple):
+# From documents' positions to their texts.
+TextReader = Callable[[list[int]], Sequence[str | None]]
+
+
+class _Peaks(NamedTuple):
     interval: Interval
     of_topics: list[list[Row]]
 
 
-def peaks(estimator: ShareEstimator, axis: TimeAxis, asked: Range) -> Peaks:
-    """Every topic's peaks, in the curves that the same range gives."""
-    n_topics = len(estimator.overall)
-    calendar = Calendar(estimator.timeline, axis, asked, most_periods(n_topics, n_topics))
-    estimate, found = find_peaks(estimator, calendar.periods())
-    times = format_times(calendar.edges, axis)
-    listed = [
-        [{"time": times[period], "share": float(estimate.share[period, row])} for period in own.tolist()]
-        for row, own in enumerate(found)
-    ]
-    return Peaks(calendar.interval, listed)
+class TopicDescriber:
+    """Describes a result's topics, and remembers what that takes. Safe to share between threads."""
 
+    def __init__(self, result: Result, estimators: Estimators, memo: Memo) -> None:
+        self._result, self._estimators, self._memo = result, estimators, memo
 
-def topics(
-    result: Result, names: TopicNames, wording: Wording, peaks: Peaks, rows: Integers, n_words: int
-) -> Table:
-    if n_words < 1:
-        raise InputError(f"words is how many words to show, at least 1, not {n_words}")
-    tops = wording.likeliest(rows, max(n_words, _CANDIDATES))
-    shares, new_ids = result.topic_sizes / result.topic_sizes.sum(), set(result.identity.new_ids)
-    described = [
-        {
-            "topic_id": topic_id,
-            "label": label,
-            "share": float(shares[row]),
-            **_words(wording, top, result.topic_word[row, top], n_words),
-            "coherence": float(result.coherence[row]) if math.isfinite(result.coherence[row]) else None,
-            "peaks": [dict(peak) for peak in peaks.of_topics[row]],
-            "peak_interval": peaks.interval,
-            "new": topic_id in new_ids,
-        }
-        for row, top, topic_id, label in zip(rows.tolist(), tops, *names.of(rows), strict=True)
-    ]
-    return Table.from_rows(_COLUMNS, described)
+    @property
+    def wording(self) -> Wording:
+        result = self._result
+        arrays = result.topic_word, result.topic_sizes, result.encoder.vocabulary
+        return self._memo.lasting("wording", lambda: Wording(*arrays))
+
+    def matching(self, names: TopicNames, query: str | None) -> Integers:
+        """The rows that hold the query's words, best match first; without a query all, largest first."""
+        if query is None or not query.strip():
+            return np.argsort(-self._result.topic_sizes, kind="stable")
+        index = self._memo.lasting("index", lambda: search_index(self.wording.vocabulary))
+        return self.wording.search(query, names.labels, index)
+
+    def describe(
+        self, names: TopicNames, rows: Integers, n_words: int, curves: Range, read_texts: TextReader | None
+    ) -> Table:
+        """Peaks are those of the curves of this range."""
+        if n_words < 1:
+            raise InputError(f"words is how many words to show, at least 1, not {n_words}")
+        result, peaks = self._result, self._peaks(curves)
+        tops, new_ids = self.wording.likeliest(rows, max(n_words, _CANDIDATES)), set(result.identity.new_ids)
+        examples = read_texts and self._memo.lasting("examples", lambda: self._examples(read_texts))
+        described = [
+            {
+                "topic_id": topic_id,
+                "label": label,
+                "share": float(self._estimators.overall[row]),
+                **_words(self.wording, top, result.topic_word[row, top], n_words),
+                "coherence": float(result.coherence[row]) if math.isfinite(result.coherence[row]) else None,
+                "peaks": [dict(peak) for peak in peaks.of_topics[row]],
+                "peak_interval": peaks.interval,
+                "new": topic_id in new_ids,
+                "background": bool(result.background[row]),
+                "example": examples[row] if examples else None,
+            }
+            for row, top, topic_id, label in zip(rows.tolist(), tops, *names.of(rows), strict=True)
+        ]
+        return Table.from_rows(_COLUMNS, described)
+
+    def related(self, names: TopicNames, row: int) -> list[Row]:
+        """The topics that share this one's peaks."""
+        swings = self._memo.lasting("swings", lambda: _swings(self._estimators.default))
+        correlations = swings[:, row] @ swings
+        correlations[row] = 0
+        rows = np.argsort(-correlations, kind="stable")[:_MOST_RELATED]
+        rows = rows[correlations[rows] >= _LEAST_RELATION]
+        return [
+            {"topic_id": topic_id, "label": label, "weight": float(correlations[other])}
+            for other, topic_id, label in zip(rows, *names.of(rows), strict=True)
+        ]
+
+    def _peaks(self, asked: Range) -> _Peaks:
+        def find() -> _Peaks:
+            estimator, axis, n_topics = (
+                self._estimators.default,
+                self._result.axis,
+                len(self._result.topic_word),
+            )
+            calendar = Calendar(estimator.timeline, axis, asked, most_periods(n_topics, n_topics))
+            estimate, found = find_peaks(estimator, calendar.periods())
+            times = format_times(calendar.edges, axis)
+            listed = [
+                [{"time": times[period], "share": float(estimate.share[period, row])} for period in own]
+                for row, own in enumerate(found)
+            ]
+            return _Peaks(calendar.interval, listed)
+
+        return (
+            self._memo.lasting("peaks", find)
+            if asked == Range()
+            else self._memo.passing(asked, find, bytes_of)
+        )
+
+    def _examples(self, read_texts: TextReader) -> list[str | None]:
+        result, candidates = self._result, strongest_of_each(self._result, CANDIDATE_DOCUMENTS)
+        texts = iter(read_texts([position for own in candidates for position in own]))
+        offered = [[next(texts) for _ in own] for own in candidates]
+        found = topic_examples(offered, result.topic_word, self.wording.frequency, result.encoder)
+        return [example.text if example else None for example in found]
 
 
 def in_window(
@@ -114,7 +174,7 @@ def _words(wording: Wording, top: Integers, weights: Floats, n_words: int) -> Ro
     }
 
 
-def swings(estimator: ShareEstimator) -> Floats:
+def _swings(estimator: ShareEstimator) -> Floats:
     """(cells, K) curves without their slow drift, scaled so that the product of two is their correlation."""
     curves, weights = estimator.estimate(estimator.sample.cells).share, estimator.cells.weight[:, None]
     cells, reach = np.arange(len(curves)), max(round(_DRIFT_REACH * len(curves)), 2)
@@ -126,15 +186,3 @@ def swings(estimator: ShareEstimator) -> Floats:
     # A swing of no more than rounding has no direction.
     scaled: Floats = moves / (np.linalg.norm(moves, axis=0) + 1e-6 * np.sqrt(totals[-1] + 1))
     return scaled
-
-
-def related(swings: Floats, names: TopicNames, row: int) -> list[Row]:
-    """The topics that share this one's peaks."""
-    correlations = swings[:, row] @ swings
-    correlations[row] = 0
-    rows = np.argsort(-correlations, kind="stable")[:_MOST_RELATED]
-    rows = rows[correlations[rows] >= _LEAST_RELATION]
-    return [
-        {"topic_id": topic_id, "label": label, "weight": float(correlations[other])}
-        for other, topic_id, label in zip(rows, *names.of(rows), strict=True)
-    ]

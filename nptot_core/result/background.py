@@ -11,19 +11,20 @@ _MOST_DOCUMENTS = 100_000
 # Set by reading the topics of speeches, tweets, and English, German and Chinese news:
 # `python -m benchmarks.background` lists both measures beside each topic's words.
 _MOST_LIFT = 0.68  # as a part of the median topic's
-_LEAST_SPREAD = 0.5
+_LEAST_SPREAD, _SPREAD_PER_LIFT = 0.36, 0.3
 
 
 def is_background(lift: Floats, spread: Floats) -> Booleans:
     """A subject that fills its era has a low lift too, but its words are its own."""
-    return (lift < _MOST_LIFT * np.median(lift)) & (spread > _LEAST_SPREAD)
+    relative = lift / max(float(np.median(lift)), 1e-9)
+    return (relative < _MOST_LIFT) & (spread > _LEAST_SPREAD + _SPREAD_PER_LIFT * relative)
 
 
 def lift_and_spread(topic_word: Floats, tops: Integers, documents: FittedDocuments) -> tuple[Floats, Floats]:
     """Two means over each topic's top words, both within the topic's own times.
 
-    The lift is the log of how much likelier a word is in the topic than in all text. The spread is the entropy
-    of the topics that a word is found in, from 0 if it has one to 1 if it is spread as all words are.
+    The lift is the log of how much likelier a word is in the topic than in all text. The spread is the
+    entropy of the topics that a word is found in, from 0 if it has one to 1 if it is spread as all words are.
     """
     sample = np.arange(0, len(documents), len(documents) // _MOST_DOCUMENTS + 1)
     moments = documents.times[sample].middle

@@ -109,6 +109,9 @@ def read(file: File) -> tuple[Result, Edits]:
         _require(all(isinstance(entry["word"], str) for entry in facts.removed), "a removed word is not text")
         for theme in facts.identity.themes + facts.identity.retired:
             checked_label(theme.label)
+        signatures = [theme.words for theme in facts.identity.themes]
+        _require(len(set(map(len, signatures))) == 1, "the topics' top words differ in number")
+        _require(set().union(*signatures) <= encoder.index.keys(), "a top word is not in the vocabulary")
 
         fitted = _documents(_Names.model_validate(header["documents"]), arrays, n_topics, facts.axis)
         firsts = checked_array(arrays, "usage/firsts", np.float64, (None,))

@@ -27,9 +27,10 @@ async def get_popularity(
     """
 
     def question(model: "Model") -> Table:
-        return model.popularity(query.at, query.level, query.timezone, query.conditions)
+        return model.popularity(query.at, timezone=query.timezone, **query.design)
 
-    if query.where:  # a new selection of documents takes much longer
+    # Any other estimator than the default one may have to be made first.
+    if query.where or query.cluster_by or query.adjust_for or query.weight_by != "words":
         return await run_in_threadpool(answer, request, id, question, query.format)
     return await answer_quickly(request, id, question, query.format)
 
@@ -52,9 +53,8 @@ def get_curves(
             timezone=query.timezone,
             topic_ids=query.topic_id or None,
             top=query.top,
-            level=query.level,
-            where=query.conditions,
             group_by=query.group_by,
+            **query.design,
         ),
         query.format,
     )
@@ -78,9 +78,8 @@ def get_trends(
             query.end,
             query.baseline_from,
             query.baseline_to,
-            level=query.level,
-            where=query.conditions,
             timezone=query.timezone,
+            **query.design,
         ),
         query.format,
     )
@@ -90,7 +89,7 @@ def get_trends(
 def get_time_components(
     request: Request, id: ModelReference, query: Annotated[queries.Rows, Query()]
 ) -> Response:
-    """The components that the topics' curves are mixed from, each with the topics that share it.
+    """The components of the sampler's time model, each with the topics that share it.
 
     curl localhost:8000/v1/models/speeches/time-components
     """

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import Path, Query, Request, Response
 
-from app.api.answering import answer, finished_model, model_headers
+from app.api.answering import answer, finished_model, model_headers, served_model
 from app.api.encoding import json_response, table_response
 from app.api.routes.models import ModelReference
 from app.api.routing import new_router
@@ -26,7 +26,12 @@ def list_topics(
 
     curl 'localhost:8000/v1/models/speeches/topics?words=5'
     """
-    return answer(request, id, lambda model: model.topics(words=query.words, q=query.q), query.format)
+    return answer(
+        request,
+        id,
+        lambda model: model.topics(query.words, query.q, query.interval, query.timezone),
+        query.format,
+    )
 
 
 @router.get("/topics/{topic_id}", response_model=answers.OneTopic)
@@ -38,7 +43,11 @@ def get_topic(
     curl 'localhost:8000/v1/models/speeches/topics/1?from=1840&to=1849'
     """
     return answer(
-        request, id, lambda model: model.topic(topic_id, query.start, query.end, query.words, query.timezone)
+        request,
+        id,
+        lambda model: model.topic(
+            topic_id, query.start, query.end, query.words, query.timezone, query.interval
+        ),
     )
 
 
@@ -50,7 +59,7 @@ def rename_topic(request: Request, id: ModelReference, topic_id: TopicId, body: 
     """
     service = service_of(request)
     stored = models.set_label(service.db, id, topic_id, (body.label or "").strip() or None)
-    return json_response({"model_id": stored.id, **service.models.get(stored).topic(topic_id)})
+    return json_response({"model_id": stored.id, **served_model(service, stored).topic(topic_id)})
 
 
 @router.get("/vocabulary", response_model=answers.Vocabulary)

@@ -52,8 +52,16 @@ class Topic(BaseModel):
     words: list[Word]
     distinctive_words: list[str] = Field(examples=[["texas", "annexation"]])
     coherence: float | None = Field(examples=[0.24])
-    peaks: list[Peak] = Field(description="Highest first.")
+    peaks: list[Peak] = Field(description="Of its curve at `peak_interval`, highest first.")
+    peak_interval: str | float = Field(examples=["year"])
     new: bool = Field(description="No earlier model of this name had it.", examples=[False])
+    background: bool = Field(
+        description="Of manner or an era's common words, not a subject.", examples=[False]
+    )
+    example: str | None = Field(
+        description="A typical sentence; null without the corpus.",
+        examples=["War exists by the act of Mexico."],
+    )
 
 
 class TopicWindow(BaseModel):
@@ -75,7 +83,7 @@ class Topics(Whole[Topic]):
 class TopicShare(BaseModel):
     topic_id: TopicId
     label: Label
-    share: Share = Field(description="The model's expected share of words.")
+    share: Share = Field(description="The estimated share of words.")
     lower: Lower
     upper: Upper
     observed: Share | None = Field(description="The share really assigned; null in an empty period.")

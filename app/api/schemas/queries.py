@@ -138,23 +138,43 @@ class Leveled(Query):
     level: float = Field(default=0.9, gt=0, lt=1, description="The probability that the intervals hold.")
 
 
-class TopicsQuery(Rows, Worded):
-    q: Reference | None = Field(default=None, description="Only topics with these words, best match first.")
-
-
-class TopicQuery(Worded, Window):
-    pass
-
-
-class PopularityQuery(Rows, Leveled, Selection, Zoned):
-    at: When = Field(description=_TIMES, examples=["1847"])
-
-
-class CurvesQuery(Rows, Leveled, Selection, Window):
+class Periodic(Query):
     interval: Reference = Field(
         default="auto",
         description="auto, minute, hour, day, week, month, quarter, year, decade, or a numeric width.",
     )
+
+
+class Estimating(Leveled, Selection):
+    cluster_by: Reference | None = Field(
+        default=None, description="A column whose documents are not independent; unset is the fit's."
+    )
+    weight_by: Reference = Field(
+        default="words", description="words, documents, or a column whose every value weighs the same."
+    )
+    adjust_for: Reference | None = Field(default=None, description="A column whose mix is held fixed.")
+
+    @property
+    def design(self) -> dict[str, Any]:
+        """The library's arguments for all of these."""
+        return self.model_dump(include={"level", "cluster_by", "weight_by", "adjust_for"}) | {
+            "where": self.conditions
+        }
+
+
+class TopicsQuery(Rows, Worded, Periodic, Zoned):
+    q: Reference | None = Field(default=None, description="Only topics with these words, best match first.")
+
+
+class TopicQuery(Worded, Periodic, Window):
+    pass
+
+
+class PopularityQuery(Rows, Estimating, Zoned):
+    at: When = Field(description=_TIMES, examples=["1847"])
+
+
+class CurvesQuery(Rows, Estimating, Periodic, Window):
     topic_id: list[TopicNumber] = Field(
         default=[], max_length=2048, description="Only these topics; repeat it, or use commas."
     )
@@ -169,7 +189,7 @@ class CurvesQuery(Rows, Leveled, Selection, Window):
         return [part for value in values for part in value.split(",")]
 
 
-class TrendsQuery(Rows, Leveled, Selection, Window):
+class TrendsQuery(Rows, Estimating, Window):
     baseline_from: When | None = Field(default=None, description="Unset: as long again, just before `from`.")
     baseline_to: When | None = None
 
