@@ -105,13 +105,21 @@ def _middles(rows: list[Row]) -> Any:
     return edges[:, 0] + (edges[:, 1] - edges[:, 0]) / 2
 
 
+def _with_data(rows: list[Row], column: str) -> Any:
+    """NaN, which is not drawn, for a period without documents: an outlet has no share before it joins."""
+    return np.where([row["support"] == "data" for row in rows], _values(rows, column), np.nan)
+
+
 def _draw_curve(ax: "Axes", rows: list[Row], with_points: bool) -> Any:
-    # A line stops where its documents do: an outlet has no share before it joins the feed.
-    rows = [row for row in rows if row["support"] != "outside"] or rows
-    times = _middles(rows)
-    (line,) = ax.plot(times, _values(rows, "share"), linewidth=1.6, marker="o" if len(rows) == 1 else "")
+    times, shares = _middles(rows), _with_data(rows, "share")
+    lower, upper, drawn = _with_data(rows, "lower"), _with_data(rows, "upper"), np.isfinite(shares)
+    # A period between two empty ones makes no line or band, and so gets a marker and a bar.
+    alone = drawn & ~np.append(drawn[1:], False) & ~np.append(False, drawn[:-1])
+    (line,) = ax.plot(times, shares, linewidth=1.6, marker="o", markersize=3, markevery=alone.tolist())
     colour = line.get_color()
-    ax.fill_between(times, _values(rows, "lower"), _values(rows, "upper"), color=colour, alpha=0.2, lw=0)
+    ax.fill_between(times, lower, upper, color=colour, alpha=0.2, lw=0)
+    if alone.any():
+        ax.vlines(times[alone], lower[alone], upper[alone], color=colour, alpha=0.3)
     if with_points:
         ax.scatter(times, _values(rows, "observed"), s=6, color="0.35", alpha=0.5, linewidths=0)
     return line
@@ -140,7 +148,7 @@ def _draw_stack(ax: "Axes", topics: list[list[Row]]) -> None:
     from matplotlib import color_sequences
 
     shades = color_sequences["tab20"]
-    shares = [_values(rows, "share") for rows in topics]
+    shares = [_with_data(rows, "share") for rows in topics]
     layers = ax.stackplot(_middles(topics[0]), shares, colors=[*shades[::2], *shades[1::2]], linewidth=0)
     if topics[-1][0]["topic_id"] is None:
         layers[-1].set_facecolor("0.9")

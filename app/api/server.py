@@ -72,6 +72,7 @@ class _Server(uvicorn.Server):
 def _import_library() -> None:
     """Numba and SciPy are slow to import, and neither start-up nor the first question should wait."""
     import_module("nptot_core.model")
+    import_module("nptot_core.estimation.designs").warm_up()
     # What imports made stays for good, and every full collection would stall a request to walk through it.
     gc.freeze()
 

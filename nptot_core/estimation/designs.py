@@ -3,15 +3,19 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from nptot_core.arrays import Booleans, Floats, Integers
 from nptot_core.errors import LimitError
 from nptot_core.estimation.correlation import Correlations, estimate_correlations
+from nptot_core.estimation.differences import compare
 from nptot_core.estimation.estimator import Pilot, ShareEstimator
+from nptot_core.estimation.peaks import find_peaks
 from nptot_core.estimation.sample import Sample
 from nptot_core.estimation.timeline import Periods, Timeline
 from nptot_core.memo import Memo, bytes_of
 from nptot_core.result.documents import BLANK, Conditions, FittedDocuments
+from nptot_core.times import Times
 
 MAX_ADJUSTED_VALUES = 2000
 
@@ -108,3 +112,12 @@ class Estimators:
             )
         renumbered: Integers = np.maximum(np.cumsum(present) - 1, 0)[codes]
         return renumbered
+
+
+def warm_up() -> None:
+    """Compile or load the kernels, and import what peaks and trends need."""
+    ones, years = np.ones(4, np.int32), np.arange(4.0)
+    counts, flags = sparse.csr_array(np.eye(4, dtype=np.float32)), ones.astype(bool)
+    documents = FittedDocuments([], Times(years, years + 1), counts, ones, flags, flags, 0 * ones, {})
+    estimator = Estimators(documents, np.ones(4), None, Memo()).default
+    compare(find_peaks(estimator, Periods.between(years[:2], years[1:3]))[0], 0.9)

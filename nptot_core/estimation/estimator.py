@@ -65,7 +65,7 @@ class _Smoother:
         self._series[1] = _volatilities(cells, times, self._series[0])
         # Where some series have bursts, any may.
         self._burst = BURST_CHANCE * min(float(self._series[1].mean()), 1.0)
-        self._times = np.stack([times, times[::-1]])
+        self._times = np.array([times, times[::-1]])
         self._beliefs = np.stack(
             [
                 _filter(cells.share, cells.trials, times, self._series)[0],
@@ -76,17 +76,21 @@ class _Smoother:
     def posterior(self, pieces: Observed, times: Floats, n_cells: Integers) -> Floats:
         """As `filtering.smooth` describes, with the pieces laid end to end."""
         n_periods, n_series = n_cells.shape[1], self._series.shape[1]
-        shares, sizes = (each.reshape(3, n_periods, n_series) for each in (pieces.share, pieces.trials))
+        shape = 3, n_periods, n_series
+        shares, sizes = (np.ascontiguousarray(each).reshape(shape) for each in (pieces.share, pieces.trials))
         scratch, posterior = np.empty((3, 2, n_series)), np.empty((n_periods, 5, n_series))
-        arguments = self._beliefs, self._times, n_cells, shares, sizes, times.reshape(3, -1), self._series
-        filtering.smooth(*map(np.ascontiguousarray, arguments), self._burst, scratch, posterior)
+        filtering.smooth(
+            self._beliefs, self._times, n_cells, shares, sizes, times.reshape(3, -1),
+            self._series, self._burst, scratch, posterior,
+        )  # fmt: skip
         return posterior
 
 
 def _filter(shares: Floats, trials: Floats, times: Floats, series: Floats) -> tuple[Floats, Floats]:
     """The beliefs before each cell, and each series' log likelihood."""
     beliefs, fits = np.empty((len(times) + 1, *series.shape)), np.empty(shares.shape)
-    filtering.run_filter(*map(np.ascontiguousarray, (shares, trials, times, series)), beliefs, fits)
+    shares, trials, times = map(np.ascontiguousarray, (shares, trials, times))
+    filtering.run_filter(shares, trials, times, series, beliefs, fits)
     return beliefs, fits.sum(axis=0)
 
 

@@ -38,7 +38,8 @@ class Shape(NamedTuple):
     def quantile(self, probability: float) -> Floats:
         found = np.zeros(self.gap.shape)
         scales = (1 / np.sqrt(variance) for variance in (self.usual_variance, self.burst_variance))
-        _bisect(*(each.ravel() for each in (self.burst_chance, self.gap, *scales, found)), probability)
+        usual, burst = (scale.ravel() for scale in scales)
+        _bisect(self.burst_chance.ravel(), self.gap.ravel(), usual, burst, found.ravel(), probability)
         return found
 
 

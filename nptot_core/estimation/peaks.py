@@ -8,7 +8,7 @@ from nptot_core.estimation.timeline import DATA, Periods
 
 _MOST_PEAKS = 6
 # A lesser peak stands this many standard errors above its col, and this part as far as the highest does.
-_LEAST_ERRORS, _LEAST_PROMINENCE = 2.0, 0.25
+_LEAST_ERRORS, _LEAST_PROMINENCE = 3.0, 0.25
 # Kish's effective number of the documents that give a peak its share. One document alone has 1.
 _FEWEST_DOCUMENTS = 1.5
 

@@ -20,7 +20,9 @@ def client(live, fitted):
 
 @pytest.fixture(scope="module")
 def library(live, fitted):
-    return load(io.BytesIO(live.client.get(f"{MODEL}/export").content))
+    texts = [row["text"] for row in planted_rows()]
+    model = load(io.BytesIO(live.client.get(f"{MODEL}/export").content))
+    return model.with_texts(lambda positions: [texts[position] for position in positions])
 
 
 @pytest.fixture(scope="module")
@@ -47,6 +49,18 @@ def bursting(library):
             lambda model: model.curves(where={"source": ["outlet-0", "outlet-2"]}),
         ),
         ("curves?topic_id=2,1", answers.Curves, lambda model: model.curves(topic_ids=[2, 1])),
+        ("topics?interval=year", answers.Topics, lambda model: model.topics(interval="year")),
+        (
+            "curves?interval=year&adjust_for=source&weight_by=documents",
+            answers.Curves,
+            lambda model: model.curves(interval="year", adjust_for="source", weight_by="documents"),
+        ),
+        (
+            "popularity?at=1850&weight_by=source",
+            answers.Popularity,
+            lambda model: model.popularity("1850", weight_by="source"),
+        ),
+        ("trends?cluster_by=source", answers.Trends, lambda model: model.trends(cluster_by="source")),
         ("time-components", answers.TimeComponents, lambda model: model.time_components()),
         ("events", events_schemas.Events, lambda model: model.events()),
         (

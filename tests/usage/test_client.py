@@ -112,6 +112,8 @@ def test_append_and_update_move_the_name(client, planted_file, planted):
     assert second.parent_id == first.id
     assert client.model("client growing").id == second.id
     assert client.models("client growing")["id"] == [second.id, first.id]
+    assert second.update(keep=1).id == second.id
+    assert client.models("client growing")["id"] == [second.id]
 
 
 def test_a_saved_model_can_be_imported_and_deleted(client, model, tmp_path):

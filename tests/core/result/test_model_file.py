@@ -1,6 +1,7 @@
 import io
 
 import numpy as np
+import orjson
 import pytest
 
 from nptot_core import Corpus, InputError, fit, load
@@ -41,7 +42,7 @@ def rewritten(content, change, version=model_file.VERSION):
 
 
 def answers(model, planted):
-    topic_id = model.topic_ids[0]
+    model, topic_id = model.with_texts(None), model.topic_ids[0]
     return [
         *(model.topics(), model.curves(), model.curves(group_by="source"), model.popularity(2007)),
         *(model.events(), model.trends(), model.time_components(), model.topic(topic_id, 2003, 2006)),
@@ -152,3 +153,37 @@ def test_a_value_out_of_range_is_refused(content, name, value):
 def test_an_inconsistent_header_is_refused(content, change):
     with pytest.raises(InputError, match="inconsistent"):
         load(rewritten(content, lambda header, arrays: change(header)))
+
+
+def test_mutated_files_are_refused_or_answer(planted, content):
+    """Header values and arrays are changed as well as bytes, which the zip's checksums would catch."""
+    random = np.random.default_rng(0)
+    values = [None, -1, 0, 10**30, 1e308, "", "a\0", [], {}, True]
+
+    def mutate(header, arrays):
+        if random.random() < 0.4:
+            array = arrays[random.choice(sorted(arrays))]
+            array.reshape(-1).view(np.uint8)[random.integers(array.nbytes)] = random.integers(256)
+            return
+        holder = header
+        while True:
+            key = random.choice(list(holder)) if isinstance(holder, dict) else random.integers(len(holder))
+            if not (isinstance(holder[key], dict | list) and holder[key]) or random.random() < 0.15:
+                holder[key] = values[random.integers(len(values))]
+                return
+            holder = holder[key]
+
+    outcomes = []
+    for _ in range(150):
+        file = bytearray(rewritten(content, mutate).getvalue())
+        if random.random() < 0.2:
+            file[random.integers(len(file))] ^= 0xFF
+        try:
+            opened = load(io.BytesIO(file))
+        except InputError:
+            outcomes.append("refused")
+            continue
+        served = [opened.topics(), opened.curves(interval="decade"), opened.vocabulary_report()]
+        orjson.dumps([[table.meta, table.rows()] for table in served] + [opened.evaluation()])
+        outcomes.append("answered")
+    assert min(outcomes.count("refused"), outcomes.count("answered")) > 20
