@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nptot_core.answers.calendar import Calendar, Range
+from nptot_core.answers.counterparts import counterparts
 from nptot_core.answers.curves import most_periods
 from nptot_core.answers.documents import strongest_of_each
 from nptot_core.answers.examples import CANDIDATE_DOCUMENTS, topic_examples
@@ -90,15 +91,20 @@ class TopicDescriber:
         return Table.from_rows(_COLUMNS, described)
 
     def related(self, names: TopicNames, row: int) -> list[Row]:
-        """The topics that share this one's peaks."""
+        """The topics that say the same in another language, and then those that share this one's peaks."""
+        alike, cosines = (each[: _MOST_RELATED // 2] for each in counterparts(self._result, row))
         swings = self._memo.lasting("swings", lambda: _swings(self._estimators.default))
         correlations = swings[:, row] @ swings
-        correlations[row] = 0
-        rows = np.argsort(-correlations, kind="stable")[:_MOST_RELATED]
-        rows = rows[correlations[rows] >= _LEAST_RELATION]
+        correlations[[row, *alike]] = 0
+        rising = np.argsort(-correlations, kind="stable")[: _MOST_RELATED - len(alike)]
+        rising = rising[correlations[rising] >= _LEAST_RELATION]
         return [
-            {"topic_id": topic_id, "label": label, "weight": float(correlations[other])}
-            for other, topic_id, label in zip(rows, *names.of(rows), strict=True)
+            {"topic_id": topic_id, "label": label, "weight": weight, "relation": relation}
+            for relation, rows, weights in (
+                ("meaning", alike, cosines),
+                ("time", rising, correlations[rising]),
+            )
+            for topic_id, label, weight in zip(*names.of(rows), weights.tolist(), strict=True)
         ]
 
     def _peaks(self, asked: Range) -> _Peaks:

@@ -71,8 +71,14 @@ class TopicWindow(BaseModel):
     n_documents: Count
 
 
+class RelatedTopic(TopicWeight):
+    relation: Literal["meaning", "time"] = Field(
+        description="It says the same in another language, or it rises when this one does."
+    )
+
+
 class OneTopic(Topic, Answer):
-    related: list[TopicWeight] = Field(description="The topics that rise when this one does.")
+    related: list[RelatedTopic]
     window: TopicWindow | None = Field(default=None, description="Only with `from` or `to`.")
 
 
