@@ -8,8 +8,8 @@ from nptot_core.result.result import Result
 
 _LEAST_COSINE = 0.6  # about one pair of topics in thirty is as close
 _TOP_WORDS = 200
-# Of the corpus's rate for a topic's top words. Near topics of one language use them more than that.
-_MOST_USE = 0.6
+# Of a topic's own use of its top words. Near topics of one language use them a fifth as much, or more.
+_MOST_USE = 0.12
 
 
 def counterparts(result: Result, row: int) -> tuple[Integers, Floats]:
@@ -19,10 +19,8 @@ def counterparts(result: Result, row: int) -> tuple[Integers, Floats]:
     cosines = np.minimum(result.meaning.topic_cosines()[row], 1.0).astype(float)
     cosines[row] = -1
     rows = np.argsort(-cosines, kind="stable")[: np.count_nonzero(cosines >= _LEAST_COSINE)]
-    sizes = result.topic_sizes / result.topic_sizes.sum()
-    tops = top_words(result.topic_word[np.append(row, rows)], _TOP_WORDS)
-    uses = np.array([result.topic_word[:, words].sum(axis=1) for words in tops])
-    uses /= (uses @ sizes)[:, None]
-    # A small language's topic is rare in the corpus, so the test that tells is the one from the large side.
-    rows = rows[np.minimum(uses[0, rows], uses[1:, row]) < _MOST_USE]
+    words = result.topic_word[np.append(row, rows)]
+    uses = np.array([words[:, top].sum(axis=1) for top in top_words(words, _TOP_WORDS)])
+    uses /= uses.diagonal()[:, None].copy()
+    rows = rows[np.minimum(uses[0, 1:], uses[1:, 0]) < _MOST_USE]
     return rows, cosines[rows]

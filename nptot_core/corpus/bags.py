@@ -9,8 +9,8 @@ from typing import Self, TypeVar
 import numpy as np
 
 from nptot_core.arrays import Integers
+from nptot_core.corpus.partial_vectors import PartialVectors
 from nptot_core.times import Times
-from nptot_core.vectors.values import Vectors
 
 Outcome = TypeVar("Outcome")
 
@@ -25,7 +25,7 @@ class Bags:
     words: Integers  # (N,)
     offsets: Integers  # (n + 1,)
     times: Times
-    directions: Vectors | None = None
+    directions: PartialVectors | None = None
 
     def __len__(self) -> int:
         return len(self.offsets) - 1

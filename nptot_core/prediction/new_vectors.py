@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from nptot_core.arrays import Floats
+from nptot_core.corpus.partial_vectors import PartialVectors
 from nptot_core.errors import InputError, Notice
 from nptot_core.reading.vectors import VECTOR, VectorReader, is_vector
 from nptot_core.result.meaning import Meaning
@@ -14,7 +15,6 @@ from nptot_core.settings import FitSettings
 from nptot_core.vectors.encoding import reopen_encoder
 from nptot_core.vectors.fetching import EncoderUnavailableError
 from nptot_core.vectors.sentence_encoder import EncoderName
-from nptot_core.vectors.values import Vectors
 
 Records = Sequence[Mapping[str, Any]]
 
@@ -26,7 +26,7 @@ _NO_VECTOR = Notice(
 
 def directions_of(
     meaning: Meaning, records: Records, encoder: EncoderName | None, settings: FitSettings
-) -> tuple[Vectors, list[Notice | None]]:
+) -> tuple[PartialVectors, list[Notice | None]]:
     """Also, for each document that should have had a direction and has none, why."""
     source = meaning.facts.source
     notices: list[Notice | None] = [None] * len(records)
@@ -49,7 +49,7 @@ def directions_of(
             notices = [notice if _has_text(record) else None for record in records]
             positions, vectors = [], np.zeros((0, 1))
     directions = meaning.directions_of(vectors.reshape(len(positions), source.dimensions))
-    return Vectors.of_some(len(records), np.array(positions, np.int64), directions), notices
+    return PartialVectors.of_some(len(records), np.array(positions, np.int64), directions), notices
 
 
 def _has_text(record: Mapping[str, Any]) -> bool:

@@ -9,7 +9,7 @@ from scipy import sparse
 from nptot_core.arrays import Floats, Integers
 from nptot_core.sampler.directions import UNIT, as_directions, cosines_between
 from nptot_core.sampler.meaning_step import Compass, Pull
-from nptot_core.vectors.values import VectorSource
+from nptot_core.vectors.source import VectorSource
 
 
 class MeaningFacts(BaseModel):

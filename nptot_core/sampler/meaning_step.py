@@ -28,11 +28,6 @@ class Pull(NamedTuple):
     strength: float  # the sum of a document's pseudo-counts
 
 
-# Tuned by benchmarks/meaning.py. The values that best predict the words are lower, and give topics that agree
-# less with people's categories and between seeds.
-DEFAULT_PULL = Pull(sharpness=20.0, strength=40.0)
-
-
 @dataclass(frozen=True, eq=False)
 class Placed:
     """The training documents that have a vector, in the order of the layout."""

@@ -9,9 +9,10 @@ import numpy as np
 from scipy import sparse
 
 from nptot_core.arrays import Booleans, Floats, Integers
+from nptot_core.corpus.partial_vectors import PartialVectors
 from nptot_core.jit import kernel
 from nptot_core.sampler.directions import UNIT, as_directions, keep_largest, over_cosines
-from nptot_core.vectors.values import Vectors, VectorSource
+from nptot_core.vectors.source import VectorSource
 
 # Tuned by benchmarks/meaning.py.
 NEIGHBOURS, ROUNDS = 10, 4
@@ -25,13 +26,13 @@ _MOST_PAIRS = 3000
 @dataclass(frozen=True, eq=False)
 class Smoothed:
     source: VectorSource
-    directions: Vectors  # int16
+    directions: PartialVectors  # int16
     centre: Floats  # (dimensions,) the mean of the anchors' unit vectors
     closeness: float  # the mean cosine between a direction before smoothing and after
     pairs: Integers  # (n, 2) some trained documents, each with one of its neighbours
 
 
-def smooth(source: VectorSource, vectors: Vectors, trained: Booleans, threads: int) -> Smoothed | None:
+def smooth(source: VectorSource, vectors: PartialVectors, trained: Booleans, threads: int) -> Smoothed | None:
     """None if no `trained` document has a vector. Only those documents shape others' directions."""
     raw = as_directions(vectors.values)
     documents = np.flatnonzero(trained & (vectors.rows >= 0))
@@ -57,7 +58,7 @@ def smooth(source: VectorSource, vectors: Vectors, trained: Booleans, threads: i
     two_nearest = neighbours.indices.reshape(len(raw), -1)[anchors[:: len(anchors) // _MOST_PAIRS + 1], :2]
     pairs = documents[owners[np.searchsorted(candidates, anchors)]][two_nearest]
     closeness = float(np.clip(closeness, _LEAST_CLOSENESS, 1))
-    return Smoothed(source, Vectors(vectors.rows, directions), centre, closeness, pairs)
+    return Smoothed(source, PartialVectors(vectors.rows, directions), centre, closeness, pairs)
 
 
 def sum_directions(weights: sparse.csr_array, directions: Integers) -> Integers:

@@ -8,14 +8,14 @@ import numpy as np
 from xxhash import xxh3_64_hexdigest
 
 from nptot_core.arrays import Booleans, Floats, Integers
+from nptot_core.corpus.partial_vectors import PartialVectors
 from nptot_core.errors import InputError
 from nptot_core.sampler.families import Family
 from nptot_core.sampler.layout import Layout, lay_out, word_tokens
-from nptot_core.sampler.meaning_step import DEFAULT_PULL, Placed, Pull
+from nptot_core.sampler.meaning_step import Placed, Pull
 from nptot_core.sampler.threads import usable_cores
 from nptot_core.sampler.time_bins import TimeBins, bin_times
-from nptot_core.settings import FitSettings
-from nptot_core.vectors.values import Vectors
+from nptot_core.settings import FitSettings, Priors
 
 
 class Detail(NamedTuple):
@@ -35,6 +35,9 @@ _DETAILS = {
 # Tuned by benchmarks/meaning.py.
 WORD_GAIN, VECTOR_GAIN = 0.15, 1.2
 _FEWEST_TEXTS_A_TOPIC = 5  # on average; a few vectors always fall into tight pairs and triples
+# Tuned there too. The values that best predict the words are lower, and give topics that agree less with
+# people's categories and between seeds.
+SHARPNESS, _STRENGTH_RANGE = 20.0, (10, 40)
 # Beyond these a corpus starts with no more topics, unless its documents have vectors.
 _MANY_TOKENS, _MANY_DOCUMENTS = 2_500_000, 2500
 _TOKENS_A_DOCUMENT = 100  # what a shorter document counts as, in that size
@@ -141,7 +144,7 @@ def pose(
     trained: Booleans,
     settings: FitSettings,
     rounds: int | None = None,
-    directions: Vectors | None = None,
+    directions: PartialVectors | None = None,
 ) -> Problem:
     """Arrange the `trained` documents of a corpus for sampling. `directions` are of the whole corpus."""
     all_lengths = np.diff(offsets)
@@ -171,14 +174,17 @@ def pose(
         commonest_word_tokens=int(word_tokens(layout.words, n_words).max()),
         n_words=n_words,
         threads=min(settings.threads or usable_cores(), math.ceil(n_tokens / _TOKENS_A_THREAD)),
-        placed=None if directions is None else _placed(directions[documents], settings),
+        placed=None
+        if directions is None
+        else _placed(directions[documents], all_lengths[documents], settings.priors),
     )
 
 
-def _placed(directions: Vectors, settings: FitSettings) -> Placed | None:
-    pull = Pull(
-        settings.priors.meaning_sharpness or DEFAULT_PULL.sharpness,
-        settings.priors.meaning_strength or DEFAULT_PULL.strength,
-    )
+def _placed(directions: PartialVectors, lengths: Integers, priors: Priors) -> Placed | None:
     documents = directions.positions
-    return Placed(documents, np.asarray(directions.present(), np.int16), pull) if len(documents) else None
+    if not len(documents):
+        return None
+    # A vector counts for as much as a typical text's words. Much more would blur a subject's languages.
+    typical = float(np.clip(np.median(lengths[documents]), *_STRENGTH_RANGE))
+    pull = Pull(priors.meaning_sharpness or SHARPNESS, priors.meaning_strength or typical)
+    return Placed(documents, np.asarray(directions.present(), np.int16), pull)

@@ -4,12 +4,12 @@ from functools import cache
 
 import numpy as np
 
+from nptot_core.corpus.partial_vectors import PartialVectors
 from nptot_core.sampler.chain import advance
 from nptot_core.sampler.directions import as_directions
 from nptot_core.sampler.problem import pose
 from nptot_core.sampler.starts import start_afresh
 from nptot_core.settings import FitSettings
-from nptot_core.vectors.values import Vectors
 
 
 @cache
@@ -21,10 +21,10 @@ def compile_chain(with_vectors: bool = False) -> None:
     settings = FitSettings(initial_topics=1, sweeps=36, threads=1)
     everything, directions = np.ones(n_documents, bool), None
     if with_vectors:
-        vectors = Vectors.of_some(
+        vectors = PartialVectors.of_some(
             n_documents, np.arange(n_documents - 1), np.eye(3)[np.arange(n_documents) % 3]
         )
-        directions = Vectors(vectors.rows, as_directions(vectors.values))
+        directions = PartialVectors(vectors.rows, as_directions(vectors.values))
     problem = pose(words, offsets, 12, times, times, everything, settings, directions=directions)
     state = start_afresh(problem)
     while not state.finished:

@@ -15,6 +15,7 @@ from nptot_core.archive import checked_array, consistent, read_archive, write_ar
 from nptot_core.arrays import Booleans, Floats, Integers
 from nptot_core.corpus import Corpus
 from nptot_core.corpus.hashing import Hashes, scramble
+from nptot_core.corpus.partial_vectors import PartialVectors
 from nptot_core.errors import InputError, Notice
 from nptot_core.settings import FitSettings
 from nptot_core.vectors import catalogue
@@ -26,7 +27,7 @@ from nptot_core.vectors.sentence_encoder import (
     SentenceEncoder,
     open_encoder,
 )
-from nptot_core.vectors.values import Vectors, VectorSource
+from nptot_core.vectors.source import VectorSource
 
 MOST_VECTORS = 100_000
 FEWEST_TEXTS = 50  # for `auto`
@@ -102,16 +103,16 @@ class Encoding:
             if key in self._places:
                 self._made[key], self._missing[self._places[key]] = vector, False
 
-    def vectors(self) -> Vectors | None:
+    def vectors(self) -> PartialVectors | None:
         """Those of the whole corpus, once none is missing."""
         corpus = self.corpus
         if self.source is None:
             return None
         if self.encoder is None:
             assert corpus.vectors is not None
-            return Vectors.of_some(len(corpus), self.wanted, corpus.vectors[self.wanted])
+            return PartialVectors.of_some(len(corpus), self.wanted, corpus.vectors[self.wanted])
         made = np.array([self._made[key] for key in self._keys], np.float16)
-        originals = Vectors.of_some(len(corpus), self.wanted, made.reshape(-1, self.source.dimensions))
+        originals = PartialVectors.of_some(len(corpus), self.wanted, made.reshape(-1, self.source.dimensions))
         return originals[corpus.originals]
 
 

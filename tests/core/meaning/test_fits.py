@@ -225,12 +225,10 @@ def test_topics_of_one_subject_in_two_languages_are_counterparts(encoder):
     subjects = np.array([record["subject"] for record in records])
     subject_of = (model.document_topic.T @ np.eye(N_SUBJECTS)[subjects]).argmax(axis=1)
     in_second = model.topic_word @ [word.endswith("q") for word in model.vocabulary]
-    for subject in range(N_SUBJECTS):
-        rows = np.flatnonzero(subject_of == subject)
-        first, second = rows[in_second[rows].argmin()], rows[in_second[rows].argmax()]
-        found = counterparts(model.result, first)[0]
-        assert in_second[first] < 0.2 < 0.5 < in_second[second]
-        assert second in found and set(found) < set(rows)
+    assert model.n_topics == 2 * N_SUBJECTS
+    assert np.minimum(in_second, 1 - in_second).max() < 0.1
+    for row, subject in enumerate(subject_of):
+        assert {row, *counterparts(model.result, row)[0]} == set(np.flatnonzero(subject_of == subject))
     assert np.array_equal(model.result.meaning.topic_cosines() > 0.8, np.equal.outer(subject_of, subject_of))
 
 

@@ -1,31 +1,16 @@
-"""Some documents' vectors, and where they came from."""
+"""Vectors for some of a corpus's documents."""
 
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel, ConfigDict, Field
 
 from nptot_core.arrays import Integers
 
-Name = Annotated[str, Field(max_length=300)]
-
-
-class VectorSource(BaseModel):
-    """Vectors can be compared only if they have one source."""
-
-    model_config = ConfigDict(frozen=True)
-
-    source: Literal["encoder", "vectors"]
-    dimensions: Annotated[int, Field(ge=1, le=1 << 20)]
-    encoder: Name | None = None
-    revision: Name | None = None
-    fingerprint: Name | None = None
-
 
 @dataclass(frozen=True, eq=False)
-class Vectors:
+class PartialVectors:
     """A vector for some of n documents. Copies of a text share a row."""
 
     rows: Integers  # (n,) each document's row of `values`, or -1
