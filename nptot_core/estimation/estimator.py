@@ -20,7 +20,7 @@ from nptot_core.estimation.timeline import Periods
 Pilot = Callable[[Floats, Floats], Floats]
 
 # A volatility is about twice the expected number of jumps over the corpus.
-_VOLATILITIES = np.array([0.03, 0.25, 1.5, 6, 24, 100])
+_VOLATILITIES = np.array([0.005, 0.2, 1.5, 6, 24, 100])
 # In series: the weight of an even prior over the volatilities, beside the one that all series suggest.
 _EVEN_PRIOR = 3
 # The chance that a period has a burst of its own, at a mean volatility of 1 or more.
