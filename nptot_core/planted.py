@@ -26,12 +26,16 @@ _CURVE_FLOOR = 0.1
 
 @dataclass(frozen=True)
 class Burst:
-    """A Gaussian rise that multiplies some topics' weights. `at` and `width` are fractions of the span."""
+    """A rise that multiplies some topics' weights. `at` and `width` are fractions of the span.
+
+    It is a Gaussian bell or, if `sudden`, a story that breaks at once and fades.
+    """
 
     topics: tuple[int, ...]
     at: float
     width: float = 0.01
     height: float = 8.0
+    sudden: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,6 +121,17 @@ class Planted:
         fitted[:, [column[vocabulary[index]] for index in known]] = topic_word[:, known]
         distances = np.array([1 - np.minimum(fitted, truth).sum(axis=1) for truth in self.topic_word])
         return distances.argmin(axis=1), distances.min(axis=1)
+
+
+def stories(n_topics: int, count: int, seed: int = 0) -> list[Burst]:
+    """Sudden bursts of random topics, times, lengths and heights, as in news."""
+    random = np.random.default_rng(seed)
+    drawn = random.integers(n_topics, size=count), random.random(count)
+    sizes = random.uniform(0.004, 0.02, count), random.lognormal(2, 0.5, count)
+    return [
+        Burst((int(topic),), at, width, height, sudden=True)
+        for topic, at, width, height in zip(*drawn, *sizes, strict=True)
+    ]
 
 
 def plant(
@@ -247,7 +262,9 @@ def _curves(
             weights[:, topic] += random.uniform(0.6, 1.4) * bell
     weights *= random.uniform(0.8, 1.2, n_topics) / weights.mean(axis=0)
     for burst in bursts:
-        weights[:, list(burst.topics)] *= 1 + burst.height * _bell(positions, burst.at, burst.width)[:, None]
+        age = (positions - burst.at) / burst.width
+        shape = (age >= 0) / (1 + np.abs(age)) ** 2 if burst.sudden else _bell(age, 0, 1)
+        weights[:, list(burst.topics)] *= 1 + burst.height * shape[:, None]
     shares: Floats = weights / weights.sum(axis=1, keepdims=True)
     return shares
 

@@ -11,6 +11,8 @@ _MOST_PEAKS = 6
 _LEAST_ERRORS, _LEAST_PROMINENCE = 3.0, 0.25
 # Kish's effective number of the documents that give a peak its share. One document alone has 1.
 _FEWEST_DOCUMENTS = 1.5
+# A period with this many times the documents takes a peak that it misses by under this part of an error.
+_FULLER, _TIED_ERRORS = 10, 0.1
 
 
 def find_peaks(estimator: ShareEstimator, periods: Periods) -> tuple[Estimate, list[Integers]]:
@@ -24,7 +26,7 @@ def find_peaks(estimator: ShareEstimator, periods: Periods) -> tuple[Estimate, l
     estimate = estimator.estimate(periods)
     shown = np.flatnonzero(estimate.support == DATA)
     sums, squares = (running_sum(each[shown]) for each in estimator.sample.contributions(periods))
-    found = []
+    found, n_documents = [], estimate.observed.n_documents[shown]
     for series, (share, size) in enumerate(zip(estimate.share[shown].T, estimate.size[shown].T, strict=True)):
         floor = share.min(initial=1) - 1e-9
         places, shape = signal.find_peaks(np.concatenate([[floor], share, [floor]]), prominence=0, width=0)
@@ -36,5 +38,15 @@ def find_peaks(estimator: ShareEstimator, periods: Periods) -> tuple[Estimate, l
         errors = np.sqrt(share * (1 - share) / size)[places[kept]]
         least = np.maximum(_LEAST_ERRORS * errors, _LEAST_PROMINENCE * prominences[kept[:1]].sum())
         clear = (prominences[kept] >= least) | (np.arange(len(kept)) == 0)
-        found.append(shown[places[kept[clear][:_MOST_PEAKS]]])
+        tops = zip(places[kept[clear]][:_MOST_PEAKS].tolist(), errors[clear].tolist(), strict=False)
+        found.append(shown[[_firmest(share, n_documents, top, error) for top, error in tops]])
     return estimate, found
+
+
+def _firmest(share: Floats, n_documents: Floats, top: int, error: float) -> int:
+    """The top, unless it is a near-empty period that only echoes a full one beside it."""
+    for beside in (top - 1, top + 1):
+        fuller = 0 <= beside < len(share) and n_documents[beside] > _FULLER * n_documents[top]
+        if fuller and share[top] - share[beside] < _TIED_ERRORS * error:
+            return beside
+    return top

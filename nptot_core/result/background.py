@@ -10,21 +10,23 @@ _ERAS = 16
 _MOST_DOCUMENTS = 100_000
 # Set by reading the topics of speeches, tweets, and English, German and Chinese news:
 # `python -m benchmarks.background` lists both measures beside each topic's words.
-_MOST_LIFT = 0.68  # as a part of the median topic's
-_LEAST_SPREAD, _SPREAD_PER_LIFT = 0.36, 0.3
+_MOST_LIFT = 0.72  # as a part of the median topic's
+_LEAST_SPREAD = 0.67  # as a part of that relative lift
+_OWN_WORDS = 3
 
 
 def is_background(lift: Floats, spread: Floats) -> Booleans:
-    """A subject that fills its era has a low lift too, but its words are its own."""
+    """A subject that fills its era has a low lift too, but it has some words of its own."""
     relative = lift / max(float(np.median(lift)), 1e-9)
-    return (relative < _MOST_LIFT) & (spread > _LEAST_SPREAD + _SPREAD_PER_LIFT * relative)
+    return (relative < _MOST_LIFT) & (spread > _LEAST_SPREAD * relative)
 
 
 def lift_and_spread(topic_word: Floats, tops: Integers, documents: FittedDocuments) -> tuple[Floats, Floats]:
-    """Two means over each topic's top words, both within the topic's own times.
+    """Two measures of each topic's top words, both within the topic's own times.
 
-    The lift is the log of how much likelier a word is in the topic than in all text. The spread is the
-    entropy of the topics that a word is found in, from 0 if it has one to 1 if it is spread as all words are.
+    The lift is the mean log of how much likelier they are in the topic than in all text. A word's spread is
+    the entropy of the topics that it is found in, from 0 if it has one to 1 if it is spread as all words
+    are. A topic's spread is that of its few least spread words.
     """
     sample = np.arange(0, len(documents), len(documents) // _MOST_DOCUMENTS + 1)
     moments = documents.times[sample].middle
@@ -39,5 +41,5 @@ def lift_and_spread(topic_word: Floats, tops: Integers, documents: FittedDocumen
         own, usual = topic_word[row, top] + 1e-30, uses.sum(axis=0)
         lift[row] = np.average(np.log(own / usual), weights=own)
         entropies = special.entr(uses / usual).sum(axis=0)
-        spread[row] = np.average(entropies, weights=own) / max(special.entr(mix).sum(), 1e-9)
+        spread[row] = np.sort(entropies)[:_OWN_WORDS].mean() / max(special.entr(mix).sum(), 1e-9)
     return lift, spread

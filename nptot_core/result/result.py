@@ -24,7 +24,7 @@ from nptot_core.settings import FitSettings
 from nptot_core.times import TimeAxis
 from nptot_core.version import __version__
 
-_TOP_WORDS = 20
+_TOP_WORDS = 15
 
 
 @dataclass(frozen=True, eq=False)

@@ -64,8 +64,7 @@ def test_intervals_hold_the_true_change():
         truth = np.diff(planted.period_share(edges[:-1], edges[1:]), axis=0)[0]
         table = true_model(planted).trends(2008, 2009)
         hits += [row["lower"] <= truth[row["topic_id"]] <= row["upper"] for row in table]
-    # Adjacent windows err alike, which the interval ignores, so it covers more than it claims.
-    assert 0.85 <= np.mean(hits) <= 0.99
+    assert 0.85 <= np.mean(hits) <= 0.96
 
 
 @pytest.mark.parametrize("shape", [{"volume": "bursty"}, {"concentration": 0.2, "length_spread": 1.0}])

@@ -8,6 +8,7 @@ from scipy import sparse
 
 from nptot_core.corpus import Column
 from nptot_core.errors import NotFoundError
+from nptot_core.estimation.peaks import _firmest
 from nptot_core.planted import Burst, plant
 from nptot_core.times import Times
 from tests.support.truth import grid, true_model
@@ -75,6 +76,12 @@ def test_no_peak_rests_on_one_document():
         planted = on_one_topic(planted, topic == each, each)
     peaks = true_model(planted, times=Times(days, days + DAY)).topic(0)["peaks"]
     assert [peak["time"][:10] for peak in peaks] == ["1970-01-01"]
+
+
+def test_a_peak_is_dated_by_the_full_day_that_a_near_empty_one_echoes():
+    share, n_documents = np.array([0.426, 0.43, 0.1]), np.array([66, 4, 59])
+    assert _firmest(share, n_documents, 1, error=0.13) == 0
+    assert _firmest(share, n_documents, 1, error=0.01) == _firmest(share, np.full(3, 4), 1, error=0.13) == 1
 
 
 def test_a_group_has_gaps_and_an_outside_of_its_own():

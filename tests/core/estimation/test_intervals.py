@@ -6,7 +6,7 @@ import pytest
 from nptot_core import Corpus, fit
 from nptot_core.estimation.estimator import Estimate
 from nptot_core.estimation.mixtures import Shape
-from nptot_core.planted import plant
+from nptot_core.planted import plant, stories
 from nptot_core.times import Times
 from tests.support.truth import edges, grid, true_model
 
@@ -67,6 +67,31 @@ def test_intervals_hold_the_truth(shape, grain):
     hits, width, _ = pooled(held(planted, true_model(planted), grain) for planted in corpora)
     # These curves have no bursts, which a thin month cannot rule out, so there the width is what is bounded.
     assert hits.mean() >= 0.85 and (hits.mean() <= 0.97 or (grain == "month" and width.mean() < 0.2))
+
+
+@pytest.mark.parametrize(("n_documents", "least"), [(2500, 0.6), (16_000, 0.72)], ids=["thin", "dense"])
+def test_intervals_hold_the_truth_inside_bursts(n_documents, least):
+    # Months are chosen here for their true share, and one with few documents often cannot show its burst.
+    hits, in_burst = [], []
+    for seed in range(50, 56):
+        planted = plant(10, n_documents, 25, peaks=(0, 0), bursts=stories(10, 14, seed), years=8, seed=seed)
+        model = true_model(planted)
+        truth = planted.period_share(*edges(model.curves(interval="month")))
+        hits.append(held(planted, model)[0])
+        in_burst.append(truth > 2 * np.median(truth, axis=0))
+    hits, in_burst = np.concatenate(hits), np.concatenate(in_burst)
+    assert in_burst.sum() > 60 and hits[in_burst].mean() >= least
+    assert 0.87 <= hits.mean() <= 0.97
+
+
+def test_the_interval_of_other_holds_the_true_sum():
+    hits = []
+    for seed in range(50, 54):
+        planted = plant(10, 6000, 25, bursts=stories(10, 14, seed), seed=seed)
+        table = true_model(planted).curves(interval="year", top=3)
+        truth = 1 - planted.period_share(*edges(table))[:, table["topic_id"][:3]].sum(axis=1)
+        hits += list((grid(table, "lower")[:, 3] <= truth) & (truth <= grid(table, "upper")[:, 3]))
+    assert 0.83 <= np.mean(hits) <= 0.97
 
 
 def test_a_lone_month_of_two_documents_has_a_wider_interval_than_months_of_two_hundred():

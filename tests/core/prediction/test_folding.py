@@ -91,7 +91,9 @@ def test_left_to_right(coupling):
     estimates = Predictor(TOPIC_WORD, curves(coupling)).left_to_right(bags())
     errors = estimates - exact(exact_word_by_word, coupling)
     np.testing.assert_allclose(errors[:2], 0, atol=1e-5)  # with one word behind it, it is exact
-    np.testing.assert_allclose(errors / bags().lengths, 0, atol=0.08)  # the last document is an unlikely one
+    # It is an approximation, which errs most on an unlikely document such as the last. Its mean error over
+    # all documents, weighted by their probability, is held under 0.001 a word below.
+    np.testing.assert_allclose(errors / bags().lengths, 0, atol=0.08)
 
 
 def separated_topics(length):

@@ -7,14 +7,24 @@ import pytest
 
 from nptot_core import fit
 from nptot_core.planted import plant
-from nptot_core.sampler import slots
+from nptot_core.sampler import chain, slots
 from tests.support.chains import planted_problem, run
+
+SAMPLERS_CORRELATION = 0.95
 
 
 @cache
 def planted_corpus(n_topics, length):
     planted = plant(n_topics, n_topics * 15_000 // length, length)
     return planted, planted.corpus()
+
+
+def curve_correlation(planted, model, curves_at):
+    rows, moments = planted.match(model.topic_word, model.vocabulary)[0], planted.grid[::12]
+    curves = curves_at(moments.astype("datetime64[s]").astype("datetime64[D]"))[:, rows]
+    return np.mean(
+        [np.corrcoef(*pair)[0, 1] for pair in zip(curves.T, planted.share(moments).T, strict=True)]
+    )
 
 
 @pytest.mark.parametrize("initial_topics", [1, 150])
@@ -28,9 +38,17 @@ def test_count_words_and_curves_are_recovered(n_topics, length, initial_topics):
     assert abs(found - n_topics) <= max(1, 0.1 * n_topics)
     rows, distances = planted.match(model.topic_word, model.vocabulary)
     assert distances.mean() < 0.08
-    days = planted.grid[::12].astype("datetime64[s]").astype("datetime64[D]")
-    shares, truth = model.share(days)[:, rows], planted.share(planted.grid[::12])
-    assert np.mean([np.corrcoef(shares[:, k], truth[:, k])[0, 1] for k in range(n_topics)]) > 0.97
+    assert curve_correlation(planted, model, model.share) > 0.97
+    # The served share follows the documents whatever the sampler's curve is, so that is checked on its own.
+    assert curve_correlation(planted, model, model.prior) > SAMPLERS_CORRELATION
+
+
+def test_the_check_of_the_samplers_curves_notices_a_flat_time_model(monkeypatch):
+    monkeypatch.setattr(chain, "_update_time", lambda problem, state, *_: state.time.mixtures)
+    planted, corpus = planted_corpus(3, 75)
+    model = fit(corpus)
+    assert curve_correlation(planted, model, model.share) > 0.9
+    assert curve_correlation(planted, model, model.prior) < SAMPLERS_CORRELATION / 2
 
 
 def test_two_even_themes_are_two_flat_topics_and_not_one_an_era():
@@ -38,7 +56,11 @@ def test_two_even_themes_are_two_flat_topics_and_not_one_an_era():
     assert [model.n_topics for model in models] == [2, 2, 2]
     # A month's observed share scatters by about 0.07.
     months = np.arange("2000-01", "2010-01", dtype="datetime64[M]")
-    assert np.mean([model.share(months).std(axis=0) for model in models]) < 0.02
+    for model in models:
+        assert model.share(months).std(axis=0).max() < 0.02
+        # The sampler's curve takes a document's tables for independent, and so wavers more.
+        own = model.prior(months) / model.hyperparameters["document_concentration"]
+        assert own.std(axis=0).max() < 0.035 and np.abs(own - own.mean(axis=0)).max() < 0.1
 
 
 def test_reaching_the_limit_of_topics_is_reported(monkeypatch):
