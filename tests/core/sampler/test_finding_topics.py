@@ -36,7 +36,7 @@ def test_count_words_and_curves_are_recovered(n_topics, length, initial_topics):
 
     found = np.count_nonzero(model.topic_sizes > 0.005 * model.topic_sizes.sum())
     assert abs(found - n_topics) <= max(1, 0.1 * n_topics)
-    rows, distances = planted.match(model.topic_word, model.vocabulary)
+    _, distances = planted.match(model.topic_word, model.vocabulary)
     assert distances.mean() < 0.08
     assert curve_correlation(planted, model, model.share) > 0.97
     # The served share follows the documents whatever the sampler's curve is, so that is checked on its own.
