@@ -167,10 +167,10 @@ def start(job: Job) -> State:
     compile_chain(job.smoothed is not None)
     if job.previous is None or not job.is_update:
         return start_afresh(job.problem)
-    model = job.previous
+    result = job.previous.result
     return start_from(
         job.problem,
-        Parent(model.topic_word, model.topic_sizes, model.result.documents.counts, model.hyperparameters),
+        Parent(result.topic_word, result.topic_sizes, result.documents.counts, result.hyperparameters),
     )
 
 
