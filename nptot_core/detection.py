@@ -99,6 +99,6 @@ def _material(result: Result, words: Integers, offsets: Integers) -> Material:
 
 def _subjects(result: Result) -> Booleans:
     """(V + K,) False for background topics, and for the words that are mostly theirs."""
-    background = np.asarray(getattr(result, "background", np.zeros(len(result.topic_sizes), bool)))
+    background = result.background
     balance = np.where(background, -result.topic_sizes, result.topic_sizes).astype(np.float32)
     return np.append(balance @ result.topic_word >= 0, ~background)

@@ -196,7 +196,7 @@ def _part_inside(times: Times, window: tuple[float, float]) -> Floats:
 def _main_topics(result: Result, members: sparse.csr_array) -> list[list[int]]:
     """The rows of the topics of each event's documents, largest first. The most telling count most."""
     tokens = (members @ result.documents.counts).toarray()
-    tokens *= np.where(getattr(result, "background", False), 1e-6, 1)
+    tokens *= np.where(result.background, 1e-6, 1)
     order = np.argsort(-tokens, axis=1, kind="stable")[:, :_MOST_TOPICS]
     sizes = np.take_along_axis(tokens, order, axis=1)
     counts = np.maximum((sizes > _LEAST_TOPIC_PART * sizes[:, :1]).sum(axis=1), 1)

@@ -157,7 +157,12 @@ def _scan(postings: Postings, frame: _Frame, least: Floats) -> Floats:
             score, excess = _stratified(postings, frame, feature, low, own[core - 1] + 1, by_stratum)
             if last > core:
                 score = max(score, _stratified(postings, frame, feature, low, high, by_stratum)[0])
-            score *= (sums[last] - sums[first]) / (squares[last] - squares[first])
+            worth = (sums[last] - sums[first]) / (squares[last] - squares[first])
+            if kind:
+                start, end = _baseline(frame, low, high)
+                total = sums[first_at(own, end)] - sums[first_at(own, start)]
+                worth /= _room(total / (frame.before[kind, end] - frame.before[kind, start]), worth)
+            score *= worth
             if score >= threshold and excess > 0:
                 row = found[n_found]
                 row[0], row[1], row[2], row[3], row[4], row[5] = feature, low, high, score, excess, merit
@@ -229,6 +234,8 @@ def _best_window(
         if start != earliest:
             earliest, in_baseline = start, sums[first] - sums[first_at(held, start)]
         around = in_baseline + (sums[first_at(held, end)] - sums[last] if end > high else 0.0)
+        if kind:
+            worth /= _room((inside + around) / (before[end] - before[start]), worth)
         score = worth * rise_score(inside, exposure, around, before[end] - before[start] - exposure)
         # Of two windows with like evidence, the shorter tells better when the story broke.
         if score < threshold or score / math.sqrt(high - low) <= merit:
@@ -244,6 +251,12 @@ def _best_window(
         if rises and falls:
             best, merit = last, score / math.sqrt(high - low)
     return best, merit
+
+
+@inner_kernel
+def _room(share: float, worth: float) -> float:
+    """A topic cannot have more than all of a document, so it varies this much less than a Poisson count."""
+    return max(1 - share * worth, 0.5)
 
 
 @inner_kernel
