@@ -6,7 +6,7 @@ from functools import cache
 
 import numpy as np
 
-from nptot_core.arrays import Booleans, Integers
+from nptot_core.arrays import Booleans, Floats, Integers
 from nptot_core.events.postings import Postings, entries
 from nptot_core.events.ticks import Ticks
 from nptot_core.jit import kernel
@@ -53,7 +53,9 @@ def echoes(
         diluted = rates[:, :1] * ((end - start) / (end - start + 2 * slack))[:, None]
         echo = (counts[..., 1] >= 2) & (rates >= _ECHO_SIZE * diluted) & (rates >= _ECHO_CONTRAST * rest)
         n_echoes, n_turns = echo[:, 1:].sum(axis=1), (sizes[:, 1:, 1] > 0).sum(axis=1)
-        often = (n_echoes >= 3) | (2 * n_echoes >= n_turns)
+        # Anniversaries do not make a story recur: if earlier years are known, one of them must have had it.
+        precedent = echo[:, 1 : turns + 1].any(axis=1) | ~sizes[:, 1 : turns + 1, 1].any(axis=1)
+        often = (n_echoes >= 3) | ((2 * n_echoes > n_turns) & precedent)
         recurs |= (end - start < cycle / 2) & (n_echoes >= fewest) & often
     return recurs
 
@@ -67,21 +69,28 @@ def _entries_before(postings: Postings, features: Integers, ranks: Integers) -> 
     return places
 
 
-def names_its_date(term: str, start: float, end: float, languages: Sequence[str]) -> bool:
-    """Whether a term is the name of a month, a weekday, a year or a holiday of that very time."""
-    if not 0 < start <= end < 2e11:
+def names_its_date(
+    terms: Sequence[str], weights: Floats, start: float, end: float, languages: Sequence[str]
+) -> bool:
+    """Whether a story's best words name a holiday of that very time, or say little but its month or weekday."""
+    if not (terms and 0 < start <= end < 2e11):
         return False
     first, last = (date(1970, 1, 1) + timedelta(seconds=moment) for moment in (start, end))
-    first, last, said = first - _HOLIDAY_SLACK, last + _HOLIDAY_SLACK, fold(term).lstrip("#")
-    if said in (str(first.year), str(last.year)):
-        return True
+    first, last = first - _HOLIDAY_SLACK, last + _HOLIDAY_SLACK
+    said = [fold(term).lstrip("#") for term in terms[:2]]
     months = {(first.month + step - 1) % 12 + 1 for step in range(min((last - first).days // 28 + 2, 12))}
+    alone = len(said) == 1 or weights[1] < weights[0] / 2
     for language in languages[:_MOST_LANGUAGES]:
-        if (month := _calendar_words(language).get(said)) is not None and (not month or month in months):
+        if alone and _calendar_words(language).get(said[0]) in {0, *months}:
             return True
-        for year in {first.year, last.year}:
-            if any(first <= day <= last and _names(said, name) for day, name in _holidays(language, year)):
-                return True
+        near = (
+            name
+            for year in {first.year, last.year}
+            for day, name in _holidays(language, year)
+            if first <= day <= last
+        )
+        if any(_names(term, name) for name in near for term in said):
+            return True
     return False
 
 
@@ -112,7 +121,7 @@ def _calendar_words(language: str) -> dict[str, int]:
 
 @cache
 def _holidays(language: str, year: int) -> list[tuple[date, tuple[str, ...]]]:
-    """The holidays of the country where a language is most spoken, as words of that language."""
+    """The yearly holidays of the country where a language is most spoken, as words of that language."""
     import holidays
     from babel.core import get_global, parse_locale
 
@@ -122,6 +131,11 @@ def _holidays(language: str, year: int) -> list[tuple[date, tuple[str, ...]]]:
     blank = holidays.country_holidays(country)
     spoken = next((code for code in blank.supported_languages if code.split("_")[0] == language), None)
     listed = holidays.country_holidays(
-        country, years=year, language=spoken, categories=blank.supported_categories
+        country, years=[year, year + 1], language=spoken, categories=blank.supported_categories
     )
-    return [(day, tuple(WORD.findall(fold(name)))) for day, name in listed.items()]
+    named = [(day, name) for day in listed for name in listed.get_list(day)]
+    # An election or a state funeral may be a holiday too, but is news.
+    yearly = {name for day, name in named if day.year > year}
+    return [
+        (day, tuple(WORD.findall(fold(name)))) for day, name in named if day.year == year and name in yearly
+    ]

@@ -19,10 +19,12 @@ from nptot_core.result.events import Event, Events
 from nptot_core.times import TimeAxis
 
 # What a recurring story keeps of its evidence.
-_RECURRING = 0.15
+_RECURRING = 0.08
 # Evidence grows with a story's length. Past this part of the corpus it is discounted, or eras would lead.
 _BRIEF, _BRIEF_TICKS = 0.1, 3
 _NAMING_WORDS = 6
+# Any handful of documents shares a few words with a weight up to this.
+_CHANCE_WEIGHT = 5
 # An update looks again at the stories that ended up to this many ticks before its first new document.
 STILL_OPEN = 7
 MOST_EVENTS = 5000
@@ -119,13 +121,14 @@ def _described(
     latest = np.maximum.reduceat(fitted.times.start[ticks.documents], ticks.bounds[:-1])
 
     listed = []
-    for row, feature in enumerate(features.tolist()):
-        start, peak, end = _dates(own[row], fitted, ticks)
-        known = profiles.weights[row] > 0
+    for row, ranks in enumerate(own):
+        start, peak, end = _dates(ranks, fitted, ticks)
+        known = profiles.weights[row] > min(_CHANCE_WEIGHT, profiles.weights[row, 0] / 2)
         words = profiles.words[row, known]
-        if feature < postings.n_words and not (material.axis.numeric or recurring[row]):
+        terms = [material.vocabulary[word] for word in words.tolist()]
+        if not (material.axis.numeric or recurring[row]):
             recurring[row] = recurrence.names_its_date(
-                material.vocabulary[feature], start, end, material.languages
+                terms, profiles.weights[row], start, end, material.languages
             )
         event = Event(
             event_id=row,
@@ -136,7 +139,7 @@ def _described(
             text=material.name(words[:_NAMING_WORDS], profiles.shares[row, known][:_NAMING_WORDS])
             if len(words)
             else "",
-            words=[material.vocabulary[word] for word in words.tolist()],
+            words=terms,
             strength=np.sqrt(2 * evidence[row] * (_RECURRING if recurring[row] else 1)),
             recurring=recurring[row],
             share=min(share[row], 1),
@@ -153,8 +156,8 @@ def _standing_out(
 ) -> Floats:
     """How far each story's documents, taken together, outnumber those like them just before.
 
-    This is their excess, times the part of them that it makes up. A new manner of speaking has many bursts,
-    but its documents are little commoner than before.
+    This is twice their number, lowered for a new manner of speaking. That has many bursts, but its documents
+    were common before, or are nearly all those of their time.
     """
     before, inside, after = np.diff(edges, axis=0)
     # The time after it stands in where the corpus begins with the story.
@@ -165,7 +168,9 @@ def _standing_out(
         * inside
         / np.maximum(before + lacking * after, 1)
     )
-    standing: Floats = 2 * found * np.maximum(1 - expected / found, 0.1) ** 3
+    standing: Floats = (
+        2 * found * np.maximum(1 - expected / found, 0.1) ** 3 * np.maximum(1 - found / inside, 0.1)
+    )
     return standing
 
 

@@ -16,12 +16,13 @@ from nptot_core.jit import bare_kernel, kernel
 _OVERLAP = 0.4
 # A feature marks a story's documents if at least this part of its uses are due to the burst.
 _SPECIFIC = 0.75
-_MUCH_OF_A_TOPIC, _MOST_OF_A_TOPIC = 0.25, 0.6
+# Parts of a burst's documents. A story must hold much of a word's, and most of a topic's, for it to be a mark.
+_MUCH, _MOST = 0.25, 0.6
 _OUTGROWS = 2
 # A document is on a topic that has this part of it.
 _ON_TOPIC = int(0.3 * WHOLE)
-# Stories that broke together are one if their words and topics are this much alike, as a mean of two cosines.
-_ALIKE = 0.55
+# Stories that broke together are one if words and topics are this much alike, by a weighted mean of cosines.
+_ALIKE, _OF_WORDS = 0.55, 0.6
 # A burst with this part of the lead's score has a say in when the story began and ended.
 _WEIGHTY = 0.5
 
@@ -157,7 +158,7 @@ def _carried(
             on_topic, shared = ranks[offsets[topic] : offsets[topic + 1]], 0
             # A word that makes much of a topic's burst, and grows more than the topic, is the story itself.
             outgrows = _OUTGROWS * (1 - bursts.excess[burst]) < 1 - bursts.excess[topic]
-            if outgrows and len(own) >= _MUCH_OF_A_TOPIC * len(on_topic):
+            if outgrows and len(own) >= _MUCH * len(on_topic):
                 continue
             for rank in own:
                 shared += first_at(on_topic, rank + 1) - first_at(on_topic, rank)
@@ -216,7 +217,8 @@ def _tie(
 
         untold = max(1 - n_told / max(len(own) * bursts.excess[burst], 1), 0)
         if best >= 0:
-            marks[burst] = held >= _MOST_OF_A_TOPIC if is_topic else bursts.excess[burst] >= _SPECIFIC
+            specific = bursts.excess[burst] >= _SPECIFIC and held >= _MUCH
+            marks[burst] = held >= _MOST if is_topic else specific
         elif len(own) and bursts.score[burst] * untold ** (1 + is_topic) >= bursts.threshold[burst]:
             best, marks[burst] = burst, True
         leads[burst], evidence[burst] = best, bursts.score[burst] * untold * marks[burst]
@@ -246,11 +248,11 @@ def _join(
                 continue
             likeness = 0.0
             for topic in range(topics.shape[1]):
-                likeness += topics[story, topic] * topics[other, topic] / 2
+                likeness += topics[story, topic] * topics[other, topic] * (1 - _OF_WORDS)
             for one in range(words.shape[1]):
                 for two in range(words.shape[1]):
                     if words[story, one] == words[other, two]:
-                        likeness += weights[story, one] * weights[other, two] / 2
+                        likeness += weights[story, one] * weights[other, two] * _OF_WORDS
             if likeness >= closest:
                 into[story], closest = other, likeness
         if into[story] == story:

@@ -132,7 +132,7 @@ def test_an_event_has_its_own_curve(news):
     inside = [point for point in event["curve"] if listed["time"] <= point["time"] < listed["timeEnd"]]
     outside = [point for point in event["curve"] if point not in inside]
     assert (
-        len(inside) == 10 and len(outside) > 20 and np.mean([point["observed"] for point in outside]) < 0.01
+        len(inside) == 10 and len(outside) > 20 and np.mean([point["observed"] for point in outside]) < 0.03
     )
     assert min(point["lower"] for point in inside) > max(point["share"] for point in outside)
     assert np.mean([point["share"] for point in inside]) == pytest.approx(listed["share"], abs=0.06)

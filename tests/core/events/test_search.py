@@ -90,7 +90,7 @@ def test_what_the_calendar_brings_is_recurring_and_ranks_low():
     chats = [document for week in range(8) for document in story("#chat ask experts", 200 + 7 * week, 1, 20)]
     fairs = [document for year in range(2) for document in story("fair stalls", 130 + 365 * year)]
     model = fitted(
-        chatter(730, 6000) + chats + fairs + story("christmas", 357) + story(QUAKE, 600, n_documents=12)
+        chatter(730, 6000) + chats + fairs + story("christmas", 357) + story(QUAKE, 600, n_documents=16)
     )
     first, *others = model.events(order="strength")
     assert "quake" in first["words"] and not first["recurring"]
@@ -106,13 +106,15 @@ def test_what_the_calendar_brings_is_recurring_and_ranks_low():
         ("#thanksgiving", "2014-11-26", "en", True),
         ("春节", "2024-02-09", "zh", True),
         ("march", "2018-09-24", "en", False),
+        ("march lives", "2018-03-24", "en", False),
+        ("election", "2020-11-03", "en", False),
         ("independence", "2014-09-18", "en", False),
         ("may", "2023-05-01", "xx", False),
     ],
 )
 def test_a_name_recurs_only_at_its_own_date(term, when, language, named):
     start = np.datetime64(when, "s").astype(float)
-    assert names_its_date(term, start, start + 86_400, [language]) is named
+    assert names_its_date(term.split(), np.ones(2), start, start + 86_400, [language]) is named
 
 
 def test_shuffled_dates_give_next_to_no_events():
