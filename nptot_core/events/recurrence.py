@@ -72,7 +72,7 @@ def _entries_before(postings: Postings, features: Integers, ranks: Integers) -> 
 def names_its_date(
     terms: Sequence[str], weights: Floats, start: float, end: float, languages: Sequence[str]
 ) -> bool:
-    """Whether a story's best words name a holiday of that very time, or say little but its month or weekday."""
+    """Whether a story's best words name a holiday of its time, or say little but its month or weekday."""
     if not (terms and 0 < start <= end < 2e11):
         return False
     first, last = (date(1970, 1, 1) + timedelta(seconds=moment) for moment in (start, end))

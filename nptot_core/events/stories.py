@@ -16,7 +16,7 @@ from nptot_core.jit import bare_kernel, kernel
 _OVERLAP = 0.4
 # A feature marks a story's documents if at least this part of its uses are due to the burst.
 _SPECIFIC = 0.75
-# Parts of a burst's documents. A story must hold much of a word's, and most of a topic's, for it to be a mark.
+# Parts of a burst's documents. To be its mark, a word must have much in a story, and a topic most.
 _MUCH, _MOST = 0.25, 0.6
 _OUTGROWS = 2
 # A document is on a topic that has this part of it.
