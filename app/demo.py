@@ -52,4 +52,7 @@ def load(url: str, api_key: str | None) -> None:
     except ServiceError as error:
         print(f"nptot: the demo was not loaded: {error}", file=sys.stderr, flush=True)
     else:
+        for notice in model.warnings:
+            if notice.code == "no_encoder":
+                print(f"Warning: {notice.detail}", file=sys.stderr, flush=True)
         print(f"The demo has {model.n_topics} topics. Open {url}/#/models/{NAME}", flush=True)

@@ -53,6 +53,7 @@ class RemoteModel(Product):
     n_time_components: int | None = None
     sweeps: int | None = None
     converged: bool | None = None
+    meaning: dict[str, Any] | None = None
 
     @property
     def url(self) -> str:
