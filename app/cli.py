@@ -45,6 +45,7 @@ def build_parser(*, with_fit_flags: bool = True) -> argparse.ArgumentParser:
 
     serve = command("serve", "service", "Run the dashboard, API and workers, on SQLite by default.")
     fit = command("fit", "fit", "Fit a file and print its topics. Needs no server.")
+    watch = command("watch", "watch", "Append files on a service, update their model and print what changed.")
     fetch = command("fetch-encoders", "encoders", "Download the sentence encoders ahead of the first fit.")
     api = command("api", "service", "Run the API and dashboard alone, for production.")
     worker = command("worker", "service", "Run a worker alone, for production.")
@@ -75,9 +76,10 @@ def build_parser(*, with_fit_flags: bool = True) -> argparse.ArgumentParser:
         "--queue", choices=["ingest", "fit"], help="Take jobs from this queue only (default: both)."
     )
     if with_fit_flags:
-        from app.commands.flags import add_fit_flags
+        from app.commands.flags import add_fit_flags, add_watch_flags
 
         add_fit_flags(fit)
+        add_watch_flags(watch)
     return parser
 
 
