@@ -30,7 +30,7 @@ PILOT_WEIGHT, PILOT_ERRORS = 0.5, 2.0
 # The part of the variance that the pilot would remove at a weight of 1. It has seen the same documents.
 PILOT_GAIN = 0.45
 _LEAST_BORROWED = 0.1
-_ANSCOMBE = 3 / 8
+_ANSCOMBE, _FEW_WORDS = 3 / 8, 2.0
 _LEAST_SHARE = 1e-9
 
 
@@ -48,7 +48,10 @@ class Estimate:
         """The posterior's quantiles, on Anscombe's (1948) arcsine scale."""
         if not 0 < level < 1:
             raise InputError(f"level is a probability between 0 and 1, such as 0.9, not {level}")
-        angle = np.arcsin(np.sqrt((self.share * self.size + _ANSCOMBE) / (self.size + 2 * _ANSCOMBE)))
+        words = self.share * self.size
+        # Anscombe's constant is for counts. On a fraction of a word it would outweigh the estimate.
+        shift = _ANSCOMBE * words / (words + _FEW_WORDS)
+        angle = np.arcsin(np.sqrt((words + shift) / (self.size + 2 * shift)))
         reaches = (
             self.shape.quantile(tail) / (2 * np.sqrt(self.size))
             for tail in ((1 - level) / 2, (1 + level) / 2)
