@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, Unpack
 
 from nptot_client.errors import JobFailedError
 from nptot_client.jobs import Job, Product
-from nptot_client.model import RemoteModel
+from nptot_client.model import Design, RemoteModel, When, Where, conditions, terms
 from nptot_client.sources import Source, opened
 from nptot_client.transport import address
 from nptot_core.table import Table
@@ -56,6 +56,36 @@ class RemoteCorpus(Product):
 
     def documents(self, limit: int | None = None) -> Table:
         return self._transport.pages(self._address("documents"), limit=limit)
+
+    def mentions(
+        self,
+        q: str | Sequence[str],
+        start: When | None = None,
+        end: When | None = None,
+        interval: str | float = "auto",
+        timezone: str | None = None,
+        level: float = 0.9,
+        where: Where | None = None,
+        group_by: str | None = None,
+        **design: Unpack[Design],
+    ) -> Table:
+        """A row for each period, with the share of its documents that hold any term of `q`."""
+        window = {"from": start, "to": end, "interval": interval, "timezone": timezone, "level": level}
+        selection = {"q": terms(q), "where": conditions(where), "group_by": group_by}
+        return self._transport.table("GET", self._address("mentions"), {**window, **selection, **design})
+
+    def search(
+        self,
+        q: str | Sequence[str] | None,
+        start: When | None = None,
+        end: When | None = None,
+        where: Where | None = None,
+        limit: int | None = 20,
+        timezone: str | None = None,
+    ) -> Table:
+        """The documents that hold any term of `q`, earliest first. `limit=None` gives them all."""
+        query = {"q": terms(q), "from": start, "to": end, "where": conditions(where), "timezone": timezone}
+        return self._transport.pages(self._address("documents"), query, limit)
 
     def skipped(self, limit: int | None = None) -> Table:
         """The rows that were left out, each with its number and reason."""

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from nptot_core.model import Model
 
 When = str | int | float | date
-Where = str | Mapping[str, Any]
+Where = str | Sequence[str] | Mapping[str, Any]
 
 
 class Design(TypedDict, total=False):
@@ -30,14 +30,21 @@ class Design(TypedDict, total=False):
     adjust_for: str | None
 
 
-def _conditions(where: Where | None) -> list[str]:
+def conditions(where: Where | None) -> list[str]:
     if where is None or isinstance(where, str):
         return [where] if where else []
+    if not isinstance(where, Mapping):
+        return list(where)
     return [
-        f"{column}:{value}"
+        f"{column}:{'' if value is None else value}"
         for column, values in where.items()
         for value in (values if isinstance(values, list | tuple | set) else [values])
     ]
+
+
+def terms(q: str | Sequence[str] | None) -> str | list[str] | None:
+    """The service takes a blank parameter as unset, and would list everything. It refuses a space."""
+    return None if q is None else ([q] if isinstance(q, str) else list(q)) if any(q) else " "
 
 
 class RemoteModel(Product):
@@ -99,7 +106,7 @@ class RemoteModel(Product):
         **design: Unpack[Design],
     ) -> Table:
         """Each topic's share at a time. A partial date means its whole period."""
-        query = {"at": at, "level": level, "timezone": timezone, "where": _conditions(where)}
+        query = {"at": at, "level": level, "timezone": timezone, "where": conditions(where)}
         return self._ask("popularity", {**query, **design})
 
     def curves(
@@ -117,7 +124,7 @@ class RemoteModel(Product):
     ) -> Table:
         """A row for every topic in every period, with its share, interval and observed share."""
         window = {"from": start, "to": end, "interval": interval, "timezone": timezone, "level": level}
-        selection = {"topic_id": topic_ids, "top": top, "where": _conditions(where), "group_by": group_by}
+        selection = {"topic_id": topic_ids, "top": top, "where": conditions(where), "group_by": group_by}
         return self._ask("curves", {**window, **selection, **design})
 
     def time_components(self) -> Table:
@@ -135,7 +142,7 @@ class RemoteModel(Product):
         order: str | None = None,
     ) -> Table:
         """Stories that broke, earliest first. With a window or `top`, the strongest inside it come first."""
-        selection = {"top": top, "where": _conditions(where), "min_sources": min_sources, "order": order}
+        selection = {"top": top, "where": conditions(where), "min_sources": min_sources, "order": order}
         return self._ask("events", {"from": start, "to": end, "timezone": timezone, **selection})
 
     def event(
@@ -162,8 +169,25 @@ class RemoteModel(Product):
     ) -> Table:
         """What rose and fell between two windows: by default the last tenth, and as long again before it."""
         windows = {"from": start, "to": end, "baseline_from": baseline_start, "baseline_to": baseline_end}
-        others = {"level": level, "where": _conditions(where), "timezone": timezone}
+        others = {"level": level, "where": conditions(where), "timezone": timezone}
         return self._ask("trends", {**windows, **others, **design})
+
+    def contrasts(
+        self,
+        by: str,
+        groups: Any = None,
+        start: When | None = None,
+        end: When | None = None,
+        level: float = 0.9,
+        where: Where | None = None,
+        timezone: str | None = None,
+        **design: Unpack[Design],
+    ) -> Table:
+        """Each topic's share in group A less that in group B, or in all the rest, at the same times."""
+        window = {"from": start, "to": end, "timezone": timezone, "level": level}
+        return self._ask(
+            "contrasts", {"by": by, "group": groups, "where": conditions(where), **window, **design}
+        )
 
     def documents(
         self,
@@ -175,11 +199,12 @@ class RemoteModel(Product):
         timezone: str | None = None,
         *,
         event_id: int | None = None,
+        q: str | Sequence[str] | None = None,
     ) -> Table:
         """The documents of a topic or an event in a period, with their text. `limit=None` gives them all."""
         query = {"topic_id": topic_id, "event_id": event_id, "from": start, "to": end, "timezone": timezone}
         return self._transport.pages(
-            self._address("documents"), {**query, "where": _conditions(where)}, limit
+            self._address("documents"), {**query, "q": terms(q), "where": conditions(where)}, limit
         )
 
     def document(self, document_id: str) -> Row:

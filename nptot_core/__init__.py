@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING, Any
 from nptot_core.version import __version__
 
 if TYPE_CHECKING:
-    from nptot_core.corpus import Corpus
     from nptot_core.errors import InputError
     from nptot_core.fitting import fit
     from nptot_core.model import Model, load
+    from nptot_core.searchable import Corpus
     from nptot_core.settings import FitSettings
 
 __all__ = ["Corpus", "FitSettings", "InputError", "Model", "__version__", "fit", "load"]
 
 _HOMES = {
-    "Corpus": "corpus",
+    "Corpus": "searchable",
     "FitSettings": "settings",
     "InputError": "errors",
     "Model": "model",

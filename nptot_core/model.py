@@ -10,10 +10,12 @@ from scipy import sparse
 from nptot_core.answers import (
     changes,
     components,
+    contrasts,
     curves,
     evaluation,
     events,
     inference,
+    mentions,
     topics,
     trends,
     vocabulary,
@@ -26,6 +28,7 @@ from nptot_core.answers.topics import TextReader, TopicDescriber
 from nptot_core.answers.wording import Wording
 from nptot_core.arrays import Floats
 from nptot_core.corpus import Corpus
+from nptot_core.corpus.terms import Query
 from nptot_core.detection import events_of
 from nptot_core.errors import InputError, Notice
 from nptot_core.estimation.designs import Design, Estimators
@@ -248,8 +251,11 @@ class Model:
         adjust_for: str | None = None,
     ) -> Table:
         """Every topic's share at one time, largest first. `meta` has the period and its support."""
+        cluster_by = cluster_by or self._default_clusters(where)
         estimator = self.estimators.of(self._design(where, cluster_by, weight_by, adjust_for))
-        return curves.popularity(estimator, self.names, self.axis, at, level, timezone)
+        table = curves.popularity(estimator, self.names, self.axis, at, level, timezone)
+        table.meta["cluster_by"] = cluster_by
+        return table
 
     def curves(
         self,
@@ -272,17 +278,20 @@ class Model:
         `top` keeps the largest topics of the range and adds an "other" row. With `group_by`, shares are
         within each value of that metadata column.
         """
+        cluster_by = cluster_by or self._default_clusters(where, group_by)
         asked, design = (
             Range(start, end, interval, timezone),
             self._design(where, cluster_by, weight_by, adjust_for),
         )
-        return curves.curves(
+        table = curves.curves(
             *(self.estimators, self.names, self.axis, asked, design),
             topic_ids=topic_ids,
             top=top,
             level=level,
             group_by=group_by,
         )
+        table.meta["cluster_by"] = cluster_by
+        return table
 
     def time_components(self) -> Table:
         """The bumps in time that make up `prior`, and the topics that share each."""
@@ -350,6 +359,33 @@ class Model:
             timezone=timezone,
         )
 
+    def contrasts(
+        self,
+        by: str,
+        groups: Any = None,
+        start: Any = None,
+        end: Any = None,
+        level: float = 0.9,
+        where: Where = None,
+        timezone: str | None = None,
+        *,
+        cluster_by: str | None = None,
+        weight_by: str = "words",
+        adjust_for: str | None = None,
+    ) -> Table:
+        """Each topic's share in group A less that in group B at the same times, largest difference first.
+
+        `groups` are two values of the column `by`, or one to compare with all the rest. `meta` names the
+        `cluster_by` that was used: by default, the coarsest column nested in the groups.
+        """
+        design = Design(self.result.documents.conditions(where), cluster_by, weight_by or "words", adjust_for)
+        return contrasts.contrasts(
+            *(self.estimators, self.names, by, groups, design),
+            own_clusters=self.settings.cluster_by,
+            window=self._window(start, end, timezone),
+            level=level,
+        )
+
     # Documents
 
     def documents(
@@ -364,23 +400,30 @@ class Model:
         corpus: Corpus | None = None,
         *,
         event_id: int | None = None,
+        q: Query | None = None,
     ) -> Table:
         """The documents of a topic or an event in a period, strongest first; `meta["total"]` counts them all.
 
-        A loaded model holds no text: pass its `corpus` to have texts and all metadata joined.
+        A loaded model holds no text: pass its `corpus` to have texts and all metadata joined, or to keep only
+        the documents that hold the words of `q`.
         """
         row, page = None if topic_id is None else self.row_of(topic_id), evidence.paging(offset, limit)
         window, conditions = self._window(start, end, timezone), self.result.documents.conditions(where)
+        corpus, ranked = corpus or self.corpus, page if q is None else slice(None)
         if event_id is None:
             positions, total = evidence.select(
-                self.result, self.estimators.timeline, row, window, conditions, page
+                self.result, self.estimators.timeline, row, window, conditions, ranked
             )
         elif topic_id is None:
             found = self._events.documents(event_id, window, conditions)
-            positions, total = found[page], len(found)
+            positions, total = found[ranked], len(found)
         else:
             raise InputError("documents takes a topic_id or an event_id, not both")
-        return evidence.listed(self.result, self.names, positions, row, total, corpus or self.corpus)
+        if q is None:
+            return evidence.listed(self.result, self.names, positions, row, total, corpus)
+        found, reading = mentions.holding(self.result, corpus, q, positions)
+        table = evidence.listed(self.result, self.names, found[page], row, len(found), corpus)
+        return Table(table.columns, table.meta | reading)
 
     def document(self, document_id: str, corpus: Corpus | None = None) -> Row:
         """One document with its mixture."""
@@ -437,6 +480,10 @@ class Model:
         own = cluster_by == self.settings.cluster_by
         conditions = self.result.documents.conditions(where)
         return Design(conditions, None if own else cluster_by, weight_by or "words", adjust_for)
+
+    def _default_clusters(self, where: Where, group_by: str | None = None) -> str | None:
+        conditions = self.result.documents.conditions(where)
+        return self.estimators.nested_column(conditions, group_by) or self.settings.cluster_by
 
     def _window(self, start: Any, end: Any, timezone: str | None) -> tuple[float, float] | None:
         return None if start is None and end is None else periods.window(start, end, self.axis, timezone)

@@ -12,19 +12,21 @@ from nptot_core.errors import InputError, LimitError
 from nptot_core.estimation.designs import Design, Estimators
 from nptot_core.estimation.estimator import Estimate, ShareEstimator
 from nptot_core.estimation.timeline import SUPPORTS, Periods
-from nptot_core.result.documents import BLANK, FittedDocuments
+from nptot_core.result.documents import BLANK, FittedDocuments, value_of
 from nptot_core.table import Table
 from nptot_core.times import TimeAxis, Times, format_time, format_times, parse_period
 
 MAX_ROWS = 500_000
 MAX_GROUPS = 200
 OTHER = "other"
-BLANK_GROUP = "(blank)"
 
 # Shares sum to 1, so all topics are worked out even if one is asked for.
 _MAX_CELLS = 20_000_000
 _CELLS_AT_ONCE = 250_000
 _VALUES = ("share", "lower", "upper", "observed")
+
+# Each with its name, which is None for the documents as a whole.
+Groups = list[tuple[str | None, Design]]
 
 
 def share_at(estimators: Estimators, times: Times) -> Floats:
@@ -76,7 +78,7 @@ def curves(
     level: float,
     group_by: str | None,
 ) -> Table:
-    groups = _groups(estimators.documents, design, group_by)
+    groups = groups_of(estimators.documents, design, group_by)
     rows = np.arange(len(names))
     if topic_ids is not None and len(topic_ids):
         rows = np.array(list(dict.fromkeys(map(names.row_of, topic_ids))))
@@ -94,15 +96,29 @@ def curves(
     series: dict[str, list[Any]] = {"topic_id": ids, "label": labels}
     if len(rest):
         series = {"topic_id": [*ids, None], "label": [*labels, OTHER]}
+    return curve_rows(estimators, axis, calendar, groups, series, rows, rest, level)
 
-    shape = len(calendar), len(groups), len(series["label"])
+
+def curve_rows(
+    estimators: Estimators,
+    axis: TimeAxis,
+    calendar: Calendar,
+    groups: Groups,
+    series: dict[str, list[Any]],
+    rows: Integers,
+    rest: Integers,
+    level: float,
+) -> Table:
+    """By period, group and series: those of `rows`, and the sum of any `rest`. `series` names them."""
+    n_all = len(estimators.overall)
+    shape = len(calendar), len(groups), len(rows) + bool(len(rest))
     values = np.empty((len(_VALUES), *shape))
     n_documents, support = np.empty((2, *shape[:2], 1), dtype=np.int64)
     for place, (_, group) in enumerate(groups):
         estimator = estimators.of(group)
-        for batch in _batches(len(calendar), len(names)):
+        for batch in _batches(len(calendar), n_all):
             estimate = estimator.estimate(calendar.periods(batch), [rest] if len(rest) else [])
-            values[:, batch, place] = _values(estimate, level, np.append(rows, len(names))[: shape[2]])
+            values[:, batch, place] = _values(estimate, level, np.append(rows, n_all)[: shape[2]])
             n_documents[batch, place, 0] = np.rint(estimate.observed.n_documents)
             support[batch, place, 0] = estimate.support
 
@@ -112,7 +128,7 @@ def curves(
 
     spelt = format_times(calendar.edges, axis)
     columns = {"time": along(0, spelt[:-1]), "time_end": along(0, spelt[1:])}
-    if group_by is not None:
+    if groups[0][0] is not None:
         columns["group"] = along(1, [name for name, _ in groups])
     columns |= {name: along(2, cells) for name, cells in series.items()}
     columns |= {name: cells.ravel() for name, cells in zip(_VALUES, values, strict=True)}
@@ -134,10 +150,10 @@ def _values(estimate: Estimate, level: float, columns: Integers | slice = slice(
     return np.stack([estimate.share, *estimate.interval(level), observed])[:, :, columns]
 
 
-def _groups(documents: FittedDocuments, design: Design, group_by: str | None) -> list[tuple[str, Design]]:
+def groups_of(documents: FittedDocuments, design: Design, group_by: str | None) -> Groups:
     """The values of a column among the chosen documents, commonest first."""
     if group_by is None:
-        return [("", design)]
+        return [(None, design)]
     column = documents.column(group_by, "group_by")
     sizes = np.bincount(column.codes[documents.matching(design.conditions)] - BLANK, minlength=1)
     codes = (np.argsort(-sizes, kind="stable")[: max(np.count_nonzero(sizes), 1)] + BLANK).tolist()
@@ -149,7 +165,7 @@ def _groups(documents: FittedDocuments, design: Design, group_by: str | None) ->
     others = [condition for condition in design.conditions if condition[0] != group_by]
     return [
         (
-            BLANK_GROUP if code == BLANK else column.values[code],
+            value_of(column, code),
             design._replace(conditions=tuple(sorted([*others, (group_by, (code,))]))),
         )
         for code in codes

@@ -1,5 +1,7 @@
 """From what a user asks (which documents, clusters, weights and adjustment) to an estimator."""
 
+from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +12,7 @@ from nptot_core.errors import LimitError
 from nptot_core.estimation.correlation import Correlations, estimate_correlations
 from nptot_core.estimation.differences import compare
 from nptot_core.estimation.estimator import Pilot, ShareEstimator
+from nptot_core.estimation.nesting import Nested, coarsest_nested, sampled
 from nptot_core.estimation.peaks import find_peaks
 from nptot_core.estimation.sample import Sample
 from nptot_core.estimation.timeline import Periods, Timeline
@@ -18,6 +21,8 @@ from nptot_core.result.documents import BLANK, Conditions, FittedDocuments
 from nptot_core.times import Times
 
 MAX_ADJUSTED_VALUES = 2000
+# As `cluster_by`, unless a column has this name: every document stands alone.
+DOCUMENTS = "documents"
 
 # The filters' work is cells times topics. A group has fewer cells, since one answer may hold hundreds.
 _WORK, _GROUP_WORK = 30_000, 10_000
@@ -38,12 +43,30 @@ class Estimators:
         """`totals` sums the counts of all counted documents, dated or not."""
         self.documents, self._pilot, self._memo = documents, pilot, memo
         self.overall: Floats = totals / totals.sum()
+        self._of_metadata = memo  # for what depends on dates and columns alone
+
+    def of_series(self, counts: sparse.csr_array, lengths: Integers) -> "Estimators":
+        """For other series of the same documents, such as those that hold a word and those that do not."""
+        documents = replace(self.documents, counts=counts, lengths=lengths)
+        totals = np.bincount(counts.indices, counts.data, counts.shape[1])
+        others = Estimators(documents, totals + 1e-9, None, Memo())
+        others._of_metadata = self._of_metadata
+        return others
 
     @property
     def timeline(self) -> Timeline:
         """Of all counted documents."""
         documents = self.documents
-        return self._memo.lasting("timeline", lambda: Timeline.of(documents.times, documents.counted))
+        return self._of_metadata.lasting("timeline", lambda: Timeline.of(documents.times, documents.counted))
+
+    def timeline_of(self, conditions: Conditions) -> Timeline:
+        if not conditions:
+            return self.timeline
+        return self._of_metadata.passing(
+            ("timeline", conditions),
+            lambda: self.timeline.narrowed(self.documents.matching(conditions)),
+            lambda made: bytes_of(made, {id(self.documents.times)}),
+        )
 
     @property
     def default(self) -> ShareEstimator:
@@ -57,12 +80,43 @@ class Estimators:
         shared |= {id(getattr(self.documents.counts, name)) for name in ("data", "indices", "indptr")}
         return self._memo.passing(design, lambda: self._build(design), lambda made: bytes_of(made, shared))
 
+    def nested_column(self, conditions: Conditions, group_by: str | None = None) -> str | None:
+        """The column to cluster a group's documents by, if one is coarser than the documents' own clusters.
+
+        A column that chooses the group is never it: one president's curve is about that president.
+        """
+        choosing = {name for name, _ in conditions}
+        if group_by is not None:
+            self.documents.column(group_by, "group_by")
+            choosing.add(group_by)
+        found = (
+            self._of_metadata.lasting(("nested", name), partial(self._nested, name)) for name in choosing
+        )
+        return max((each for each in found if each and each.name not in choosing), default=(0, None))[1]
+
+    def _nested(self, name: str) -> Nested | None:
+        documents = self.documents
+        counted = np.flatnonzero(documents.counted)
+        chosen = sampled(counted)
+        codes = {other: column.codes[chosen] for other, column in documents.columns.items()}
+        return coarsest_nested(codes.pop(name), codes, documents.clusters[chosen], len(counted))
+
+    def clusters(self, cluster_by: str | None) -> Integers:
+        """Each document's cluster. One with no value in the column stays in its own."""
+        documents = self.documents
+        if cluster_by is None:
+            return documents.clusters
+        if cluster_by == DOCUMENTS and cluster_by not in documents.columns:
+            return np.arange(len(documents))
+        column = documents.column(cluster_by, "cluster_by")
+        return np.where(column.codes == BLANK, len(column.values) + documents.clusters, column.codes)
+
     def _build(self, design: Design) -> ShareEstimator:
         documents, timeline, pilot, work = self.documents, self.timeline, self._pilot, _WORK
         members = documents.matching(design.conditions)
         if design.conditions:
             # A group borrows its shape from the whole corpus, as the corpus does from the sampler.
-            timeline, pilot, work = timeline.narrowed(members), self._whole_shares, _GROUP_WORK
+            timeline, pilot, work = self.timeline_of(design.conditions), self._whole_shares, _GROUP_WORK
         clusters, correlations = self._memo.lasting(
             ("clusters", design.cluster_by), lambda: self._dependence(design.cluster_by)
         )
@@ -70,7 +124,7 @@ class Estimators:
             timeline,
             documents.counts,
             documents.lengths,
-            self._weights(design.weight_by, members),
+            self.weights(design.weight_by, members),
             correlations,
             clusters,
             None if design.adjust_for is None else self._sources(design.adjust_for, members),
@@ -83,17 +137,13 @@ class Estimators:
 
     def _dependence(self, cluster_by: str | None) -> tuple[Integers | None, Correlations]:
         """Each document's cluster, or None if all stand alone, and the correlations within them."""
-        documents, timeline = self.documents, self.timeline
-        codes = documents.clusters
-        if cluster_by is not None:
-            column = documents.column(cluster_by, "cluster_by")
-            codes = np.where(column.codes == BLANK, len(column.values) + codes, column.codes)
+        documents, timeline, codes = self.documents, self.timeline, self.clusters(cluster_by)
         clusters = codes if np.bincount(codes[documents.counted], minlength=1).max() > 1 else None
         worded = documents.lengths[timeline.chronological] > 0
         order, moments = timeline.chronological[worded], timeline.moments[worded]
         return clusters, estimate_correlations(documents.counts, documents.lengths, order, moments, clusters)
 
-    def _weights(self, weight_by: str, members: Booleans) -> Floats:
+    def weights(self, weight_by: str, members: Booleans) -> Floats:
         lengths = self.documents.lengths
         if weight_by in ("words", "documents"):
             return (lengths if weight_by == "words" else lengths > 0).astype(np.float32)

@@ -1,6 +1,6 @@
 """What a model remembers of its documents: dates, topic counts and categories, but no text."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from typing import Any
@@ -18,6 +18,7 @@ Where = Mapping[str, Any] | str | Sequence[str] | None
 Conditions = tuple[tuple[str, tuple[int, ...]], ...]
 
 BLANK = -1
+BLANK_GROUP = "(blank)"
 _VALUES_NAMED = 10
 _VALUES_COMPARED = 2000
 
@@ -46,9 +47,9 @@ class FittedDocuments:
     def conditions(self, where: Where) -> Conditions:
         """Check a filter: {column: value or values}, "column:value", or a list of those strings."""
         codes: dict[str, set[int]] = {}
-        for name, value in _pairs(where):
+        for name, value in _pairs(where, self.columns.keys() | self.left_out.keys()):
             column = self.column(name, "where")
-            codes.setdefault(name, set()).add(_code(column, name, spell(value)))
+            codes.setdefault(name, set()).add(code_of(column, name, value, "where"))
         return tuple(sorted((name, tuple(sorted(found))) for name, found in codes.items()))
 
     def matching(self, conditions: Conditions) -> Booleans:
@@ -66,7 +67,7 @@ class FittedDocuments:
         return [None if code == BLANK else column.values[code] for code in column.codes[positions].tolist()]
 
 
-def _pairs(where: Where) -> list[tuple[str, Any]]:
+def _pairs(where: Where, names: Container[str]) -> list[tuple[str, Any]]:
     if isinstance(where, Mapping):
         listed = {
             name: list(values) if isinstance(values, list | tuple | set | np.ndarray) else [values]
@@ -78,14 +79,30 @@ def _pairs(where: Where) -> list[tuple[str, Any]]:
     conditions = [where] if isinstance(where, str) else list(where or ())
     if not all(isinstance(condition, str) and ":" in condition for condition in conditions):
         raise InputError("where: write a condition as column:value, such as source:BBC")
-    return [(name, value) for name, _, value in (condition.partition(":") for condition in conditions)]
+    return [_parted(condition, names) for condition in conditions]
 
 
-def _code(column: Column, name: str, value: str) -> int:
-    if not value:
-        return BLANK
+def _parted(condition: str, names: Container[str]) -> tuple[str, str]:
+    """Both a column's name and its values may hold colons, so the longest name that there is decides."""
+    colons = [place for place, character in enumerate(condition) if character == ":"]
+    place = next((place for place in reversed(colons) if condition[:place] in names), colons[0])
+    return condition[:place], condition[place + 1 :]
+
+
+def code_of(column: Column, name: str, value: Any, parameter: str) -> int:
+    """The code of a value that a query's parameter names."""
+    value = spell(value)
     if value in column.values:
         return column.values.index(value)
+    if value in ("", BLANK_GROUP):
+        return BLANK
     close = get_close_matches(value[:100], column.values[:_VALUES_COMPARED], _VALUES_NAMED)
     examples = ", ".join(f"'{other}'" for other in close or column.values[:_VALUES_NAMED])
-    raise NotFoundError(f"where: no document has '{value[:100]}' in column '{name}'. It holds {examples}.")
+    raise NotFoundError(
+        f"{parameter}: no document has '{value[:100]}' in column '{name}'. It holds {examples}."
+    )
+
+
+def value_of(column: Column, code: int) -> str:
+    """What an answer calls a group."""
+    return BLANK_GROUP if code == BLANK else column.values[code]

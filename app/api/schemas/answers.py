@@ -4,7 +4,7 @@ from typing import Annotated, Any, Generic, Literal
 
 from pydantic import BaseModel, Field
 
-from app.api.schemas.common import Item, ModelId, Notice, Page, Time, TimeEnd
+from app.api.schemas.common import CorpusId, Item, ModelId, Notice, Page, Time, TimeEnd
 from app.api.schemas.resources import Document, Scores
 
 TopicId = Annotated[int, Field(examples=[7])]
@@ -14,6 +14,9 @@ Lower = Annotated[float, Field(examples=[0.17])]
 Upper = Annotated[float, Field(examples=[0.26])]
 Level = Annotated[float, Field(examples=[0.9])]
 Count = Annotated[int, Field(examples=[41])]
+ClusterBy = Annotated[
+    str | None, Field(description="The column that the intervals were clustered by.", examples=["president"])
+]
 
 
 class Answer(BaseModel):
@@ -103,6 +106,7 @@ class Period(BaseModel):
 
 
 class Popularity(Whole[TopicShare], Period):
+    cluster_by: ClusterBy
     level: Level
 
 
@@ -112,13 +116,74 @@ class CurvePoint(TopicShare, Period):
     partial: bool = Field(description="The corpus ends inside this period.", examples=[False])
 
 
-class Curves(Whole[CurvePoint]):
+class Periods(BaseModel):
     interval: str | float = Field(description="The one asked for, or what `auto` chose.", examples=["year"])
     timezone: str = Field(examples=["UTC"])
     n_stray_documents: int = Field(
         description="Dated so far off that the default range omits them.", examples=[0]
     )
     level: Level
+    cluster_by: ClusterBy
+
+
+class Curves(Whole[CurvePoint], Periods):
+    pass
+
+
+class Term(BaseModel):
+    term: str = Field(examples=["immigra*"])
+    n_documents: Count = Field(description="How many of the whole corpus hold it.")
+
+
+class Searched(BaseModel):
+    terms: list[Term] = Field(default=[], description="Only with `q`: how it was read.")
+    warnings: list[Notice] = Field(default=[], examples=[[]])
+
+
+class MentionPoint(Period):
+    group: str | None = Field(default=None, description="Only with `group_by`.", examples=["Polk"])
+    share: Share = Field(description="The estimated share of documents that hold a term.")
+    lower: Lower
+    upper: Upper
+    observed: Share | None = Field(description="The share that do; null in an empty period.")
+    n_mentions: int = Field(description="The documents that hold a term.", examples=[9])
+    partial: bool = Field(description="The corpus ends inside this period.", examples=[False])
+
+
+class Mentions(Periods, Searched):
+    corpus_id: CorpusId
+    corpus_version: int = Field(examples=[1])
+    items: list[MentionPoint]
+    next: None
+
+
+class FoundDocuments(Page[Document], Searched):
+    total: Count = Field(description="How many documents match.")
+
+
+class Contrast(BaseModel):
+    topic_id: TopicId
+    label: Label
+    share_a: Share
+    share_b: float = Field(examples=[0.15])
+    difference: float = Field(description="`share_a` less `share_b`.", examples=[0.06])
+    lower: float = Field(examples=[0.02])
+    upper: float = Field(examples=[0.1])
+    q_value: float = Field(description="The least false discovery rate that calls it.", examples=[0.04])
+
+
+class Contrasts(Whole[Contrast]):
+    by: str = Field(examples=["party"])
+    group_a: str = Field(examples=["Democratic"])
+    group_b: str = Field(description='"(rest)" if only one group was named.', examples=["Republican"])
+    cluster_by: ClusterBy
+    n_documents_a: Count
+    n_documents_b: Count
+    n_clusters_a: int = Field(description="At times when both groups are present.", examples=[14])
+    n_clusters_b: int = Field(examples=[18])
+    overlap: float = Field(description="1 if both groups are spread alike over time.", examples=[0.8])
+    level: Level
+    warnings: list[Notice] = Field(examples=[[]])
 
 
 class TimeComponent(BaseModel):
@@ -205,7 +270,7 @@ class OneEvidence(Evidence, Answer):
     pass
 
 
-class Evidences(Page[Evidence], Answer):
+class Evidences(Page[Evidence], Answer, Searched):
     total: Count = Field(description="How many documents match.")
 
 

@@ -40,8 +40,10 @@ def _has_colon(condition: str) -> str:
 
 When = Annotated[Reference, AfterValidator(_restore_plus)]
 Condition = Annotated[str, StringConstraints(max_length=2000), AfterValidator(_has_colon)]
+Value = Annotated[str, StringConstraints(max_length=2000)]
 TopicNumber = Annotated[int, Field(ge=0, le=MAX_TOPIC_ID)]
 _TIMES = "ISO 8601, a year, a month or epoch milliseconds. A partial date means its whole period."
+_TERMS = "Words, prefixes such as immigra* and phrases. Repeat it, or use commas, for alternatives."
 
 
 class Query(BaseModel):
@@ -122,12 +124,9 @@ class Selection(Query):
     )
 
     @property
-    def conditions(self) -> dict[str, list[str]] | None:
-        values: dict[str, list[str]] = {}
-        for condition in self.where:
-            column, _, value = condition.partition(":")
-            values.setdefault(column, []).append(value)
-        return values or None
+    def conditions(self) -> list[str] | None:
+        """Unparted, since only the library knows which colon ends a column's name."""
+        return self.where or None
 
 
 class Worded(Query):
@@ -147,7 +146,9 @@ class Periodic(Query):
 
 class Estimating(Leveled, Selection):
     cluster_by: Reference | None = Field(
-        default=None, description="A column whose documents are not independent; unset is the fit's."
+        default=None,
+        description="A column whose documents are not independent, or documents for none. Unset is the "
+        "coarsest column nested in the groups asked for, or else the fit's.",
     )
     weight_by: Reference = Field(
         default="words", description="words, documents, or a column whose every value weighs the same."
@@ -194,6 +195,23 @@ class TrendsQuery(Rows, Estimating, Window):
     baseline_to: When | None = None
 
 
+class ContrastsQuery(Rows, Estimating, Window):
+    by: Reference = Field(description="The metadata column that holds the groups.", examples=["party"])
+    group: list[Value] = Field(
+        default=[],
+        max_length=2,
+        description="A and then B. With one, B is all the rest; with none, the column's only two values.",
+    )
+
+
+class MentionsQuery(Rows, Estimating, Periodic, Window):
+    q: list[Value] = Field(max_length=200, description=_TERMS, examples=[["immigra*"]])
+    weight_by: Reference = Field(
+        default="documents", description="documents, words, or a column whose every value weighs the same."
+    )
+    group_by: Reference | None = Field(default=None, description="A metadata column to split the curve by.")
+
+
 class InferQuery(Rows, Leveled):
     pass
 
@@ -213,7 +231,11 @@ class VocabularyQuery(Sliced):
     limit: int = Field(default=MAX_WORDS_PAGE, ge=1, le=MAX_WORDS_PAGE)
 
 
-class EvidenceQuery(Sliced, Selection, Window):
+class SearchQuery(Sliced, Selection, Window):
+    q: list[Value] = Field(default=[], max_length=200, description=_TERMS)
+
+
+class EvidenceQuery(SearchQuery):
     topic_id: TopicNumber | None = Field(default=None, description="This topic's documents, strongest first.")
     event_id: int | None = Field(
         default=None, ge=0, lt=2**31, description="This event's documents, the most telling first."

@@ -1,0 +1,24 @@
+"""Reading a stored corpus back: its first blob, and the pieces that were appended."""
+
+from collections.abc import Iterable
+
+from app.store import blobs
+from app.store.database import Database
+from app.store.pieces import Piece
+from nptot_core.corpus.segment import Segment
+from nptot_core.corpus.segment_file import read_segment
+from nptot_core.searchable import Corpus
+
+
+def read_corpus(db: Database, first_blob: str, appended: list[Segment]) -> Corpus:
+    first, languages = _read(db, first_blob)
+    return Corpus.from_segments([first, *appended], None if appended else languages)
+
+
+def read_pieces(db: Database, series: Iterable[Piece]) -> list[Segment]:
+    return [_read(db, piece.blob)[0] for piece in series]
+
+
+def _read(db: Database, blob_id: str) -> tuple[Segment, list[str] | None]:
+    with blobs.open_blob(db, blob_id) as file:
+        return read_segment(file)
