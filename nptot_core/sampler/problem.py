@@ -37,7 +37,7 @@ WORD_GAIN, VECTOR_GAIN = 0.15, 1.2
 _FEWEST_TEXTS_A_TOPIC = 5  # on average; a few vectors always fall into tight pairs and triples
 # Tuned there too. The values that best predict the words are lower, and give topics that agree less with
 # people's categories and between seeds.
-SHARPNESS, _STRENGTH_RANGE = 20.0, (10, 40)
+SHARPNESS, STRENGTH_RANGE = 20.0, (10, 40)
 # Beyond these a corpus starts with no more topics, unless its documents have vectors.
 _MANY_TOKENS, _MANY_DOCUMENTS = 2_500_000, 2500
 _TOKENS_A_DOCUMENT = 100  # what a shorter document counts as, in that size
@@ -185,6 +185,6 @@ def _placed(directions: PartialVectors, lengths: Integers, priors: Priors) -> Pl
     if not len(documents):
         return None
     # A vector counts for as much as a typical text's words. Much more would blur a subject's languages.
-    typical = float(np.clip(np.median(lengths[documents]), *_STRENGTH_RANGE))
+    typical = float(np.clip(np.median(lengths[documents]), *STRENGTH_RANGE))
     pull = Pull(priors.meaning_sharpness or SHARPNESS, priors.meaning_strength or typical)
     return Placed(documents, np.asarray(directions.present(), np.int16), pull)
