@@ -29,7 +29,7 @@ _ALTERNATIVES = [
     (problem, "WORD_GAIN", (0.08, 0.3)),
     (problem, "VECTOR_GAIN", (0.6, 2.4)),
     (moves, "GAIN_A_WORD_WITH_VECTORS", (0.0, 0.6)),
-    (neighbours, "NEIGHBOURS", (0, 5, 30)),
+    (neighbours, "NEIGHBOURS", (3, 30)),
     (neighbours, "ROUNDS", (1, 8)),
 ]
 
