@@ -1,30 +1,12 @@
-"""Reading a stored corpus back: its first blob, and the pieces that were appended."""
+"""The corpus that a fit reads."""
 
-from collections.abc import Iterable
-
-from app.store import blobs, pieces
+from app.store import pieces
 from app.store.database import Database
 from app.store.leases import Lease
-from app.store.pieces import Piece
+from app.store.segments import read_corpus, read_pieces
 from nptot_core.corpus import Corpus
-from nptot_core.corpus.segment import Segment
-from nptot_core.corpus.segment_file import read_segment
 
 
 def read_pinned_corpus(db: Database, lease: Lease) -> Corpus:
     """The version of the corpus that a fit pinned when it was queued."""
     return read_corpus(db, lease.input_blob, read_pieces(db, pieces.pinned_pieces(db, lease, pieces.APPENDS)))
-
-
-def read_corpus(db: Database, first_blob: str, appended: list[Segment]) -> Corpus:
-    first, languages = _read(db, first_blob)
-    return Corpus.from_segments([first, *appended], None if appended else languages)
-
-
-def read_pieces(db: Database, series: Iterable[Piece]) -> list[Segment]:
-    return [_read(db, piece.blob)[0] for piece in series]
-
-
-def _read(db: Database, blob_id: str) -> tuple[Segment, list[str] | None]:
-    with blobs.open_blob(db, blob_id) as file:
-        return read_segment(file)

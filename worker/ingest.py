@@ -11,6 +11,7 @@ from typing import Any, cast
 from app.store import blobs, corpora, pieces
 from app.store.batches import BatchWriter, Growth, record_detected
 from app.store.corpora import StoredCorpus
+from app.store.segments import read_corpus, read_pieces
 from app.store.submissions import check_name
 from nptot_core.corpus import UNCHANGED, Corpus, SegmentBuilder
 from nptot_core.corpus.corpus import check_vocabulary, describe_layout
@@ -22,7 +23,6 @@ from nptot_core.errors import InputError
 from nptot_core.reading import Document, Layout, ReadOptions, open_documents, stored_options
 from nptot_core.settings import validated
 from worker.attempt import Attempt
-from worker.corpora import read_corpus, read_pieces
 from worker.ledger import Ledger, Tally
 
 _ROWS_A_REPORT = 64

@@ -16,12 +16,14 @@ from app.api.observation import Observer
 from app.api.proxies import PrefixedLocations
 from app.api.routes import (
     comparisons,
+    contrasts,
     corpora,
     curves,
     events,
     evidence,
     health,
     jobs,
+    mentions,
     models,
     scores,
     topics,
@@ -30,7 +32,20 @@ from app.api.service import Service
 from app.settings import Settings
 from nptot_core import __version__
 
-_MANUAL_ORDER = (corpora, models, jobs, topics, curves, events, evidence, scores, comparisons, health)
+_MANUAL_ORDER = (
+    corpora,
+    mentions,
+    models,
+    jobs,
+    topics,
+    curves,
+    contrasts,
+    events,
+    evidence,
+    scores,
+    comparisons,
+    health,
+)
 # Routes are tried in order, so the busiest come first.
 _ROUTES = (curves, *(module for module in _MANUAL_ORDER if module is not curves))
 _REQUEST_HEADERS = (

@@ -3,6 +3,7 @@
 from fastapi import Request
 
 from app.api.caches import AnswerCache, ModelCache
+from app.api.corpus_cache import CorpusCache
 from app.api.observation import RequestMetrics
 from app.api.watching import JobWatcher
 from app.queue import JobQueue
@@ -10,15 +11,18 @@ from app.settings import Settings
 from app.store.database import Database
 
 _ANSWERS_PART = 8
+_CORPORA_PART = 4
 
 
 class Service:
     def __init__(self, settings: Settings) -> None:
         answer_bytes = settings.model_cache_bytes // _ANSWERS_PART
+        corpus_bytes = settings.model_cache_bytes // _CORPORA_PART
         self.settings = settings
         self.db = Database(settings)
         self.queue = JobQueue(settings)
-        self.models = ModelCache(self.db, settings.model_cache_bytes - answer_bytes)
+        self.models = ModelCache(self.db, settings.model_cache_bytes - answer_bytes - corpus_bytes)
+        self.corpora = CorpusCache(self.db, corpus_bytes)
         self.answers = AnswerCache(answer_bytes)
         self.watcher = JobWatcher(self.db)
         self.metrics = RequestMetrics()

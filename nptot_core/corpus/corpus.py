@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from os import PathLike
-from typing import IO, Any
+from typing import IO, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -47,7 +47,7 @@ class Corpus(Segment):
     """Sentence vectors that fits have made, by encoder and fingerprint. Appends share it; it is not saved."""
 
     @classmethod
-    def from_segments(cls, segments: Sequence[Segment], languages: list[str] | None = None) -> "Corpus":
+    def from_segments(cls, segments: Sequence[Segment], languages: list[str] | None = None) -> Self:
         """The corpus of these uploads. Its languages are found unless they are given."""
         rows = join(segments)
         documents = pooled(rows)
@@ -66,18 +66,18 @@ class Corpus(Segment):
         keep_texts: bool = True,
         on_progress: Callable[[float], None] | None = None,
         **options: Any,
-    ) -> "Corpus":
+    ) -> Self:
         """Read a file as an upload is read; `options` are the upload's. `on_progress` gets a fraction."""
         chosen = validated(ReadOptions, options)
         with open_documents(path, chosen, limits) as reading:
-            return _read(reading, chosen, limits, None, keep_texts, on_progress)
+            return cls.from_segments([_read(reading, chosen, limits, None, keep_texts, on_progress)])
 
     @classmethod
-    def from_records(cls, records: Records, *, limits: Limits | None = None, **options: Any) -> "Corpus":
+    def from_records(cls, records: Records, *, limits: Limits | None = None, **options: Any) -> Self:
         """Read dictionaries, or a data frame, as the rows of a file are read."""
         chosen = validated(ReadOptions, options)
         with read_records(_rows(records), chosen, limits) as reading:
-            return _read(reading, chosen, limits)
+            return cls.from_segments([_read(reading, chosen, limits)])
 
     @classmethod
     def from_texts(
@@ -89,16 +89,15 @@ class Corpus(Segment):
         metadata: Any = None,
         vectors: Any = None,
         **options: Any,
-    ) -> "Corpus":
+    ) -> Self:
         """One document for each text, blank ones too, so that results line up with the input.
 
         `metadata` is a data frame, a dictionary of columns, or one dictionary for each text. `vectors` are
         your own sentence vectors: a matrix or list with a row for each text, None or NaN where it has none.
         """
         chosen = validated(ReadOptions, options)
-        return _build(
-            *listed_documents(texts, times, ids, metadata, vectors, chosen, as_tokens=False), chosen
-        )
+        listed = listed_documents(texts, times, ids, metadata, vectors, chosen, as_tokens=False)
+        return cls.from_segments([_build(*listed, chosen)])
 
     @classmethod
     def from_tokens(
@@ -110,14 +109,13 @@ class Corpus(Segment):
         metadata: Any = None,
         vectors: Any = None,
         **options: Any,
-    ) -> "Corpus":
+    ) -> Self:
         """As `from_texts`, for documents already cut into words. A fit keeps them all unless told not to."""
         chosen = validated(ReadOptions, options)
-        return _build(
-            *listed_documents(token_lists, times, ids, metadata, vectors, chosen, as_tokens=True), chosen
-        )
+        listed = listed_documents(token_lists, times, ids, metadata, vectors, chosen, as_tokens=True)
+        return cls.from_segments([_build(*listed, chosen)])
 
-    def append(self, source: "Path | Records | Corpus", *, limits: Limits | None = None) -> "Corpus":
+    def append(self, source: "Path | Records | Corpus", *, limits: Limits | None = None) -> Self:
         """This corpus and the documents of a file or of dictionaries, read as its own were.
 
         A known id with the same content changes nothing; with other content it is listed in `skipped`.
@@ -128,9 +126,9 @@ class Corpus(Segment):
             )
         if isinstance(source, str | PathLike):
             with open_documents(source, self.options, limits, self.layout) as reading:
-                return _read(reading, self.options, limits, self)
+                return self._extended(_read(reading, self.options, limits, self), limits)
         with read_records(_rows(source), self.options, limits, self.layout) as reading:
-            return _read(reading, self.options, limits, self)
+            return self._extended(_read(reading, self.options, limits, self), limits)
 
     def append_texts(
         self,
@@ -140,12 +138,12 @@ class Corpus(Segment):
         ids: Iterable[Any] | None = None,
         metadata: Any = None,
         vectors: Any = None,
-    ) -> "Corpus":
+    ) -> Self:
         """As `append`, with the arguments of `from_texts`."""
         listed = listed_documents(
             texts, times, ids, metadata, vectors, self.options, False, self._settled_axis, appending=True
         )
-        return _build(*listed, self.options, self)
+        return self._extended(_build(*listed, self.options, self), None)
 
     def append_tokens(
         self,
@@ -155,12 +153,25 @@ class Corpus(Segment):
         ids: Iterable[Any] | None = None,
         metadata: Any = None,
         vectors: Any = None,
-    ) -> "Corpus":
+    ) -> Self:
         """As `append`, with the arguments of `from_tokens`."""
         listed = listed_documents(
             token_lists, times, ids, metadata, vectors, self.options, True, self._settled_axis, appending=True
         )
-        return _build(*listed, self.options, self)
+        return self._extended(_build(*listed, self.options, self), None)
+
+    def _extended(self, added: Segment, limits: Limits | None) -> Self:
+        """An append that adds no row keeps the version, and one sent again lists no skipped row again."""
+        reported = {(row.row, row.id, row.reason) for row in self.skipped}
+        skipped = [row for row in added.skipped if (row.row, row.id, row.reason) not in reported]
+        if added.ids:
+            corpus = self.from_segments([self.rows, replace(added, skipped=skipped, n_skipped=len(skipped))])
+            check_vocabulary(corpus, limits or Limits())
+            return replace(corpus, encoded=self.encoded)
+        if not skipped:
+            return self
+        rows = replace(self.rows, skipped=self.skipped + skipped, n_skipped=self.n_skipped + len(skipped))
+        return replace(self.from_segments([rows], self.languages), encoded=self.encoded)
 
     @property
     def _settled_axis(self) -> TimeAxis | None:
@@ -210,7 +221,7 @@ class Corpus(Segment):
         write_segment(file, self.rows, self.languages)
 
     @classmethod
-    def open(cls, file: IO[bytes]) -> "Corpus":
+    def open(cls, file: IO[bytes]) -> Self:
         """Read what `save` wrote."""
         rows, languages = read_segment(file)
         return cls.from_segments([rows], languages)
@@ -233,40 +244,24 @@ def _read(
     base: Corpus | None = None,
     keep_texts: bool = True,
     on_progress: Callable[[float], None] | None = None,
-) -> Corpus:
+) -> Segment:
     earlier = None if base is None else EarlierRows(base.rows)
     builder = SegmentBuilder(reading.layout, options, earlier, limits, keep_texts)
     for number, document in enumerate(reading):
         builder.add(document)
         if on_progress and number % _PROGRESS_ROWS == 0:
             on_progress(reading.fraction)
-    return _extended(base, builder.finish(reading.layout, reading.warnings), limits)
+    return builder.finish(reading.layout, reading.warnings)
 
 
 def _build(
     documents: Iterable[Document | Skipped], layout: Layout, options: ReadOptions, base: Corpus | None = None
-) -> Corpus:
+) -> Segment:
     earlier = None if base is None else EarlierRows(base.rows)
     builder = SegmentBuilder(layout, options, earlier, keep_texts=True)
     for document in documents:
         builder.add(document)
-    return _extended(base, builder.finish(), None)
-
-
-def _extended(base: Corpus | None, added: Segment, limits: Limits | None) -> Corpus:
-    """An append that adds no row keeps the version, and one sent again lists no skipped row again."""
-    if base is None:
-        return Corpus.from_segments([added])
-    reported = {(row.row, row.id, row.reason) for row in base.skipped}
-    skipped = [row for row in added.skipped if (row.row, row.id, row.reason) not in reported]
-    if added.ids:
-        corpus = Corpus.from_segments([base.rows, replace(added, skipped=skipped, n_skipped=len(skipped))])
-        check_vocabulary(corpus, limits or Limits())
-        return replace(corpus, encoded=base.encoded)
-    if not skipped:
-        return base
-    rows = replace(base.rows, skipped=base.skipped + skipped, n_skipped=base.n_skipped + len(skipped))
-    return replace(Corpus.from_segments([rows], base.languages), encoded=base.encoded)
+    return builder.finish()
 
 
 def check_vocabulary(corpus: Corpus, limits: Limits) -> None:

@@ -27,9 +27,11 @@ def planted_rows():
     return [{**row, "speech": None, "score": number * 0.25} for number, row in rows]
 
 
-def as_csv(rows):
+def as_csv(rows, *more_columns):
     text = io.StringIO()
-    writer = csv.DictWriter(text, ["id", "timestamp", "text", "source", "score"], extrasaction="ignore")
+    writer = csv.DictWriter(
+        text, ["id", "timestamp", "text", "source", "score", *more_columns], extrasaction="ignore"
+    )
     writer.writeheader()
     writer.writerows(rows)
     return text.getvalue().encode()

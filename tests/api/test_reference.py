@@ -29,8 +29,9 @@ def shell(server, tmp_path):
     """Runs documented commands, in a folder with the files that they name."""
     if not shutil.which("curl"):
         missing("curl")
-    (tmp_path / "speeches.csv").write_bytes(as_csv(planted_rows()[:800]))
-    (tmp_path / "more.csv").write_bytes(as_csv(planted_rows()[800:]))
+    rows = [row | {"party": ("Democratic", "Republican")[n % 2]} for n, row in enumerate(planted_rows())]
+    (tmp_path / "speeches.csv").write_bytes(as_csv(rows[:800], "party"))
+    (tmp_path / "more.csv").write_bytes(as_csv(rows[800:], "party"))
 
     def shell(commands, **variables):
         script = 'set -e; curl() { command curl --silent --fail-with-body --noproxy "*" "$@"; }\n'

@@ -10,9 +10,10 @@ from fastapi import Path, Query, Request, Response
 from starlette.concurrency import run_in_threadpool
 
 from app.api import uploads
-from app.api.encoding import json_response, moment, page_response
+from app.api.encoding import json_response, moment, page_response, table_response
 from app.api.routing import new_router
 from app.api.schemas import queries
+from app.api.schemas.answers import FoundDocuments
 from app.api.schemas.bodies import Reference
 from app.api.schemas.common import Page
 from app.api.schemas.resources import Appended, Corpus, Document, SkippedRow
@@ -20,8 +21,10 @@ from app.api.service import service_of
 from app.api.starting import IdempotencyKey, idempotency, start, started_responses
 from app.store import corpora, documents, jobs
 from app.store.database import Database
+from app.store.errors import ConflictError
 from app.store.submissions import Submission
 from nptot_core.reading import stored_options
+from nptot_core.table import Table
 from nptot_core.times import TimeAxis, format_time, portable_zone
 
 router = new_router("/v1/corpora", "corpora")
@@ -158,7 +161,10 @@ def delete_corpus(request: Request, id: CorpusReference) -> None:
 
         curl -X DELETE localhost:8000/v1/corpora/speeches
     """
-    corpora.delete_corpus(service_of(request).db, id)
+    service = service_of(request)
+    stored = corpora.get_corpus(service.db, id)
+    corpora.delete_corpus(service.db, id)
+    service.corpora.forget(stored.id)
 
 
 @router.post("/{id}/documents", status_code=202, responses=started_responses(Appended), openapi_extra=_BODY)
@@ -194,21 +200,36 @@ async def append_documents(
     )
 
 
-@router.get("/{id}/documents", response_model=Page[Document])
+@router.get("/{id}/documents", response_model=FoundDocuments)
 def list_documents(
-    request: Request, id: CorpusReference, query: Annotated[queries.Paged, Query()]
+    request: Request, id: CorpusReference, query: Annotated[queries.SearchQuery, Query()]
 ) -> Response:
     """The documents as they were read, in the order they came.
 
-    curl 'localhost:8000/v1/corpora/speeches/documents?limit=3'
+    `q`, `from`, `to` and `where` choose among them, and the earliest then comes first.
+
+        curl 'localhost:8000/v1/corpora/speeches/documents?q=immigra*&limit=3'
     """
-    db = service_of(request).db
-    corpus = corpora.get_corpus(db, id)
+    service = service_of(request)
+    db, corpus = service.db, corpora.get_corpus(service.db, id)
     corpora.require_read(corpus)
     axis = TimeAxis(**corpus.summary["detected"]["axis"])
-    page = documents.list_documents(db, corpus.id, query.limit, query.cursor)
-    rows = [describe_document(document, axis) for document in page.items]
-    return page_response(request, query, Document, rows, page.next)
+    if query.q or query.start or query.end or query.where:
+        with service.corpora.using(corpus) as held:
+            found = held.search(
+                *(query.q or None, query.start, query.end, query.conditions),
+                *(query.limit, query.offset, query.timezone),
+            )
+        stored = documents.documents_at(db, corpus.id, found["position"], held.version)
+        if len(stored) < len(found):
+            raise ConflictError(f"corpus {corpus.id} was deleted meanwhile")
+        items = [stored[position] for position in found["position"]]
+        head = found.meta | {"next": query.following(found.meta["total"])}
+    else:
+        page = documents.list_documents(db, corpus.id, query.limit, query.cursor)
+        items, head = page.items, {"total": corpus.summary["n_documents"], "next": page.next}
+    rows = [describe_document(document, axis) for document in items]
+    return table_response(request, query, Table.from_rows(Document.model_fields, rows), head)
 
 
 @router.get("/{id}/skipped", response_model=Page[SkippedRow])

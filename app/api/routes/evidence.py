@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import nullcontext
 from typing import TYPE_CHECKING, Annotated, Any
 
 from fastapi import Path, Query, Request, Response
@@ -13,7 +14,7 @@ from app.api.routes.models import ModelReference
 from app.api.routing import new_router
 from app.api.schemas import answers, queries
 from app.api.service import service_of
-from app.store import documents
+from app.store import corpora, documents
 from app.store.database import Database
 from app.store.errors import ConflictError
 from app.store.models import StoredModel
@@ -35,24 +36,20 @@ def list_evidence(
 ) -> Response:
     """Documents with their mixtures. `topic_id`, `from`, `to` and `where` give those behind a point.
 
-    `text` is null if the model was imported or its corpus deleted.
+    `q` keeps those that hold some words. `text` is null if the model was imported or its corpus deleted.
 
         curl 'localhost:8000/v1/models/speeches/documents?topic_id=1&from=1847&to=1847&limit=3'
     """
     stored, model = finished_model(request, id)
-    table = model.documents(
-        *(
-            query.topic_id,
-            query.start,
-            query.end,
-            query.conditions,
-            query.limit,
-            query.offset,
-            query.timezone,
-        ),
-        event_id=query.event_id,
-    )
-    table = _with_texts(service_of(request).db, stored, table)
+    service = service_of(request)
+    with service.corpora.using(_searched(service.db, stored)) if query.q else nullcontext() as corpus:
+        table = model.documents(
+            *(query.topic_id, query.start, query.end, query.conditions),
+            *(query.limit, query.offset, query.timezone, corpus),
+            event_id=query.event_id,
+            q=query.q or None,
+        )
+    table = _with_texts(service.db, stored, table)
     head = {"model_id": stored.id, **table.meta, "next": query.following(table.meta["total"])}
     return encoding.table_response(request, query, table, head, model_headers(stored))
 
@@ -67,6 +64,12 @@ def get_evidence(request: Request, id: ModelReference, document_id: DocumentId) 
     row = model.document(document_id)
     table = _with_texts(service_of(request).db, stored, Table.from_rows(row, [row]))
     return encoding.json_response({"model_id": stored.id, **table[0]})
+
+
+def _searched(db: Database, stored: StoredModel) -> corpora.StoredCorpus:
+    if stored.corpus_id is None:
+        raise ConflictError("q searches a model's corpus, and this model was imported or its corpus deleted")
+    return corpora.get_corpus(db, stored.corpus_id)
 
 
 def _with_texts(db: Database, stored: StoredModel, table: Table) -> Table:
