@@ -145,7 +145,7 @@ class _Run:
         return corpus
 
     def _fit(self, corpus: RemoteCorpus, model: RemoteModel | None) -> RemoteModel:
-        if model is not None and model.corpus_id == corpus.id:
+        if model is not None and model.corpus_id == corpus.id and model.job_id is not None:
             self._note_unused_flags(corpus, model)
             return model.update(progress=self._progress)
         model = corpus.fit(name=self._name, progress=self._progress, **self._settings)

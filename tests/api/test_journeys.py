@@ -76,6 +76,9 @@ def test_an_imported_model_answers_as_the_exported_one(client, fitted):
         for model in ("/v1/models/api-planted", "/v1/models/api-copy")
     )
     assert original == imported
+    assert copy["corpus_id"] == fitted["corpus_id"]
+    assert body(client.get("/v1/models/api-copy/documents?limit=1"))["items"][0]["text"]
+    assert "imported" in problem(client.post("/v1/models/api-copy/updates"), 409)
     for damaged in (file[: len(file) // 2], b"id,text\n1,pears\n"):
         assert "file" in problem(client.post("/v1/models/import", content=damaged), 422)
 

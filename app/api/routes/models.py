@@ -1,5 +1,6 @@
 """Fitting, updating, listing, exporting, importing and deleting models."""
 
+import os
 import tempfile
 from collections.abc import Iterator
 from typing import IO, Annotated, Any
@@ -20,6 +21,8 @@ from app.api.schemas.resources import Model, ModelDetails
 from app.api.service import Service, service_of
 from app.api.starting import IdempotencyKey, idempotency, start, started_responses
 from app.store import corpora, fits, imports, models
+from app.store.errors import ConflictError
+from app.store.submissions import Submission
 from nptot_core.settings import FitSettings
 
 router = new_router("/v1/models", "models")
@@ -166,10 +169,20 @@ async def update_model(
     """
     service = service_of(request)
     once = idempotency(request, key, *([] if query.keep is None else [query.keep]))
+
+    def submit() -> Submission:
+        # An imported model may have its corpus back, but not the request that an update repeats.
+        if (stored := models.get_model(service.db, id)).job_id is None:
+            raise ConflictError(
+                f"model {stored.id} was imported, so it cannot be updated: fit a corpus under the same name, "
+                "which keeps matching topics' ids and labels"
+            )
+        return fits.create_update(service.db, id, once, query.keep)
+
     return await start(
         request,
         "models",
-        lambda: fits.create_update(service.db, id, once, query.keep),
+        submit,
         lambda submission: _details(service, submission.resource_id),
         query.wait,
     )
@@ -189,7 +202,8 @@ def export_model(request: Request, id: ModelReference) -> Response:
     # Written out first, so that a slow client holds neither a thread nor the model.
     file = tempfile.TemporaryFile()  # noqa: SIM115  (closed once it has been sent)
     model.save(file)
-    headers = {"Content-Length": str(file.tell()), **model_headers(stored)}
+    imports.note_corpus(file, stored.corpus_id)
+    headers = {"Content-Length": str(file.seek(0, os.SEEK_END)), **model_headers(stored)}
     headers |= download_headers(f"{stored.id}.nptot")
     return StreamingResponse(_read_and_close(file), headers=headers, media_type=_MODEL_FILE)
 

@@ -89,7 +89,7 @@ class Model(BaseModel):
     job_id: JobId | None = Field(description="Null for an imported model.")
     error: str | None = Field(description="Why it failed.", examples=[None])
     created_at: Moment
-    corpus_id: CorpusId | None = Field(description="Null for an imported model.")
+    corpus_id: CorpusId | None = Field(description="Null if its corpus is not on this service.")
     corpus_version: int | None = Field(examples=[1])
     parent_id: ModelId | None = Field(description="The model whose topic ids it takes over.", examples=[None])
     comparison_id: str | None = Field(examples=[None])
