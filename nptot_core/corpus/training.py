@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nptot_core.arrays import Booleans
-from nptot_core.corpus.columns import Column
+from nptot_core.corpus.columns import Column, find_column
 from nptot_core.corpus.corpus import Corpus
 from nptot_core.corpus.encoder import Encoder
 from nptot_core.corpus.learning import learn_rules
@@ -57,6 +57,8 @@ def select(corpus: Corpus, settings: FitSettings, previous: Encoder | None = Non
 
     With `previous`, the encoder of a fit of an earlier version, its words keep their ids and new ones follow.
     """
+    if settings.source_column is not None:
+        find_column(corpus.columns, settings.source_column, "source_column", corpus.left_out)
     n_trained = previous.n_trained if previous else 0
     sides = split(corpus, settings, n_trained)
     training = sides.counted & ~sides.held_out
@@ -74,7 +76,7 @@ def select(corpus: Corpus, settings: FitSettings, previous: Encoder | None = Non
     columns = {
         name: column
         for name, column in corpus.columns.items()
-        if name == settings.cluster_by or column.is_categorical()
+        if name in (settings.cluster_by, settings.source_column) or column.is_categorical()
     }
     return TrainingSet(
         words=words,

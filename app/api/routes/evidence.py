@@ -36,7 +36,7 @@ def list_evidence(
 ) -> Response:
     """Documents with their mixtures. `topic_id`, `from`, `to` and `where` give those behind a point.
 
-    `q` keeps those that hold some words. `text` is null if the model was imported or its corpus deleted.
+    `q` keeps those that hold some words. `text` is null if the model's corpus is not on this service.
 
         curl 'localhost:8000/v1/models/speeches/documents?topic_id=1&from=1847&to=1847&limit=3'
     """
