@@ -2,7 +2,7 @@
 
 import io
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict, Unpack
@@ -76,9 +76,12 @@ class RemoteModel(Product):
         q: str | None = None,
         interval: str | float = "auto",
         timezone: str | None = None,
+        *,
+        include_hidden: bool = False,
     ) -> Table:
         """The topics, largest first, or those that match the words of `q`."""
-        return self._ask("topics", {"words": words, "q": q, "interval": interval, "timezone": timezone})
+        query = {"words": words, "q": q, "interval": interval, "timezone": timezone}
+        return self._ask("topics", {**query, "include_hidden": include_hidden or None})
 
     def topic(
         self,
@@ -96,6 +99,29 @@ class RemoteModel(Product):
     def rename(self, topic_id: int, label: str | None) -> None:
         """Set a topic's label; None restores the automatic one."""
         self._transport.call("PATCH", self._address("topics", topic_id), body={"label": label})
+
+    def merge(self, topic_ids: Iterable[int], label: str | None = None) -> Row:
+        """Join topics into one, which takes their place in every answer. Returns it."""
+        topic = self._transport.call(
+            "POST", self._address("merges"), body={"topic_ids": topic_ids, "label": label}
+        )
+        self.refresh()
+        return topic
+
+    def reduce(self, n_topics: int) -> Table:
+        """Join like topics until this many are listed. Returns them."""
+        topics = self._transport.table("POST", self._address("merges"), body={"n_topics": n_topics})
+        self.refresh()
+        return topics
+
+    def unmerge(self, topic_id: int | None = None) -> None:
+        """Undo the merge that made this topic, or all merges."""
+        self._transport.call("DELETE", self._address("merges", *([] if topic_id is None else [topic_id])))
+        self.refresh()
+
+    def hide(self, topic_id: int, hidden: bool = True) -> None:
+        """Leave a topic out of lists. It counts under "other", so no other share moves."""
+        self._transport.call("PATCH", self._address("topics", topic_id), body={"hidden": hidden})
 
     def popularity(
         self,

@@ -1,6 +1,6 @@
 """A fitted model, and every question that it answers."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Generic, Self, TypeVar, cast
 
@@ -14,9 +14,10 @@ from nptot_core.answers import (
     curves,
     evaluation,
     events,
+    hiding,
     inference,
     mentions,
-    topics,
+    shaping,
     trends,
     vocabulary,
 )
@@ -25,19 +26,20 @@ from nptot_core.answers.calendar import Range
 from nptot_core.answers.events import EventIndex, Order, Selection
 from nptot_core.answers.names import TopicNames
 from nptot_core.answers.topics import TextReader, TopicDescriber
+from nptot_core.answers.view import TopicView
 from nptot_core.answers.wording import Wording
-from nptot_core.arrays import Floats
+from nptot_core.arrays import Floats, Integers
 from nptot_core.corpus import Corpus
 from nptot_core.corpus.terms import Query
 from nptot_core.detection import events_of
 from nptot_core.errors import InputError, Notice
 from nptot_core.estimation.designs import Design, Estimators
-from nptot_core.memo import Memo
+from nptot_core.memo import bytes_of
 from nptot_core.prediction.folding import Predictor
 from nptot_core.prediction.scores import Estimator
 from nptot_core.result import file as model_file
 from nptot_core.result.documents import Where
-from nptot_core.result.edits import Edits
+from nptot_core.result.edits import Edits, retired_topics
 from nptot_core.result.events import Events
 from nptot_core.result.result import Result
 from nptot_core.settings import FitSettings
@@ -55,12 +57,23 @@ class _OfResult(Generic[Value]):
         self._name = name
 
     def __get__(self, model: "Model", owner: type) -> Value:
-        return cast(Value, self if model is None else getattr(model.result, self._name))
+        return cast(Value, self if model is None else getattr(self._result_of(model), self._name))
+
+    def _result_of(self, model: "Model") -> Result:
+        return model.result
+
+
+class _OfTopics(_OfResult[Floats]):
+    """An array with a row for each topic, after merges."""
+
+    def _result_of(self, model: "Model") -> Result:
+        return model._view.result
 
 
 class Model:
     """Topics over time. Arrays have a row for each topic, in the order of `topic_ids` and `labels`.
 
+    They follow merges and include hidden topics, while `result` keeps the topics as they were fitted.
     Times are spelt as in a query: ISO 8601, a year, a month, epoch milliseconds or a datetime. A partial
     date means its whole period. `where` selects documents by metadata: {"source": ["BBC", "CNN"]}.
     `cluster_by`, `weight_by` and `adjust_for` name metadata columns, as docs/estimates.md describes.
@@ -69,14 +82,13 @@ class Model:
 
     settings = _OfResult[FitSettings]()
     axis = _OfResult[TimeAxis]()
-    topic_word = _OfResult[Floats]()
-    topic_sizes = _OfResult[Floats]()
-    coherence = _OfResult[Floats]()
+    topic_word = _OfTopics()
+    topic_sizes = _OfTopics()
+    coherence = _OfTopics()
     sweeps = _OfResult[int]()
     converged = _OfResult[bool]()
     trace = _OfResult[list[dict[str, float]]]()
     hyperparameters = _OfResult[dict[str, float]]()
-    warnings = _OfResult[list[Notice]]()
     corpus_version = _OfResult[int]()
     software_version = _OfResult[str]()
 
@@ -85,16 +97,14 @@ class Model:
         self.corpus = corpus  # where `documents` finds texts; never saved
         # A folder or hub name for `infer` and updates; never saved. A default encoder needs none.
         self.sentence_encoder: EncoderName | None = None
-        self._memo = Memo()
-        self.estimators = Estimators(
-            result.documents, result.topic_sizes, result.topic_curves.share, self._memo
-        )
-        self._topics = TopicDescriber(result, self.estimators, self._memo)
+        self._view = TopicView(result)
+        self._memo = self._view.memo
         self._read_texts: TextReader | None = None
         self._apply(edits or Edits())
 
     def _apply(self, edits: Edits) -> None:
         self.edits, self.names = edits, TopicNames(self.result.identity, edits)
+        self._view = self._view.regrouped(self.names.groups)
 
     # What the model is
 
@@ -108,8 +118,14 @@ class Model:
         return self.result.meaning.describe() if self.result.meaning else None
 
     @property
+    def warnings(self) -> list[Notice]:
+        """The fit's own, and one that names the edits which it could not carry over."""
+        retired = retired_topics(self.result) if self.edits != Edits() else {}
+        return self.result.warnings + self.edits.left_behind(retired, self.result.identity.topic_ids)
+
+    @property
     def n_topics(self) -> int:
-        return len(self.topic_word)
+        return len(self.names)
 
     @property
     def n_documents(self) -> int:
@@ -135,13 +151,14 @@ class Model:
     @property
     def document_topic(self) -> sparse.csr_array:
         """(D, K) mixtures; rows sum to 1. A document with no known word or vector has the overall shares."""
-        weights = self.result.topic_weights
-        return self._memo.lasting("mixtures", lambda: evidence.mixtures(weights(), self.topic_sizes))
+        weights = self._view.result.topic_weights
+        return self._view.memo.lasting("mixtures", lambda: evidence.mixtures(weights(), self.topic_sizes))
 
     @property
     def nbytes(self) -> int:
         """The memory held, with whatever has been worked out so far."""
-        return self._memo.bytes_with(self)
+        memos = {self._memo, self._view.memo}
+        return sum(memo.bytes_with(self) for memo in memos) - (len(memos) - 1) * bytes_of(self)
 
     def row_of(self, topic_id: int) -> int:
         """Where a topic is in the model's arrays."""
@@ -165,13 +182,14 @@ class Model:
         q: str | None = None,
         interval: str | float = "auto",
         timezone: str | None = None,
+        *,
+        include_hidden: bool = False,
     ) -> Table:
         """Every topic, largest first; with `q`, those that hold its words, best match first.
 
         Peaks are those of the curves with this `interval` and `timezone`.
         """
-        rows, asked = self._topics.matching(self.names, q), Range(interval=interval, timezone=timezone)
-        return self._topics.describe(self.names, rows, words, asked, self._text_reader())
+        return self._topics.listed(q, include_hidden, words, Range(interval=interval, timezone=timezone))
 
     def topic(
         self,
@@ -184,15 +202,36 @@ class Model:
     ) -> Row:
         """One topic and those that rise with it. With `start` or `end`, its words as used in that time."""
         row, asked = self.row_of(topic_id), Range(interval=interval, timezone=timezone)
-        topic = self._topics.describe(self.names, np.array([row]), words, asked, self._text_reader())[0]
-        topic["related"] = self._topics.related(self.names, row)
-        if window := self._window(start, end, timezone):
-            topic |= topics.in_window(self.result, self.estimators.default, self.wording, row, window, words)
-        return topic
+        return self._topics.one(row, words, asked, self._window(start, end, timezone))
 
     def rename(self, topic_id: int, label: str | None) -> None:
         """Set the label shown in every answer and saved in the file. None restores the automatic one."""
         self._rename({topic_id: label})
+
+    def merge(self, topic_ids: Iterable[int], label: str | None = None) -> Row:
+        """Join topics into one, which takes their place in every answer. Returns it."""
+        edits, topic_id = shaping.merge(self.result, self.names, self.edits, topic_ids, label)
+        self._apply(edits)
+        return self.topic(topic_id)
+
+    def reduce(self, n_topics: int) -> Table:
+        """Join like topics until this many are listed. Returns them."""
+        self._apply(shaping.reduce(self._view, self.names, self.edits, n_topics))
+        return self.topics()
+
+    def unmerge(self, topic_id: int | None = None) -> None:
+        """Undo the merge that made this topic, or all merges."""
+        self._apply(shaping.unmerge(self.names, self.edits, topic_id))
+
+    def hide(self, topic_id: int, hidden: bool = True) -> None:
+        """Leave a topic out of lists. It counts under "other", so no other share moves."""
+        self._apply(shaping.hide(self.names, self.edits, topic_id, hidden))
+
+    def with_edits(self, edits: Edits) -> Self:
+        """A copy with these edits in place of this model's, which shares its arrays and caches."""
+        copy = self._copy()
+        copy._apply(edits)
+        return copy
 
     def with_labels(self, labels: Mapping[int, str | None]) -> Self:
         """A renamed copy that shares this model's arrays and caches."""
@@ -225,7 +264,7 @@ class Model:
     def vocabulary_report(self, offset: int = 0, limit: int | None = None) -> Table:
         """The words kept, commonest first, then those removed, each with the reason."""
         return vocabulary.vocabulary_report(
-            self.result, self.wording.frequency, evidence.paging(offset, limit)
+            self.result, self._view.fitted.wording.frequency, evidence.paging(offset, limit)
         )
 
     # Time
@@ -237,7 +276,7 @@ class Model:
     def prior(self, times: Any) -> Floats:
         """(len(times), K): the Dirichlet prior of a document with that date."""
         read = read_times(times, self.axis)[0]
-        return self.result.topic_curves.prior(read.start, read.end)
+        return self._view.result.topic_curves.prior(read.start, read.end)
 
     def popularity(
         self,
@@ -255,7 +294,7 @@ class Model:
         estimator = self.estimators.of(self._design(where, cluster_by, weight_by, adjust_for))
         table = curves.popularity(estimator, self.names, self.axis, at, level, timezone)
         table.meta["cluster_by"] = cluster_by
-        return table
+        return hiding.without_hidden(table, self.names)
 
     def curves(
         self,
@@ -283,6 +322,7 @@ class Model:
             Range(start, end, interval, timezone),
             self._design(where, cluster_by, weight_by, adjust_for),
         )
+        topic_ids, top = hiding.drawn(self.names, topic_ids, top)
         table = curves.curves(
             *(self.estimators, self.names, self.axis, asked, design),
             topic_ids=topic_ids,
@@ -295,7 +335,8 @@ class Model:
 
     def time_components(self) -> Table:
         """The bumps in time that make up `prior`, and the topics that share each."""
-        return components.time_components(self.result.topic_curves, self.names, self.axis)
+        table = components.time_components(self._view.result.topic_curves, self.names, self.axis)
+        return hiding.in_mixtures(table, self.names)
 
     def events(
         self,
@@ -310,23 +351,22 @@ class Model:
     ) -> Table:
         """Stories that broke, earliest first. With a window or `top`, the strongest inside it come first."""
         window, conditions = self._window(start, end, timezone), self.result.documents.conditions(where)
-        return self._events.select(self.names, Selection(window, conditions, min_sources, top, order))
+        table = self._events.select(self.names, Selection(window, conditions, min_sources, top, order))
+        return hiding.in_events(table, self.names)
 
     def event(
         self, event_id: int, interval: str | float = "auto", level: float = 0.9, timezone: str | None = None
     ) -> Row:
         """One event with its own curve."""
-        return events.event(
-            self._events, self.names, event_id, Range(interval=interval, timezone=timezone), level
-        )
+        asked = Range(interval=interval, timezone=timezone)
+        return hiding.in_event(events.event(self._events, self.names, event_id, asked, level), self.names)
 
     def changes(self, since: "Model | None" = None) -> Table:
         """Events, topics and sources that came or went since an earlier model, or since the one before."""
         if since is not None and not isinstance(since, Model):
             raise InputError(f"since is an earlier model, not {type(since).__name__}: open a file with load")
-        return changes.changes(
-            self._events, self.names, self.edits, since._found_events.lineage if since else None
-        )
+        earlier = since._found_events.lineage if since else None
+        return hiding.in_changes(changes.changes(self._events, self.names, self.edits, earlier), self.names)
 
     def trends(
         self,
@@ -346,9 +386,9 @@ class Model:
 
         By default the window is the last tenth of the corpus, and the baseline as long again just before.
         """
-        return trends.trends(
+        table = trends.trends(
             *(
-                self.result,
+                self._view.result,
                 self.estimators,
                 self.names,
                 self._design(where, cluster_by, weight_by, adjust_for),
@@ -358,6 +398,7 @@ class Model:
             level=level,
             timezone=timezone,
         )
+        return hiding.without_hidden(table, self.names)
 
     def contrasts(
         self,
@@ -379,12 +420,13 @@ class Model:
         `cluster_by` that was used: by default, the coarsest column nested in the groups.
         """
         design = Design(self.result.documents.conditions(where), cluster_by, weight_by or "words", adjust_for)
-        return contrasts.contrasts(
+        table = contrasts.contrasts(
             *(self.estimators, self.names, by, groups, design),
             own_clusters=self.settings.cluster_by,
             window=self._window(start, end, timezone),
             level=level,
         )
+        return hiding.without_hidden(table, self.names)
 
     # Documents
 
@@ -412,7 +454,7 @@ class Model:
         corpus, ranked = corpus or self.corpus, page if q is None else slice(None)
         if event_id is None:
             positions, total = evidence.select(
-                self.result, self.estimators.timeline, row, window, conditions, ranked
+                self._view.result, self.estimators.timeline, row, window, conditions, ranked
             )
         elif topic_id is None:
             found = self._events.documents(event_id, window, conditions)
@@ -420,22 +462,25 @@ class Model:
         else:
             raise InputError("documents takes a topic_id or an event_id, not both")
         if q is None:
-            return evidence.listed(self.result, self.names, positions, row, total, corpus)
+            return self._listed(positions, row, total, corpus)
         found, reading = mentions.holding(self.result, corpus, q, positions)
-        table = evidence.listed(self.result, self.names, found[page], row, len(found), corpus)
+        table = self._listed(found[page], row, len(found), corpus)
         return Table(table.columns, table.meta | reading)
 
     def document(self, document_id: str, corpus: Corpus | None = None) -> Row:
         """One document with its mixture."""
         positions = np.array([evidence.position_of(self.result.documents, document_id)])
-        return evidence.listed(self.result, self.names, positions, None, 1, corpus or self.corpus)[0]
+        return self._listed(positions, None, 1, corpus)[0]
 
     def document_topics(self, use_time: bool = True, offset: int = 0, limit: int | None = None) -> Table:
         """A row for each document, in the corpus's order, and a column for each topic.
 
         `use_time=False` leaves the date out of the mixtures, so that regressing them on time is not circular.
         """
-        return evidence.document_topics(self.result, self.names, use_time, evidence.paging(offset, limit))
+        table = evidence.document_topics(
+            self._view.result, self.names, use_time, evidence.paging(offset, limit)
+        )
+        return hiding.in_columns(table, self.names)
 
     def metadata_columns(self) -> dict[str, list[str]]:
         """The columns that `where` and `group_by` can use, with their values."""
@@ -445,9 +490,9 @@ class Model:
 
     def infer(self, documents: inference.NewDocuments, level: float = 0.9) -> list[Row]:
         """The topics of new documents, and when each was probably written."""
-        return inference.infer(
-            self.result, self.predictor, self.names, documents, level, self.sentence_encoder
-        )
+        fitted = TopicNames(self.result.identity, Edits())
+        found = inference.infer(self.result, self.predictor, fitted, documents, level, self.sentence_encoder)
+        return [each | {"topics": hiding.mixture(each["topics"], self.names)} for each in found]
 
     def evaluate(self, documents: inference.NewDocuments, estimator: Estimator = "left-to-right") -> Row:
         """The scores of `evaluation`, on the documents given."""
@@ -488,6 +533,10 @@ class Model:
     def _window(self, start: Any, end: Any, timezone: str | None) -> tuple[float, float] | None:
         return None if start is None and end is None else periods.window(start, end, self.axis, timezone)
 
+    def _listed(self, positions: Integers, row: int | None, total: int, corpus: Corpus | None) -> Table:
+        table = evidence.listed(self._view.result, self.names, positions, row, total, corpus or self.corpus)
+        return hiding.in_mixtures(table, self.names)
+
     def _text_reader(self) -> TextReader | None:
         corpus, ids = self.corpus, self.result.documents.ids
         if corpus is None or corpus.texts is None:
@@ -502,17 +551,25 @@ class Model:
 
     @property
     def _events(self) -> EventIndex:
-        return self._memo.lasting("events", lambda: EventIndex(self.result, self._found_events))
+        return self._view.memo.lasting("events", lambda: EventIndex(self._view.result, self._found_events))
+
+    @property
+    def _topics(self) -> TopicDescriber:
+        return TopicDescriber(self._view, self.names, self._text_reader())
+
+    @property
+    def estimators(self) -> Estimators:
+        return self._view.estimators
 
     @property
     def wording(self) -> Wording:
-        return self._topics.wording
+        return self._view.wording
 
     @property
     def predictor(self) -> Predictor:
         curves, meaning = self.result.topic_curves, self.result.meaning
         compass = meaning.compass if meaning else None
-        return self._memo.lasting("predictor", lambda: Predictor(self.topic_word, curves, compass))
+        return self._memo.lasting("predictor", lambda: Predictor(self.result.topic_word, curves, compass))
 
 
 def load(file: model_file.File, encoder: EncoderName | None = None) -> Model:

@@ -1,7 +1,7 @@
 """Loaded models and finished answers, each within a bound on memory.
 
 Nothing here can go stale. Every request first reads its model's row, and entries are filed under that row's
-id and revision, so a rename or delete by any process shows at once.
+id and revision, so an edit or delete by any process shows at once.
 """
 
 import logging
@@ -63,6 +63,15 @@ class ModelCache:
         entry = self._entries.get(stored.id)
         return entry is not None and entry.warm and entry.revision >= stored.revision
 
+    def keep(self, stored: models.StoredModel, model: "Model") -> None:
+        """Hold the model that an edit has just left, with all that it worked out."""
+        with self._lock:
+            held = self._entries.get(stored.id)
+            if held is None or held.revision >= stored.revision:
+                return
+            self._entries[stored.id] = _Loaded(model, stored.revision, size=held.size)
+        self._warm_soon(stored.id)
+
     def forget(self, model_id: str) -> None:
         with self._lock:
             self._entries.pop(model_id, None)
@@ -88,16 +97,18 @@ class ModelCache:
             if held is None:
                 entry = _Loaded(models.load_model(self._db, stored), stored.revision)
             elif held.revision < stored.revision:
-                entry = _Loaded(models.relabel(self._db, stored.id, held.model), stored.revision, held.warm)
+                entry = _Loaded(models.with_present_edits(self._db, stored.id, held.model), stored.revision)
             else:
                 return held
             with self._lock:
                 self._entries[stored.id] = entry
                 self._used.add(stored.id)
         self._trim()
-        if held is None:
-            threading.Thread(target=self._warm, args=(stored.id,), name="warm-up", daemon=True).start()
+        self._warm_soon(stored.id)
         return entry
+
+    def _warm_soon(self, model_id: str) -> None:
+        threading.Thread(target=self._warm, args=(model_id,), name="warm-up", daemon=True).start()
 
     def _trim(self) -> None:
         """A model grows as it works out answers, so those in use are weighed again."""

@@ -1,12 +1,10 @@
-"""The line of models of one name, along which topic ids and users' labels are passed."""
+"""The line of models of one name, along which topic ids and users' edits are passed."""
 
-from collections.abc import Iterable
-from itertools import takewhile
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, and_, case, func, select, update
+from sqlalchemy import ColumnElement, Connection, Row, and_, func, select, update
 
-from app.store.tables import jobs, models, topics
+from app.store.tables import jobs, models
 
 
 def newest_finished(connection: Connection, name: str | None) -> Row[Any] | None:
@@ -19,54 +17,6 @@ def newest_finished(connection: Connection, name: str | None) -> Row[Any] | None
 
 def next_topic_id(connection: Connection, name: str) -> int:
     return connection.scalar(select(func.max(models.c.next_topic_id)).where(models.c.name == name)) or 0
-
-
-def given_labels(connection: Connection, model_id: str) -> dict[int, str | None]:
-    """Each topic's label if a person gave it one, and otherwise None."""
-    return _labels_of(connection.execute(select(topics).where(topics.c.model_id == model_id)))
-
-
-def inherited_labels(connection: Connection, model_id: str) -> dict[int, str | None]:
-    """The `given_labels` of a model's parent, as they are now or as they were when it was deleted.
-
-    A topic that the parent lacks may return. Its label is that of the last model of the name to have it.
-    """
-    heir = _row(connection, model_id)
-    if heir.inherited_labels is not None:
-        labels = dict(heir.inherited_labels)
-    else:
-        labels = given_labels(connection, heir.parent_id) if heir.parent_id else {}
-    if heir.name is None or heir.parent_id is None:
-        return labels
-    retired = (
-        select(*topics.c["topic_id", "label", "renamed"])
-        .join_from(topics, models)
-        .where(models.c.name == heir.name, topics.c.topic_id.not_in(labels))
-        .order_by(models.c.number)
-    )
-    return _labels_of(connection.execute(retired)) | labels
-
-
-def relabel_onwards(connection: Connection, model_id: str, topic_id: int, label: str | None) -> None:
-    """Rename a topic in a model and in the later ones of its line, up to one that has a label of its own.
-
-    A page that was opened before an update still shows the older model, and a rename there must not be lost.
-    """
-    given = case((topics.c.renamed, topics.c.label))
-    line = (
-        select(models.c.id, given)
-        .join_from(topics, models)
-        .where(topics.c.topic_id == topic_id, _onwards_from(_row(connection, model_id)))
-        .order_by(models.c.number)
-    )
-    rows = connection.execute(line).all()
-    renamed = [row[0] for row in takewhile(lambda row: row[1] == rows[0][1], rows)]
-    connection.execute(
-        update(topics)
-        .where(topics.c.model_id.in_(renamed), topics.c.topic_id == topic_id)
-        .values(label=topics.c.automatic_label if label is None else label, renamed=label is not None)
-    )
-    connection.execute(update(models).where(models.c.id.in_(renamed)).values(revision=models.c.revision + 1))
 
 
 def update_settings(connection: Connection, parent_job_id: str | None) -> dict[str, Any]:
@@ -88,7 +38,7 @@ def follow_name(connection: Connection, model_id: str, **job_columns: Any) -> No
         and (head.corpus_version or 0) <= (heir.corpus_version or 0)
         and update_settings(connection, head.job_id) == job.options
     )
-    parent = {"parent_id": head.id, "parent_number": head.number, "inherited_labels": None}
+    parent = {"parent_id": head.id, "parent_number": head.number}
     connection.execute(update(models).where(models.c.id == heir.id).values(parent))
     start = {"kind": "update" if is_update else "fit", "previous_blob": head.blob}
     afresh = {"checkpoint_blob": None, "checkpoint_sweep": None}
@@ -103,7 +53,7 @@ def reserve_topic_ids(connection: Connection, name: str) -> None:
 
 
 def bequeath(connection: Connection, model_id: str) -> None:
-    """Before a finished model is deleted: the fits that have yet to follow it keep what it passes on."""
+    """Before a finished model is deleted: the fits that have yet to follow it keep its edits."""
     leaving = _row(connection, model_id)
     head = newest_finished(connection, leaving.name)
     if head is not None and head.id == leaving.id:
@@ -112,14 +62,10 @@ def bequeath(connection: Connection, model_id: str) -> None:
             # A worker that held the job before may still be about to store a checkpoint.
             follow_name(connection, heir_id, token=jobs.c.token + 1)
     heirs = update(models).where(models.c.parent_id == leaving.id, models.c.blob.is_(None))
-    connection.execute(heirs.values(inherited_labels=list(given_labels(connection, leaving.id).items())))
+    connection.execute(heirs.values(edits=leaving.edits))
 
 
-def _labels_of(rows: Iterable[Row[Any]]) -> dict[int, str | None]:
-    return {row.topic_id: row.label if row.renamed else None for row in rows}
-
-
-def _onwards_from(model: Row[Any]) -> ColumnElement[bool]:
+def onwards_from(model: Row[Any]) -> ColumnElement[bool]:
     """A model and those that follow it: by name, or without a name by descent."""
     if model.name is not None:
         return and_(models.c.name == model.name, models.c.number >= model.number)

@@ -1,11 +1,12 @@
-"""Models: names, labels, loading, lists and deletes."""
+"""Models: names, loading, lists and deletes."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from sqlalchemy import Connection, Select, bindparam, delete, func, or_, select
 
-from app.store import blobs, lineage
+from app.store import blobs, edits, lineage
 from app.store.database import Database
 from app.store.errors import AmbiguousNameError, ConflictError
 from app.store.jobs import UNFINISHED, Status, abandon
@@ -15,6 +16,8 @@ from nptot_core.errors import NotFoundError
 
 if TYPE_CHECKING:
     from nptot_core.model import Model
+
+Answer = TypeVar("Answer")
 
 
 @dataclass(frozen=True)
@@ -93,8 +96,8 @@ def require_finished(stored: StoredModel) -> str:
 
 
 def load_model(db: Database, stored: StoredModel) -> "Model":
-    """The library's model, with its present labels."""
-    return relabel(db, stored.id, read_model(db, require_finished(stored)))
+    """The library's model, with its present edits."""
+    return with_present_edits(db, stored.id, read_model(db, require_finished(stored)))
 
 
 def read_model(db: Database, blob_id: str) -> "Model":
@@ -104,27 +107,27 @@ def read_model(db: Database, blob_id: str) -> "Model":
         return load(file, encoder=db.settings.encoder)
 
 
-def relabel(db: Database, model_id: str, model: "Model") -> "Model":
-    """A cheap copy with the present labels: for a cached model whose `revision` has changed."""
+def with_present_edits(db: Database, model_id: str, model: "Model") -> "Model":
+    """A cheap copy: for a cached model whose `revision` has changed."""
     with db.read() as connection:
-        return model.with_labels(lineage.given_labels(connection, model_id))
+        return model.with_edits(edits.read(connection, model_id))
 
 
-def set_label(db: Database, reference: str, topic_id: int, label: str | None) -> StoredModel:
-    """None or a blank restores the automatic label. Returns the model at its new revision."""
-    from nptot_core.result.edits import checked_label
+def edit_model(
+    db: Database, model_id: str, model: "Model", change: Callable[["Model"], Answer]
+) -> tuple[StoredModel, "Model", Answer]:
+    """Make a change, such as a merge, on a copy of the loaded model, and store the edits that it leaves.
 
-    # A stored label that the library refused would keep the model from loading.
-    label = checked_label(label)
-    with db.write() as connection:
-        stored = find_model(connection, reference)
-        require_finished(stored)
-        if topic_id not in lineage.given_labels(connection, stored.id):
-            raise NotFoundError(
-                f"model {stored.id} has no topic {topic_id}: GET /v1/models/{stored.id}/topics lists them"
-            )
-        lineage.relabel_onwards(connection, stored.id, topic_id, label)
-        return find_model(connection, stored.id)
+    The change is worked out before the transaction, and again if another process has stored one meanwhile.
+    """
+    while True:
+        edited = with_present_edits(db, model_id, model)
+        before = edited.edits
+        answer = change(edited)
+        with db.write() as connection:
+            if edits.read(connection, model_id) == before:
+                edits.write_onwards(connection, model_id, before, edited.edits)
+                return find_model(connection, model_id), edited, answer
 
 
 def delete_model(db: Database, reference: str) -> str:

@@ -1,11 +1,11 @@
 """The two ends of a fit: what it starts from, and storing the model that it gives."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import Connection, insert, select, update
 
-from app.store import blobs, leases, lineage
+from app.store import blobs, edits, leases, lineage
 from app.store.database import Database, Now
 from app.store.leases import Lease
 from app.store.models import find_model, keep_newest
@@ -13,6 +13,7 @@ from app.store.tables import jobs, models, time_components, topics
 
 if TYPE_CHECKING:
     from nptot_core.model import Model
+    from nptot_core.result.edits import Edits
 
 _WORDS_A_TOPIC = 20
 
@@ -36,6 +37,8 @@ class Description:
     settings: dict[str, Any]
     summary: dict[str, Any]
     next_topic_id: int
+    edits: "Edits"  # those in its file
+    retired_topics: dict[int, str]
     topics: list[dict[str, Any]]
     time_components: list[dict[str, Any]]
 
@@ -47,7 +50,7 @@ def begin_fit(db: Database, lease: Lease) -> FitInputs:
         stored = find_model(connection, str(lease.model_id))
         lineage.follow_name(connection, stored.id)
         job = connection.execute(select(jobs).where(jobs.c.id == lease.job_id)).one()
-        labels = lineage.inherited_labels(connection, stored.id)
+        labels = edits.inherited_labels(connection, stored.id)
         next_id = lineage.next_topic_id(connection, stored.name) if stored.name else 0
         return FitInputs(
             job.previous_blob,
@@ -65,17 +68,17 @@ def finish_fit(
     with db.write() as connection:
         leases.succeed(connection, lease, progress)
         stored = find_model(connection, str(lease.model_id))
-        # Read now, since topics may have been renamed while the fit ran.
-        store_rows(
-            connection, stored.id, blob_id, description, lineage.inherited_labels(connection, stored.id)
-        )
+        # Read now, since topics may have been edited while the fit ran.
+        inherited = edits.inherited(connection, stored.id, description.edits)
+        store_rows(connection, stored.id, blob_id, replace(description, edits=inherited))
         if keep := connection.scalar(select(models.c.keep).where(models.c.id == stored.id)):
             keep_newest(connection, stored, keep)
 
 
 def describe_model(model: "Model") -> Description:
-    automatic = model.with_labels(dict.fromkeys(model.topic_ids))
-    automatic_labels = dict(zip(automatic.topic_ids, automatic.labels, strict=True))
+    from nptot_core.result.edits import Edits, retired_topics
+
+    given, model = model.edits, model.with_edits(Edits())
     evaluation = model.evaluation()
     return Description(
         settings=model.settings.model_dump(mode="json"),
@@ -91,9 +94,11 @@ def describe_model(model: "Model") -> Description:
             "scores": {name: score for name, score in evaluation.items() if name != "trace"},
         },
         next_topic_id=model.result.identity.next_id,
+        edits=given,
+        retired_topics=retired_topics(model.result),
         topics=[
             {name: row[name] for name in ("topic_id", "label", "share", "coherence", "words", "peaks")}
-            | {"automatic_label": automatic_labels[row["topic_id"]]}
+            | {"automatic_label": row["label"]}
             for row in model.topics(words=_WORDS_A_TOPIC)
         ],
         time_components=[
@@ -104,32 +109,22 @@ def describe_model(model: "Model") -> Description:
     )
 
 
-def store_rows(
-    connection: Connection,
-    model_id: str,
-    blob_id: str,
-    description: Description,
-    labels: dict[int, str | None] | None = None,
-) -> None:
+def store_rows(connection: Connection, model_id: str, blob_id: str, description: Description) -> None:
+    present = [topic["topic_id"] for topic in description.topics]
+    left_behind = description.edits.left_behind(description.retired_topics, present)
+    warnings = [*description.summary["warnings"], *map(asdict, left_behind)]
     connection.execute(
         update(models)
         .where(models.c.id == model_id)
         .values(
             blob=blobs.adopt(connection, blob_id),
             settings=description.settings,
-            summary=description.summary,
+            summary=description.summary | {"warnings": warnings},
             next_topic_id=description.next_topic_id,
             finished_at=Now(),
-            inherited_labels=None,
         )
     )
-    labelled = [_labelled(topic, labels or {}) for topic in description.topics]
-    for table, rows in ((topics, labelled), (time_components, description.time_components)):
+    for table, rows in ((topics, description.topics), (time_components, description.time_components)):
         if rows:
             connection.execute(insert(table), [row | {"model_id": model_id} for row in rows])
-
-
-def _labelled(topic: dict[str, Any], labels: dict[int, str | None]) -> dict[str, Any]:
-    inherited = topic["label"] if topic["label"] != topic["automatic_label"] else None
-    given = labels.get(topic["topic_id"], inherited)
-    return topic | {"label": given or topic["automatic_label"], "renamed": given is not None}
+    edits.write(connection, model_id, description.edits)

@@ -5,7 +5,6 @@ from typing import Any
 from sqlalchemy import (
     JSON,
     BigInteger,
-    Boolean,
     Column,
     ColumnElement,
     Dialect,
@@ -22,7 +21,7 @@ from sqlalchemy import (
 )
 
 # The newest migration. Naming it here spares an ordinary start the import of Alembic.
-REVISION = "0002"
+REVISION = "0003"
 
 
 def storable(text: str) -> str:
@@ -223,12 +222,13 @@ models = _resource(
     Column("corpus_version", Integer),
     Column("parent_id", Text),
     Column("parent_number", Integer),
-    Column("inherited_labels", _Json),  # those of a parent that was deleted before this fit had finished
+    # What users changed, as `result.edits.Edits`. Until a fit finishes, those of a parent that was deleted.
+    Column("edits", _Json),
     Column("keep", Integer),  # how many models of its name are to remain once it has finished
     Column("comparison_id", UserText, ForeignKey("comparisons.id", ondelete="SET NULL"), index=True),
     Column("settings", _Json, nullable=False),
     Column("summary", _Json, nullable=False),
-    Column("revision", Integer, nullable=False),  # raised by each rename, so that caches notice
+    Column("revision", Integer, nullable=False),  # raised by each edit, so that caches notice
     Column("next_topic_id", Integer),  # above every id that its name has used, in deleted models too
     Column("finished_at", Double),
     _blob("blob"),
@@ -244,8 +244,7 @@ topics = Table(
     metadata,
     _model_id(),
     Column("topic_id", Integer, primary_key=True),
-    Column("label", UserText, nullable=False),
-    Column("renamed", Boolean, nullable=False),
+    Column("label", UserText, nullable=False),  # follows `models.edits`, for those who query with SQL
     Column("automatic_label", UserText, nullable=False),
     Column("share", Double, nullable=False),
     Column("coherence", Double),

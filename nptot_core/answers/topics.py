@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -12,28 +13,29 @@ from nptot_core.answers.curves import most_periods
 from nptot_core.answers.documents import strongest_of_each
 from nptot_core.answers.examples import CANDIDATE_DOCUMENTS, topic_examples
 from nptot_core.answers.names import TopicNames
+from nptot_core.answers.view import TopicView
+from nptot_core.answers.window_words import window_words
 from nptot_core.answers.wording import Wording, search_index
 from nptot_core.arrays import Floats, Integers, running_sum
 from nptot_core.errors import InputError
-from nptot_core.estimation.designs import Estimators
 from nptot_core.estimation.estimator import ShareEstimator
 from nptot_core.estimation.peaks import find_peaks
 from nptot_core.estimation.timeline import Periods
-from nptot_core.memo import Memo, bytes_of
-from nptot_core.prediction.coherence import top_words
-from nptot_core.result.result import Result
+from nptot_core.memo import bytes_of
+from nptot_core.result.merged import mean_by_size, membership
 from nptot_core.table import Row, Table
 from nptot_core.times import format_time, format_times
 from nptot_core.times.periods import Interval
 
 _COLUMNS = (
     *("topic_id", "label", "share", "words", "distinctive_words"),
-    *("coherence", "peaks", "peak_interval", "new", "background", "example"),
+    *("coherence", "peaks", "peak_interval", "new", "background", "example", "members", "hidden"),
 )
 _CANDIDATES = 50
 _DRIFT_REACH = 0.1
 _MOST_RELATED = 6
 _LEAST_RELATION = 0.2
+_WEAK_MATCH = 0.25
 
 
 # From documents' positions to their texts.
@@ -46,55 +48,75 @@ class _Peaks(NamedTuple):
 
 
 class TopicDescriber:
-    """Describes a result's topics, and remembers what that takes. Safe to share between threads."""
+    """Describes a view's topics. What that takes is kept with the view. Safe to share between threads."""
 
-    def __init__(self, result: Result, estimators: Estimators, memo: Memo) -> None:
-        self._result, self._estimators, self._memo = result, estimators, memo
+    def __init__(self, view: TopicView, names: TopicNames, read_texts: TextReader | None) -> None:
+        self._view, self._names, self._read_texts = view, names, read_texts
+        self._result, self._estimators, self._memo = view.result, view.estimators, view.memo
 
-    @property
-    def wording(self) -> Wording:
-        result = self._result
-        arrays = result.topic_word, result.topic_sizes, result.encoder.vocabulary
-        return self._memo.lasting("wording", lambda: Wording(*arrays))
-
-    def matching(self, names: TopicNames, query: str | None) -> Integers:
-        """The rows that hold the query's words, best match first; without a query all, largest first."""
+    def listed(self, query: str | None, include_hidden: bool, n_words: int, curves: Range) -> Table:
+        """Largest first; or those that hold the query's words, best match first, with its strength."""
+        names, wording = self._names, self._view.wording
+        listable = ~names.is_hidden | include_hidden
         if query is None or not query.strip():
-            return np.argsort(-self._result.topic_sizes, kind="stable")
-        index = self._memo.lasting("index", lambda: search_index(self.wording.vocabulary))
-        return self.wording.search(query, names.labels, index)
+            by_size = np.argsort(-self._result.topic_sizes, kind="stable")
+            return self.describe(by_size[listable[by_size]], n_words, curves)
+        index = self._view.fitted.memo.lasting("index", lambda: search_index(wording.vocabulary))
+        rows, strengths = wording.search(query, names.labels, names.is_renamed, index)
+        rows, strengths = rows[listable[rows]], strengths[listable[rows]]
+        match = {"match_strength": strengths.round(4), "weak_match": strengths < _WEAK_MATCH}
+        return Table(self.describe(rows, n_words, curves).columns | match)
 
-    def describe(
-        self, names: TopicNames, rows: Integers, n_words: int, curves: Range, read_texts: TextReader | None
-    ) -> Table:
+    def one(self, row: int, n_words: int, curves: Range, window: tuple[float, float] | None) -> Row:
+        topic = self.describe(np.array([row]), n_words, curves)[0]
+        topic |= {"related": self._related(row), "member_topics": self._member_topics(row)}
+        if window:
+            topic |= in_window(self._view, self._names.groups[row].rows, window, n_words)
+        return topic
+
+    def describe(self, rows: Integers, n_words: int, curves: Range) -> Table:
         """Peaks are those of the curves of this range."""
         if n_words < 1:
             raise InputError(f"words is how many words to show, at least 1, not {n_words}")
-        result, peaks = self._result, self._peaks(curves)
-        tops, new_ids = self.wording.likeliest(rows, max(n_words, _CANDIDATES)), set(result.identity.new_ids)
-        examples = read_texts and self._memo.lasting("examples", lambda: self._examples(read_texts))
+        result, names, wording, peaks = self._result, self._names, self._view.wording, self._peaks(curves)
+        tops, new_ids = wording.likeliest(rows, max(n_words, _CANDIDATES)), set(result.identity.new_ids)
+        examples = self._read_texts and self._examples(self._read_texts)
         described = [
             {
                 "topic_id": topic_id,
                 "label": label,
                 "share": float(self._estimators.overall[row]),
-                **_words(self.wording, top, result.topic_word[row, top], n_words),
+                **_words(wording, top, result.topic_word[row, top], n_words),
                 "coherence": float(result.coherence[row]) if math.isfinite(result.coherence[row]) else None,
                 "peaks": [dict(peak) for peak in peaks.of_topics[row]],
                 "peak_interval": peaks.interval,
                 "new": topic_id in new_ids,
                 "background": bool(result.background[row]),
                 "example": examples[row] if examples else None,
+                "members": names.members(row),
+                "hidden": bool(names.is_hidden[row]),
             }
             for row, top, topic_id, label in zip(rows.tolist(), tops, *names.of(rows), strict=True)
         ]
         return Table.from_rows(_COLUMNS, described)
 
-    def related(self, names: TopicNames, row: int) -> list[Row]:
+    def _member_topics(self, row: int) -> list[Row]:
+        """Largest first, each with its part of the merged topic's words."""
+        names = self._names
+        sizes = self._view.fitted.result.topic_sizes[list(names.groups[row].rows)] + 1e-9
+        weights = zip((sizes / sizes.sum()).tolist(), names.members(row), strict=False)
+        return [
+            {"topic_id": member, "label": names.label_of[member], "weight": weight}
+            for weight, member in sorted(weights, reverse=True)
+        ]
+
+    def _related(self, row: int) -> list[Row]:
         """The topics that say the same in another language, and then those that share this one's peaks."""
-        alike, cosines = (each[: _MOST_RELATED // 2] for each in counterparts(self._result, row))
+        names, (alike, cosines) = self._names, counterparts(self._result, row)
+        kept = np.flatnonzero(~names.is_hidden[alike])[: _MOST_RELATED // 2]
+        alike, cosines = alike[kept], cosines[kept]
         swings = self._memo.lasting("swings", lambda: _swings(self._estimators.default))
-        correlations = swings[:, row] @ swings
+        correlations = swings[:, row] @ swings * ~names.is_hidden
         correlations[[row, *alike]] = 0
         rising = np.argsort(-correlations, kind="stable")[: _MOST_RELATED - len(alike)]
         rising = rising[correlations[rising] >= _LEAST_RELATION]
@@ -130,23 +152,32 @@ class TopicDescriber:
         )
 
     def _examples(self, read_texts: TextReader) -> list[str | None]:
-        result, candidates = self._result, strongest_of_each(self._result, CANDIDATE_DOCUMENTS)
-        texts = iter(read_texts([position for own in candidates for position in own]))
-        offered = [[next(texts) for _ in own] for own in candidates]
-        found = topic_examples(offered, result.topic_word, self.wording.frequency, result.encoder)
-        return [example.text if example else None for example in found]
+        """A topic that is in no merge keeps the example that it had."""
+        view, fitted, groups = self._view, self._view.fitted, self._names.groups
+        examples = fitted.memo.lasting("examples", lambda: _examples_of(fitted, None, read_texts))
+        if not (merged := [row for row, group in enumerate(groups) if len(group.rows) > 1]):
+            return examples
+        found = iter(view.memo.lasting("examples", lambda: _examples_of(view, merged, read_texts)))
+        return [next(found) if len(group.rows) > 1 else examples[group.rows[0]] for group in groups]
 
 
-def in_window(
-    result: Result,
-    estimator: ShareEstimator,
-    wording: Wording,
-    row: int,
-    window: tuple[float, float],
-    n_words: int,
-) -> Row:
+def _examples_of(view: TopicView, rows: list[int] | None, read_texts: TextReader) -> list[str | None]:
+    result = view.result
+    if rows is not None:
+        documents = replace(result.documents, counts=result.documents.counts[:, rows])
+        result = replace(result, documents=documents, topic_word=result.topic_word[rows])
+    candidates = strongest_of_each(result, CANDIDATE_DOCUMENTS)
+    texts = iter(read_texts([position for own in candidates for position in own]))
+    offered = [[next(texts) for _ in own] for own in candidates]
+    found = topic_examples(offered, result.topic_word, view.wording.frequency, result.encoder)
+    return [example.text if example else None for example in found]
+
+
+def in_window(view: TopicView, fitted_rows: Sequence[int], window: tuple[float, float], n_words: int) -> Row:
     """A topic's share of a window, and its words as they were used there. An open end is the corpus's."""
-    (low, high), timeline, documents = window, estimator.timeline, result.documents
+    # From the fitted topics, since a merged one may be all one member in this window.
+    result, estimator, rows = view.fitted.result, view.fitted.estimators.default, list(fitted_rows)
+    (low, high), timeline = window, estimator.timeline
     first, last = timeline.span(0, len(timeline)) if len(timeline) else (0.0, 0.0)
     start = low if math.isfinite(low) else min(first, high - 1)
     end = high if math.isfinite(high) else math.nextafter(max(last, low), math.inf)
@@ -154,22 +185,16 @@ def in_window(
     period = {
         "time": format_time(start, result.axis),
         "time_end": format_time(end, result.axis),
-        "share": float(estimate.share[0, row]),
+        "share": float(estimate.share[0, rows].sum()),
         "n_documents": round(estimate.observed.n_documents[0]),
     }
 
-    members, fractions = timeline.members(start, end)
-    used = result.summaries().usage.of(
-        documents.times[members].middle, fractions * documents.lengths[members]
+    mixture, groups = estimate.observed.share[0], [rows, *zip(set(range(len(result.topic_word))) - set(rows))]
+    joined = replace(result, topic_word=mean_by_size(result.topic_word, mixture, groups))
+    ((top, weights),) = window_words(
+        joined, timeline, (start, end), mixture @ membership(groups), np.array([0]), max(n_words, _CANDIDATES)
     )
-    # Each use of a word is divided between the topics as the period's own shares suggest.
-    mixture = estimate.observed.share[0].astype(result.topic_word.dtype)
-    tokens = used * mixture[row] * result.topic_word[row] / np.maximum(mixture @ result.topic_word, 1e-30)
-    top = top_words(tokens[None], max(n_words, _CANDIDATES))[0]
-    top = top[tokens[top] >= max(0.1, tokens[top[0]] * 1e-6)]
-    return {"window": period} | _words(
-        wording, top, tokens[top].astype(float) / max(tokens.sum(), 1e-30), n_words
-    )
+    return {"window": period} | _words(view.wording, top, weights, n_words)
 
 
 def _words(wording: Wording, top: Integers, weights: Floats, n_words: int) -> Row:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from nptot_core.arrays import Floats, Integers
+from nptot_core.arrays import Booleans, Floats, Integers
 from nptot_core.prediction.coherence import top_words
 
 _CANDIDATES = 100
@@ -35,14 +35,21 @@ class Wording:
         scores = np.log(np.maximum(weights, 1e-30)) - _DISTINCTIVE_LIFT * np.log(self.frequency[words])
         return [self.vocabulary[word] for word in words[np.argsort(-scores, kind="stable")].tolist()]
 
-    def search(self, query: str, labels: Sequence[str], index: Mapping[str, list[int]]) -> Integers:
-        """The rows of the topics that hold the query's words, or show them in a label; best match first."""
+    def search(
+        self, query: str, labels: Sequence[str], is_renamed: Booleans, index: Mapping[str, list[int]]
+    ) -> tuple[Integers, Floats]:
+        """The rows of the topics that hold the query's words or show them in a label, and how strongly.
+
+        A word's strength is its weight over that of the median topic's first word, up to 1, or 1 in a label
+        that a person gave. A query's is the mean over its words, or its own as a phrase. Strongest first.
+        """
         whole = " ".join(search_key(query).replace(",", " ").split())
-        terms = list(dict.fromkeys([whole, *whole.split()]))[:_MOST_TERMS]
+        terms = [whole, *list(dict.fromkeys(whole.split()))[:_MOST_TERMS]]
         label_keys = [f" {search_key(label).replace(',', ' ')} " for label in labels]
         cutoff = np.take_along_axis(self.topic_word, self.tops[:, :_SEARCH_RANK][:, -1:], axis=1)
-        scores = np.zeros(len(labels))
-        for term in filter(None, terms):
+        leading = np.median(np.take_along_axis(self.topic_word, self.tops[:, :1], axis=1))
+        scores = np.zeros((len(terms), len(labels)))
+        for place, term in enumerate(filter(None, terms)):
             known = index.get(term) or index.get(term.lstrip("#@"))
             words = known or [word for key in index if _completes(key, term) for word in index[key]]
             words = sorted(words, key=self.frequency.__getitem__, reverse=True)[:_MOST_COMPLETIONS]
@@ -54,9 +61,13 @@ class Wording:
                 axis=1
             )
             named = np.array([f" {term} " in label if known else term in label for label in label_keys])
-            # A label that a person chose outranks any word, and an automatic one only repeats the words.
-            scores += (held > 0) + held + 2 * (named & (held == 0))
-        return np.argsort(-scores, kind="stable")[: np.count_nonzero(scores)]
+            # A label that a person gave outranks any word, and an automatic one only repeats the words.
+            held = np.where(named & (held == 0), weights.sum(axis=1) + 1e-9, held)
+            scores[place] = (held + (named & is_renamed)) / leading
+        capped = scores.clip(max=1)
+        strengths = np.maximum(capped[0], capped[1:].sum(axis=0) / max(len(terms) - 1, 1))
+        rows = np.lexsort((-scores.sum(axis=0), -strengths))[: np.count_nonzero(strengths)]
+        return rows, strengths[rows]
 
 
 def search_index(vocabulary: Sequence[str]) -> dict[str, list[int]]:

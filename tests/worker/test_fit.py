@@ -38,6 +38,13 @@ def loaded(db, reference):
     return models.load_model(db, models.get_model(db, reference))
 
 
+def rename(db, reference, topic_id, label):
+    model_id = models.get_model(db, reference).id
+    return models.edit_model(db, model_id, loaded(db, model_id), lambda model: model.rename(topic_id, label))[
+        0
+    ]
+
+
 def labels(db, reference):
     model = loaded(db, reference)
     return dict(zip(model.topic_ids, model.labels, strict=True))
@@ -92,28 +99,28 @@ def test_a_rename_raises_the_revision_and_can_be_undone(db):
     stored = finished(db, queue_fit(db))
     cached, automatic = loaded(db, "themes"), labels(db, "themes")
     topic_id = cached.topic_ids[0]
-    assert models.set_label(db, "themes", topic_id, "Trade").revision == stored.revision + 1
-    cached = models.relabel(db, stored.id, cached)
+    assert rename(db, "themes", topic_id, "Trade").revision == stored.revision + 1
+    cached = models.with_present_edits(db, stored.id, cached)
     assert cached.labels[0] == "Trade"
-    models.set_label(db, "themes", topic_id, None)
-    assert models.relabel(db, stored.id, cached).labels[0] == automatic[topic_id]
+    rename(db, "themes", topic_id, None)
+    assert models.with_present_edits(db, stored.id, cached).labels[0] == automatic[topic_id]
     with pytest.raises(InputError, match="control characters"):
-        models.set_label(db, "themes", topic_id, "bell\a")
+        rename(db, "themes", topic_id, "bell\a")
     assert labels(db, "themes") == automatic
     for absent in (999, 2**70):
         with pytest.raises(NotFoundError):
-            models.set_label(db, "themes", absent, "Trade")
+            rename(db, "themes", absent, "Trade")
 
 
 def test_a_refit_takes_over_ids_and_labels_even_those_given_while_it_runs(db, monkeypatch):
     first = finished(db, queue_fit(db))
     old = loaded(db, "themes")
     early, late = (topic["topic_id"] for topic in list(old.topics())[:2])
-    models.set_label(db, "themes", early, "Before")
+    rename(db, "themes", early, "Before")
     finish = blobs.BlobWriter.finish
 
     def rename_then_finish(writer):
-        models.set_label(db, first.id, late, "During")
+        rename(db, first.id, late, "During")
         return finish(writer)
 
     monkeypatch.setattr(blobs.BlobWriter, "finish", rename_then_finish)
@@ -143,7 +150,7 @@ def test_fits_of_one_name_form_one_line(db):
 def test_an_update_moves_the_name_and_leaves_the_old_model_as_it_was(db):
     first = finished(db, queue_fit(db))
     topic_id = loaded(db, "themes").topics()[0]["topic_id"]
-    models.set_label(db, "themes", topic_id, "Trade")
+    rename(db, "themes", topic_id, "Trade")
     nothing = fits.create_update(db, "themes")
     assert (nothing.outcome, nothing.resource_id) == ("unchanged", first.id)
 

@@ -1,17 +1,21 @@
 """A model's topics and words."""
 
-from typing import Annotated
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Annotated, Any
 
 from fastapi import Path, Query, Request, Response
 
-from app.api.answering import answer, finished_model, model_headers, served_model
+from app.api.answering import answer, finished_model, model_headers
 from app.api.encoding import json_response, table_response
 from app.api.routes.models import ModelReference
 from app.api.routing import new_router
 from app.api.schemas import answers, queries
-from app.api.schemas.bodies import TopicChange
+from app.api.schemas.edits import NewMerge, TopicChange
 from app.api.service import service_of
 from app.store import models
+
+if TYPE_CHECKING:
+    from nptot_core.model import Model
 
 router = new_router("/v1/models/{id}", "topics")
 
@@ -29,7 +33,9 @@ def list_topics(
     return answer(
         request,
         id,
-        lambda model: model.topics(query.words, query.q, query.interval, query.timezone),
+        lambda model: model.topics(
+            query.words, query.q, query.interval, query.timezone, include_hidden=query.include_hidden
+        ),
         query.format,
     )
 
@@ -53,13 +59,71 @@ def get_topic(
 
 @router.patch("/topics/{topic_id}", response_model=answers.OneTopic)
 def rename_topic(request: Request, id: ModelReference, topic_id: TopicId, body: TopicChange) -> Response:
-    """The label shows in every answer and export, and passes to later models of the same name.
+    """Rename or hide a topic. Edits show in every answer and export, and pass to later models of the name.
 
-    curl -X PATCH localhost:8000/v1/models/speeches/topics/1 -d '{"label": "Mexican War"}'
+    curl -X PATCH localhost:8000/v1/models/speeches/topics/1 -d '{"label": "Mexican War", "hidden": false}'
     """
+
+    def change(model: "Model") -> dict[str, Any]:
+        if "label" in body.model_fields_set:
+            model.rename(topic_id, body.label)
+        if body.hidden is not None:
+            model.hide(topic_id, body.hidden)
+        return model.topic(topic_id)
+
+    return json_response(_edit(request, id, change))
+
+
+@router.post(
+    "/merges",
+    status_code=201,
+    response_model=answers.OneTopic,
+    responses={200: {"model": answers.Topics, "description": "With `n_topics`: the topics that remain."}},
+)
+def merge_topics(request: Request, id: ModelReference, body: NewMerge) -> Response:
+    """Join the topics of `topic_ids` into a new one, or join like topics until `n_topics` remain.
+
+    curl localhost:8000/v1/models/speeches/merges -d '{"topic_ids": [2, 3], "label": "War"}'
+    """
+    topic_ids, n_topics = body.topic_ids or [], body.n_topics
+    if n_topics is not None:
+        return json_response(
+            _edit(request, id, lambda model: {"items": model.reduce(n_topics).rows(), "next": None})
+        )
+    topic = _edit(request, id, lambda model: model.merge(topic_ids, body.label))
+    return json_response(
+        topic, 201, {"Location": f"/v1/models/{topic['model_id']}/topics/{topic['topic_id']}"}
+    )
+
+
+@router.delete("/merges/{topic_id}", status_code=204)
+def undo_merge(request: Request, id: ModelReference, topic_id: TopicId) -> None:
+    """The topics that this one was joined from come back.
+
+    MODEL=localhost:8000/v1/models/speeches
+    MERGED=$(curl $MODEL/merges -d '{"topic_ids": [0, 1]}' | cut -d, -f2 | cut -d: -f2)
+    curl -X DELETE $MODEL/merges/$MERGED
+    """
+    _edit(request, id, lambda model: model.unmerge(topic_id))
+
+
+@router.delete("/merges", status_code=204)
+def undo_merges(request: Request, id: ModelReference) -> None:
+    """All the fitted topics come back.
+
+    curl -X DELETE localhost:8000/v1/models/speeches/merges
+    """
+    _edit(request, id, lambda model: model.unmerge())
+
+
+def _edit(
+    request: Request, reference: str, change: Callable[["Model"], dict[str, Any] | None]
+) -> dict[str, Any]:
     service = service_of(request)
-    stored = models.set_label(service.db, id, topic_id, (body.label or "").strip() or None)
-    return json_response({"model_id": stored.id, **served_model(service, stored).topic(topic_id)})
+    stored, model = finished_model(request, reference)
+    stored, model, answered = models.edit_model(service.db, stored.id, model, change)
+    service.models.keep(stored, model)
+    return {"model_id": stored.id, **(answered or {})}
 
 
 @router.get("/vocabulary", response_model=answers.Vocabulary)

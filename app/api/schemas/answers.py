@@ -48,6 +48,10 @@ class TopicWeight(BaseModel):
     weight: float = Field(examples=[0.62])
 
 
+class MixturePart(TopicWeight):
+    topic_id: TopicId | None = Field(description='Null for "other", the sum of hidden topics.')  # type: ignore[assignment]
+
+
 class Topic(BaseModel):
     topic_id: TopicId
     label: Label
@@ -65,6 +69,16 @@ class Topic(BaseModel):
         description="A typical sentence; null without the corpus.",
         examples=["War exists by the act of Mexico."],
     )
+    members: list[TopicId] = Field(description="The fitted topics in a merged one.", examples=[[]])
+    hidden: bool = Field(examples=[False])
+
+
+class ListedTopic(Topic):
+    match_strength: float | None = Field(
+        default=None,
+        description="Only with `q`. 1 where its words lead the topic, near 0 where they are rare.",
+    )
+    weak_match: bool | None = Field(default=None, description="Only with `q`. The topic is not about them.")
 
 
 class TopicWindow(BaseModel):
@@ -82,10 +96,11 @@ class RelatedTopic(TopicWeight):
 
 class OneTopic(Topic, Answer):
     related: list[RelatedTopic]
+    member_topics: list[TopicWeight] = Field(description="Each member with its part of a merged topic.")
     window: TopicWindow | None = Field(default=None, description="Only with `from` or `to`.")
 
 
-class Topics(Whole[Topic]):
+class Topics(Whole[ListedTopic]):
     pass
 
 
@@ -192,7 +207,7 @@ class TimeComponent(BaseModel):
     sd: float = Field(examples=[1.8])
     unit: str = Field(examples=["years"])
     weight: float = Field(examples=[0.03])
-    topics: list[TopicWeight]
+    topics: list[MixturePart]
 
 
 class TimeComponents(Whole[TimeComponent]):
@@ -250,7 +265,7 @@ class EstimatedTime(BaseModel):
 class Inference(BaseModel):
     id: str | None = Field(examples=[None])
     n_tokens: int = Field(description="The words that the model knows.", examples=[4])
-    topics: list[TopicWeight] = Field(description="Largest first; empty if no word was known.")
+    topics: list[MixturePart] = Field(description="Largest first; empty if no word was known.")
     estimated_time: EstimatedTime | None = Field(description="From the words alone.")
     warnings: list[Notice] = Field(examples=[[]])
 
@@ -263,7 +278,7 @@ class Evidence(Document):
     position: int = Field(description="Its place in the corpus, from 0.", examples=[2041])
     n_tokens: int = Field(examples=[112])
     weight: float | None = Field(description="Of the topic asked for.", examples=[0.62])
-    topics: list[TopicWeight]
+    topics: list[MixturePart]
 
 
 class OneEvidence(Evidence, Answer):

@@ -165,6 +165,7 @@ class Estimating(Leveled, Selection):
 
 class TopicsQuery(Rows, Worded, Periodic, Zoned):
     q: Reference | None = Field(default=None, description="Only topics with these words, best match first.")
+    include_hidden: bool = Field(default=False, description="List hidden topics too.")
 
 
 class TopicQuery(Worded, Periodic, Window):
