@@ -47,7 +47,7 @@ class FittedDocuments:
     def conditions(self, where: Where) -> Conditions:
         """Check a filter: {column: value or values}, "column:value", or a list of those strings."""
         codes: dict[str, set[int]] = {}
-        for name, value in _pairs(where, self.columns.keys() | self.left_out.keys()):
+        for name, value in _pairs(where, {*self.columns, *self.left_out}):
             column = self.column(name, "where")
             codes.setdefault(name, set()).add(code_of(column, name, value, "where"))
         return tuple(sorted((name, tuple(sorted(found))) for name, found in codes.items()))
