@@ -1,21 +1,144 @@
-"""Which topics make up one theme."""
+"""Which topics make up one theme: Ward's (1963) clustering by their words, documents and vectors.
+
+Topics of one era share its idiom, and so look alike whatever their subjects. Each measure of likeness is
+therefore taken net of what the topics' closeness in time predicts.
+"""
 
 from collections.abc import Sequence
 
 import numpy as np
+from scipy import sparse
 
+from nptot_core.answers.counterparts import counterparts
+from nptot_core.arrays import Floats
+from nptot_core.prediction.coherence import top_words
+from nptot_core.result.merged import mean_by_size, membership
 from nptot_core.result.result import Result
 
+_ERAS = 16
+_MOST_DOCUMENTS = 30_000
+_TOP_WORDS = 200
+# Set by reading the themes of speeches and of Arabic and English headlines. `python -m benchmarks.themes`
+# lists a model's themes.
+_DOCUMENTS_WEIGHT = 0.5  # beside that of words
+_SIZE_POWER = 0.5  # at 1, small topics would be joined whatever they say; at 0, large ones would snowball
+_CLOSE_LIKENESS = 4.0  # in standard deviations
+_APART = 0.82  # the eigenvalue of two languages was 0.93, and that of two centuries 0.72
+_LEAK = 0.02
 
-def themes(result: Result, groups: Sequence[Sequence[int]], n_themes: int) -> list[list[int]]:
-    """Join groups of fitted topics until `n_themes` remain. Each is a list of places in `groups`."""
-    roots = np.sqrt(result.topic_word)
-    alike = roots @ roots.T
-    found = [[place] for place in range(len(groups))]
+
+def themes(
+    result: Result, likeness: Floats, groups: Sequence[Sequence[int]], n_themes: int
+) -> list[list[int]]:
+    """Join groups of fitted topics until `n_themes` remain. Each is a list of places in `groups`.
+
+    Background topics join each other first, and subjects only when nothing else is left to join.
+    """
+    n_groups, sizes = len(groups), result.topic_sizes
+    everything = [*groups, *zip(set(range(len(sizes))).difference(*groups))]
+    masses = (sizes + 1) ** _SIZE_POWER
+    products = mean_by_size(mean_by_size(likeness, masses, everything).T, masses, everything)
+    products, masses = products[:n_groups, :n_groups], (masses @ membership(everything))[:n_groups]
+    background = mean_by_size(result.background[:, None].astype(float), sizes, everything)[:n_groups, 0] > 0.5
+    distances = products.diagonal()[:, None] + products.diagonal() - 2 * products
+    costs = distances / (1 / masses[:, None] + 1 / masses)
+    # Far more than any cost, since those are bounded by the masses.
+    tiers = (
+        1e3
+        * masses.sum()
+        * (np.not_equal.outer(background, background) * 1.0 - np.outer(background, background))
+    )
+    np.fill_diagonal(tiers, np.inf)
+    found = {place: [place] for place in range(n_groups)}
     while len(found) > n_themes:
-        rows = [[row for place in own for row in groups[place]] for own in found]
-        _, a, b = max(
-            (alike[np.ix_(rows[a], rows[b])].mean(), a, b) for b in range(len(rows)) for a in range(b)
+        kept, gone = sorted(divmod(int(np.argmin(costs + tiers)), n_groups))
+        # The recurrence of Lance and Williams (1967).
+        joined = (masses + masses[kept]) * costs[kept] + (masses + masses[gone]) * costs[gone]
+        joined = (joined - masses * costs[kept, gone]) / (masses + masses[kept] + masses[gone])
+        costs[kept] = costs[:, kept] = joined
+        tiers[gone] = tiers[:, gone] = np.inf
+        masses[kept] += masses[gone]
+        found[kept] += found.pop(gone)
+    return [sorted(places) for places in found.values()]
+
+
+def topic_likeness(result: Result) -> Floats:
+    """(K, K), with 1 on the diagonal and about 0 for unrelated topics."""
+    mixtures, eras = _sample(result)
+    in_eras = (eras @ mixtures).toarray()
+    closeness = _cosines(np.sqrt(in_eras.T))
+    by_words = _net_of(closeness, _by_words(result))
+    by_documents = _net_of(closeness, _by_documents(mixtures, eras))
+    likeness = (by_words + _DOCUMENTS_WEIGHT * by_documents) / (1 + _DOCUMENTS_WEIGHT)
+    if result.meaning is not None:
+        languages = _languages(mixtures)
+        # An encoder places the texts of one language near each other, so each language's mean is taken out.
+        directions = result.meaning.directions.astype(float)
+        by_vectors = _net_of(
+            closeness, _cosines(directions - languages @ (np.linalg.pinv(languages) @ directions))
         )
-        found[a] += found.pop(b)
-    return found
+        # Topics in two languages share no word and no document, so their vectors speak alone.
+        same_language = _cosines(languages).clip(0, 1)
+        for row in range(len(likeness)):
+            same_language[row, counterparts(result, row)[0]] = 0
+        likeness = by_vectors + same_language * (likeness - by_vectors) / 2
+    likeness = np.tanh(likeness / _CLOSE_LIKENESS)
+    np.fill_diagonal(likeness, 1)
+    return likeness
+
+
+def _languages(mixtures: sparse.csr_array) -> Floats:
+    """(K, n): coordinates that set apart the n sets of topics which hardly ever share a document.
+
+    They are the leading eigenvectors of a random walk between topics, as in spectral clustering.
+    """
+    together = (mixtures.T @ mixtures).toarray()
+    np.fill_diagonal(together, 0)
+    # A little of every pair, so that no chance pair of topics counts as a language.
+    together += _LEAK * together.mean() + 1e-12
+    roots = np.sqrt(together.sum(axis=1))
+    values, vectors = np.linalg.eigh(together / np.outer(roots, roots))
+    coordinates: Floats = vectors[:, values > _APART] / roots[:, None]
+    return coordinates
+
+
+def _sample(result: Result) -> tuple[sparse.csr_array, sparse.csr_array]:
+    """Some documents' (n, K) tokens, and which of some equally full eras each is in, as (eras, n)."""
+    documents = result.documents
+    sample = np.flatnonzero(documents.counted)
+    sample = sample[:: len(sample) // _MOST_DOCUMENTS + 1]
+    moments = documents.times[sample].middle
+    eras = np.searchsorted(np.sort(moments), moments) * _ERAS // len(sample)
+    scale = 1 / np.maximum(documents.lengths[sample], 1)
+    mixtures = sparse.csr_array(documents.counts[sample] * scale[:, None])
+    return mixtures, sparse.csr_array((np.ones(len(sample)), (eras, np.arange(len(sample)))))
+
+
+def _by_words(result: Result) -> Floats:
+    """The cosines of the words that the topics use more than the corpus does."""
+    topic_word = result.topic_word[:, np.unique(top_words(result.topic_word, _TOP_WORDS))]
+    usual = result.topic_sizes @ topic_word / result.topic_sizes.sum()
+    return _cosines(np.maximum(np.sqrt(topic_word) - np.sqrt(usual), 0))
+
+
+def _by_documents(mixtures: sparse.csr_array, eras: sparse.csr_array) -> Floats:
+    """The correlations of the topics' weights among documents of one era, on a square-root scale."""
+    roots = mixtures.sqrt()
+    sums = (eras @ roots).toarray()
+    covariance = (roots.T @ roots).toarray() - sums.T @ (sums / np.maximum(eras.sum(axis=1), 1)[:, None])
+    deviations = np.sqrt(np.maximum(covariance.diagonal(), 1e-9))
+    correlations: Floats = covariance / np.outer(deviations, deviations)
+    return correlations
+
+
+def _cosines(rows: Floats) -> Floats:
+    units = rows / (np.linalg.norm(rows, axis=1, keepdims=True) + 1e-30)
+    return (units @ units.T).astype(float)
+
+
+def _net_of(closeness: Floats, likeness: Floats) -> Floats:
+    """Standardised residuals from the regression of pairs' likeness on their closeness in time."""
+    pairs = np.triu_indices(len(likeness), 1)
+    terms = np.stack([closeness**power for power in range(3)], axis=-1)
+    residuals = likeness - terms @ np.linalg.lstsq(terms[pairs], likeness[pairs])[0]
+    return residuals / (residuals[pairs].std() + 1e-9)

@@ -7,7 +7,7 @@ import numpy as np
 
 from nptot_core.answers.labels import Labeller
 from nptot_core.answers.names import TopicNames
-from nptot_core.answers.reduction import themes
+from nptot_core.answers.reduction import themes, topic_likeness
 from nptot_core.answers.view import TopicView
 from nptot_core.answers.wording import Wording
 from nptot_core.errors import InputError, NotFoundError
@@ -37,9 +37,13 @@ def reduce(view: TopicView, names: TopicNames, edits: Edits, n_topics: int) -> E
     if n_topics > len(names.shown):
         remedy = "undo merges first" if edits.merges else "fit with detail=fine for more"
         raise InputError(f"cannot reduce to {n_topics} topics, as {len(names.shown)} are listed: {remedy}")
-    found = themes(view.fitted.result, [names.groups[row].rows for row in names.shown], n_topics)
+    if n_topics == len(names.shown):
+        return edits
+    result = view.fitted.result
+    likeness = view.fitted.memo.lasting("likeness", lambda: topic_likeness(result))
+    found = themes(result, likeness, [names.groups[row].rows for row in names.shown], n_topics)
     joins = [names.shown[places].tolist() for places in found if len(places) > 1]
-    return _joined(view.fitted.result, names, edits, joins) if joins else edits
+    return _joined(result, names, edits, joins)
 
 
 def unmerge(names: TopicNames, edits: Edits, topic_id: int | None) -> Edits:
