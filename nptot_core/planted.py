@@ -10,7 +10,7 @@ from scipy import sparse
 from nptot_core.arrays import Floats, Integers
 
 if TYPE_CHECKING:
-    from nptot_core.corpus import Corpus
+    from nptot_core.searchable import Corpus
 
 Resolution = Literal["second", "day", "month", "year"]
 Volume = Literal["even", "growing", "bursty"] | Sequence[float]
@@ -96,7 +96,7 @@ class Planted:
 
     def corpus(self) -> "Corpus":
         """The tokens and dates, without metadata."""
-        from nptot_core.corpus import Corpus
+        from nptot_core.searchable import Corpus
 
         return Corpus.from_tokens(self.token_lists, self.times)
 

@@ -63,11 +63,18 @@ class Estimate:
 class _Smoother:
     """A forward and a backward filter over cells of time, with each series' volatility learned."""
 
-    def __init__(self, cells: Observed, times: Floats, overall: Floats) -> None:
-        self._series = np.stack([np.clip(overall, _LEAST_SHARE, 1 - _LEAST_SHARE), overall])
-        self._series[1] = _volatilities(cells, times, self._series[0])
+    def __init__(
+        self, cells: Observed, times: Floats, overall: Floats, like: "_Smoother | None" = None
+    ) -> None:
+        """A smoother of sums of series is `like` theirs: it takes over what they have learned together."""
+        overall = np.clip(overall, _LEAST_SHARE, 1 - _LEAST_SHARE)
+        likelihoods = _volatility_likelihoods(cells, times, overall)
+        self._prior: Floats = like._prior if like else _shared_prior(likelihoods)
+        # The posterior root mean square, which leans to the high side where the data leave room for doubt.
+        volatilities = np.sqrt(_VOLATILITIES**2 @ _posterior(likelihoods, self._prior))
+        self._series = np.stack([overall, volatilities])
         # Where some series have bursts, any may.
-        self._burst = BURST_CHANCE * min(float(self._series[1].mean()), 1.0)
+        self._burst: float = like._burst if like else BURST_CHANCE * min(float(volatilities.mean()), 1.0)
         self._times = np.array([times, times[::-1]])
         self._beliefs = np.stack(
             [
@@ -97,21 +104,26 @@ def _filter(shares: Floats, trials: Floats, times: Floats, series: Floats) -> tu
     return beliefs, fits.sum(axis=0)
 
 
-def _volatilities(cells: Observed, times: Floats, overall: Floats) -> Floats:
-    """(K,) posterior root mean squares, which lean to the high side where the data leave room for doubt.
-
-    By empirical Bayes, the series share a prior over the candidates, which EM fits.
-    """
+def _volatility_likelihoods(cells: Observed, times: Floats, overall: Floats) -> Floats:
+    """(candidates, K), each series' greatest being 1."""
     shares, trials = (np.tile(each, len(_VOLATILITIES)) for each in (cells.share, cells.trials))
     candidates = np.stack([np.tile(overall, len(_VOLATILITIES)), np.repeat(_VOLATILITIES, len(overall))])
     fits = _filter(shares, trials, times, candidates)[1].reshape(len(_VOLATILITIES), -1)
-    likelihoods, prior = np.exp(fits - fits.max(axis=0)), np.ones((len(_VOLATILITIES), 1))
+    likelihoods: Floats = np.exp(fits - fits.max(axis=0))
+    return likelihoods
+
+
+def _shared_prior(likelihoods: Floats) -> Floats:
+    """Empirical Bayes: the prior over the candidates that suits all series, by EM."""
+    prior: Floats = np.ones((len(likelihoods), 1))
     for _ in range(20):
-        chances = likelihoods * prior
-        chances /= chances.sum(axis=0)
-        prior = chances.sum(axis=1, keepdims=True) + _EVEN_PRIOR / len(_VOLATILITIES)
-    volatilities: Floats = np.sqrt(_VOLATILITIES**2 @ chances)
-    return volatilities
+        prior = _posterior(likelihoods, prior).sum(axis=1, keepdims=True) + _EVEN_PRIOR / len(likelihoods)
+    return prior
+
+
+def _posterior(likelihoods: Floats, prior: Floats) -> Floats:
+    chances: Floats = likelihoods * prior / (likelihoods * prior).sum(axis=0)
+    return chances
 
 
 class ShareEstimator:
@@ -158,7 +170,9 @@ class ShareEstimator:
         if len(sums):
             # A sum has its own ups and downs, and so its own volatility and precision.
             overall = np.array([self.overall[columns].sum() for columns in sums])
-            smoother = _Smoother(self.cells.summed(sums, self.overall), self._cell_times, overall)
+            smoother = _Smoother(
+                self.cells.summed(sums, self.overall), self._cell_times, overall, self._smoother
+            )
             summed = pieces.summed(sums, self.overall)
             share = np.column_stack([share, *(np.minimum(share[:, each].sum(axis=1), 1) for each in sums)])
             _, own_size, own_shape = Shape.of(smoother.posterior(summed, times, n_cells))

@@ -59,9 +59,9 @@ def _update(
     """The belief after a time and an observation, and the observation's log likelihood."""
     a, b, chance = _drift(a, b, overall, volatility, elapsed)
     c, d = _jump(a, b, overall)
-    steady = log_beta(a + x, b + n - x) - log_beta(a, b)
-    ratio = exp(log_beta(c + x, d + n - x) - log_beta(c, d) - steady)
-    sums = _add(_add((0.0, 0.0, 0.0), 1 - chance, a + x, b + n - x), chance * ratio, c + x, d + n - x)
+    steady = log_beta(a + x, b + (n - x)) - log_beta(a, b)
+    ratio = exp(log_beta(c + x, d + (n - x)) - log_beta(c, d) - steady)
+    sums = _add(_add((0.0, 0.0, 0.0), 1 - chance, a + x, b + (n - x)), chance * ratio, c + x, d + (n - x))
     mean, size = _matched(sums)
     return max(mean * size, overall), max((1 - mean) * size, 1 - overall), steady + log(sums[0])
 
@@ -102,7 +102,7 @@ def _add_observed(
     sums: Moments, weight: float, a: float, b: float, x: float, n: float, scale: float
 ) -> Moments:
     """Add a belief to a mixture after an observation, weighted by its likelihood over exp(scale)."""
-    return _add(sums, weight * exp(log_beta(a + x, b + n - x) - log_beta(a, b) - scale), a + x, b + n - x)
+    return _add(sums, weight * exp(log_beta(a + x, b + (n - x)) - log_beta(a, b) - scale), a + x, b + (n - x))
 
 
 @inner_kernel
@@ -127,7 +127,7 @@ def _fuse(
     burst_a, burst_b = _jump(mean * size, (1 - mean) * size, overall)
 
     # The burst is the widest case, so no other's likelihood can overflow beside it.
-    scale = log_beta(burst_a + x, burst_b + n - x) - log_beta(burst_a, burst_b)
+    scale = log_beta(burst_a + x, burst_b + (n - x)) - log_beta(burst_a, burst_b)
     sums = _add_observed((0.0, 0.0, 0.0), steady_weight, steady[0], steady[1], x, n, scale)
     sums = _add_observed(sums, before_weight, before[0], before[1], x, n, scale)
     sums = _add_observed(sums, after_weight, after[0], after[1], x, n, scale)
