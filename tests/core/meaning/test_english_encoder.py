@@ -22,7 +22,7 @@ def english():
     try:
         return open_encoder(ENGLISH.name)
     except EncoderUnavailableError:
-        return missing("The Hugging Face hub")
+        return missing("The English encoder, from the Hugging Face hub,")
 
 
 def test_a_vector_depends_on_its_text_alone(english):
