@@ -23,7 +23,7 @@ _NAMED = re.compile(rf"(?:news|media|user|author)?({_NAMES})(?:name|id|title)?")
 _LONE_VOICE = 0.03
 _VARIED_ENOUGH = 0.6
 # A source is silent once this many documents are overdue, and its pause is this many times its longest.
-_OVERDUE, _LONGER_PAUSE = 10, 1.5
+_OVERDUE, _LONGER_PAUSE = 10, 2
 
 
 def source_column(columns: Mapping[str, Column], named: str | None) -> str | None:

@@ -1,5 +1,6 @@
 """Tying bursts into stories. Bursts are one story if they share documents, never for their dates alone."""
 
+import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -19,6 +20,8 @@ _SPECIFIC = 0.75
 # Parts of a burst's documents. To be its mark, a word must have much in a story, and a topic most.
 _MUCH, _MOST = 0.25, 0.6
 _OUTGROWS = 2
+# A topic with this excess hardly existed before. It may be a bag of new words from unrelated stories.
+_NOVEL = 0.85
 # A document is on a topic that has this part of it.
 _ON_TOPIC = int(0.3 * WHOLE)
 # Stories that broke together are one if words and topics are this much alike, by a weighted mean of cosines.
@@ -156,9 +159,12 @@ def _carried(
             ):
                 continue
             on_topic, shared = ranks[offsets[topic] : offsets[topic + 1]], 0
-            # A word that makes much of a topic's burst, and grows more than the topic, is the story itself.
-            outgrows = _OUTGROWS * (1 - bursts.excess[burst]) < 1 - bursts.excess[topic]
-            if outgrows and len(own) >= _MUCH * len(on_topic):
+            # A word that grows more than its topic is the story itself, if it makes much of the topic's burst
+            # or would be a burst even at the topic's rate.
+            usual = max(1 - bursts.excess[topic], 1e-9)
+            beyond = bursts.score[burst] + len(own) * math.log(usual)
+            stands = len(own) >= _MUCH * len(on_topic) or beyond >= bursts.threshold[burst]
+            if bursts.excess[topic] >= _NOVEL or (stands and _OUTGROWS * (1 - bursts.excess[burst]) < usual):
                 continue
             for rank in own:
                 shared += first_at(on_topic, rank + 1) - first_at(on_topic, rank)
@@ -218,7 +224,9 @@ def _tie(
         untold = max(1 - n_told / max(len(own) * bursts.excess[burst], 1), 0)
         if best >= 0:
             specific = bursts.excess[burst] >= _SPECIFIC and held >= _MUCH
-            marks[burst] = held >= _MOST if is_topic else specific
+            marks[burst] = (held >= _MOST and bursts.excess[burst] < _NOVEL) if is_topic else specific
+        elif is_topic and untold < _MOST:
+            continue
         elif len(own) and bursts.score[burst] * untold ** (1 + is_topic) >= bursts.threshold[burst]:
             best, marks[burst] = burst, True
         leads[burst], evidence[burst] = best, bursts.score[burst] * untold * marks[burst]

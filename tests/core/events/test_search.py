@@ -1,13 +1,16 @@
 """What is an event, and what is not."""
 
 import math
+from dataclasses import replace
 from datetime import datetime, timedelta
 
 import numpy as np
 import pytest
+from scipy import sparse
 
-from nptot_core import Corpus, fit
-from nptot_core.corpus import Column
+from nptot_core import Corpus, Model, fit
+from nptot_core.corpus import Column, select
+from nptot_core.detection import with_events
 from nptot_core.events.bursts import MOST_ALLOWANCE, discoveries, rise_score
 from nptot_core.events.recurrence import names_its_date
 from nptot_core.events.sources import source_column
@@ -23,6 +26,15 @@ def test_stories_of_the_same_days_stay_apart_and_are_named_in_their_own_words():
     for event in events:
         assert (event["time"][:10], event["timeEnd"][:10], event["n_documents"]) == (day(100), day(103), 24)
         assert event["share"] > 0.2 > 0.03 > event["baseline_share"] and not event["recurring"]
+
+
+def test_a_new_topic_that_holds_two_stories_does_not_join_them():
+    model = fitted(chatter() + story(QUAKE, 100, 3, 12) + story(STRIKE, 101, 3, 12))
+    training, documents = select(model.corpus, model.settings), model.result.documents
+    counts = np.zeros(documents.counts.shape, np.float32)
+    counts[:3000, 0] = counts[3000:, 1] = 6
+    result = replace(model.result, documents=replace(documents, counts=sparse.csr_array(counts)))
+    assert Model(with_events(result, training)).events()["n_documents"] == [12, 12]
 
 
 def test_a_turn_in_a_long_story_is_an_event_of_its_own():
