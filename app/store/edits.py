@@ -29,7 +29,7 @@ def write(connection: Connection, model_id: str, edits: "Edits") -> None:
         connection.execute(update(topics).where(own, topics.c.topic_id == bindparam("changed_id")), changed)
     merged_into = edits.merged_into()
     n_topics = len({merged_into.get(row.topic_id, row.topic_id) for row in rows})
-    summary = _row(connection, model_id).summary | {"n_topics": n_topics}
+    summary = _row(connection, model_id).summary | {"n_topics": n_topics, "n_fitted_topics": len(rows)}
     values = {"edits": edits.model_dump(mode="json"), "summary": summary, "revision": models.c.revision + 1}
     connection.execute(update(models).where(models.c.id == model_id).values(values))
 

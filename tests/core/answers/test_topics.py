@@ -81,6 +81,16 @@ def test_search_finds_words_phrases_beginnings_and_labels(planted):
     assert len(model.topics(q="nonsense")) == 0 and len(model.topics(q=" ")) == 6
 
 
+def test_search_says_how_strong_each_match_is(planted, model):
+    first, minor = (planted.vocabulary[word] for word in np.argsort(-planted.topic_word[4])[[0, 40]])
+    strong, half, weak = (model.topics(q=query)[0] for query in (first, f"{first} nonsense", minor))
+    assert strong["match_strength"] > 0.8 and not strong["weak_match"]
+    assert half["match_strength"] == pytest.approx(strong["match_strength"] / 2, abs=1e-3)
+    assert 0 < weak["match_strength"] < 0.1 and weak["weak_match"]
+    model.rename(0, minor)
+    assert model.topics(q=minor)["match_strength"] == [1, weak["match_strength"]]
+
+
 def test_labels_spend_no_two_words_on_one_stem(planted):
     labelled = respelt(planted, 4, ["mexico", "mexican", "rio grande", "grande", "war", "wars"])
     assert true_model(labelled).labels[4] == "mexico, rio grande, war"
