@@ -28,7 +28,10 @@ def _planted_model(n_documents: int) -> Model:
     """A small fit's documents, repeated at scattered dates."""
     planted = plant(100, _PLANTED_DOCUMENTS, 40, seed=1)
     corpus = Corpus.from_tokens(
-        [[planted.vocabulary[word] for word in words] for words in np.split(planted.words, planted.offsets[1:-1])],
+        [
+            [planted.vocabulary[word] for word in words]
+            for words in np.split(planted.words, planted.offsets[1:-1])
+        ],
         planted.dates,
     )
     result = fit(corpus, kind="tot", n_topics=100, sweeps=30, threads=1).result
@@ -43,7 +46,9 @@ def _planted_model(n_documents: int) -> Model:
         clusters=np.arange(n_documents, dtype=np.int32),
         **{name: getattr(small, name)[repeated] for name in ("lengths", "counted", "held_out")},
     )
-    model = Model(replace(result, documents=documents, topic_sizes=counts.sum(axis=0, dtype=float), events=None))
+    model = Model(
+        replace(result, documents=documents, topic_sizes=counts.sum(axis=0, dtype=float), events=None)
+    )
     texts = [" ".join(planted.vocabulary[word] for word in planted.words[:40])]
     return model.with_texts(lambda positions: texts * len(positions))
 

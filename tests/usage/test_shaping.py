@@ -2,11 +2,14 @@
 
 from nptot_client import Client
 from nptot_core import load
-from tests.usage.test_docs import blocks, curl_lines, folder  # noqa: F401  (fixtures)
+from nptot_core.planted import plant
+from nptot_core.table import Table
+from tests.usage.test_docs import blocks
 
 
-def test_the_examples_run(folder, monkeypatch):  # noqa: F811
-    monkeypatch.chdir(folder)
+def test_the_examples_run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Table.from_rows(["timestamp", "text"], list(plant(12, 700, 30).records())).to_csv("speeches.csv")
     names = {}
     exec(compile("\n".join(blocks("docs/shaping.md", "python")), "shaping.md", "exec"), names)
 

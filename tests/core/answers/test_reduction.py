@@ -18,7 +18,7 @@ N_THEMES, N_DOCUMENTS = 5, 3000
 
 
 def two_sides(theme_weight, side_weight, *, sides_are_eras):
-    """A topic for each theme on each of two sides, which share no document. Row 2 t + s is theme t, side s."""
+    """A topic for each theme on two sides that share no document. Row 2 t + s is theme t on side s."""
     random, planted = np.random.default_rng(0), plant(2 * N_THEMES, N_DOCUMENTS, 20, seed=1)
     blocks = np.array_split(np.arange(len(planted.vocabulary)), 3 * N_THEMES + 2)
     topic_word = np.full(planted.topic_word.shape, 1e-9)

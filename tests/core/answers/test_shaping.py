@@ -13,7 +13,7 @@ from nptot_core.errors import InputError, NotFoundError
 from nptot_core.fitting import update
 from nptot_core.planted import Burst, plant
 from nptot_core.result.edits import FIRST_MERGED_ID, Edits, Merge
-from tests.support.truth import grid, true_model
+from tests.support.truth import edges, grid, true_model
 
 BURSTS = [Burst((1, 2), 0.225, 0.02), Burst((1,), 0.725, 0.02, 4)]
 
@@ -109,6 +109,19 @@ def test_the_interval_allows_for_members_that_occur_together():
     widths = [np.subtract(table["upper"], table["lower"]) for table in (found, expected)]
     assert np.allclose(*widths, rtol=0.1)
     assert (np.abs(np.subtract(found["share"], expected["share"])) < widths[1] / 2).all()
+
+
+def test_merged_intervals_hold_the_truth_as_often_as_they_say():
+    hits = []
+    for seed in range(4):
+        planted = plant(12, 3000, 40, seed=seed)
+        model = true_model(planted)
+        for first in (0, 4, 8):
+            model.merge(range(first, first + 4))
+        table = model.curves(interval="year")
+        truth = planted.period_share(*edges(table)).reshape(-1, 3, 4).sum(axis=2)
+        hits.append((grid(table, "lower") <= truth) & (truth <= grid(table, "upper")))
+    assert 0.83 <= np.mean(hits) <= 0.98
 
 
 def test_merges_are_undone_one_at_a_time_or_all_at_once(plain, model):
