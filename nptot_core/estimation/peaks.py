@@ -26,7 +26,8 @@ def find_peaks(estimator: ShareEstimator, periods: Periods) -> tuple[Estimate, l
     estimate = estimator.estimate(periods)
     shown = np.flatnonzero(estimate.support == DATA)
     sums, squares = (running_sum(each[shown]) for each in estimator.sample.contributions(periods))
-    found, n_documents = [], estimate.observed.n_documents[shown]
+    found: list[Integers] = []
+    n_documents = estimate.observed.n_documents[shown]
     for series, (share, size) in enumerate(zip(estimate.share[shown].T, estimate.size[shown].T, strict=True)):
         floor = share.min(initial=1) - 1e-9
         places, shape = signal.find_peaks(np.concatenate([[floor], share, [floor]]), prominence=0, width=0)
