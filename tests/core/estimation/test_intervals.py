@@ -6,7 +6,7 @@ import pytest
 from nptot_core import Corpus, fit
 from nptot_core.estimation.estimator import Estimate
 from nptot_core.estimation.mixtures import Shape
-from nptot_core.planted import plant, stories
+from nptot_core.planted import Burst, plant, stories
 from nptot_core.times import Times
 from tests.support.truth import edges, grid, true_model
 
@@ -95,7 +95,8 @@ def test_the_interval_of_other_holds_the_true_sum():
 
 
 def test_a_lone_month_of_two_documents_has_a_wider_interval_than_months_of_two_hundred():
-    planted = plant(5, 4602, 30, peaks=(0, 0), years=2, volume=[100] * 11 + [1] + [100] * 12, seed=1)
+    bursts, volume = [Burst((0,), 0.1), Burst((3,), 0.8)], [100] * 11 + [1] + [100] * 12
+    planted = plant(5, 4602, 30, peaks=(0, 0), bursts=bursts, years=2, volume=volume, seed=1)
     _, width, n_documents = held(planted, true_model(planted))
     assert n_documents[11, 0] < 10
     assert (width[11] > 1.1 * np.maximum(width[10], width[12])).all()
