@@ -1,5 +1,6 @@
 """Curves drawn with matplotlib, for a model in memory or one on a server."""
 
+import warnings
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, Protocol
@@ -56,6 +57,9 @@ def plot(
     if not topics:
         raise InputError("there is nothing to draw: no period lies in that range")
 
+    _warn_of_missing_font(
+        {row.get("group") or "" for row in topics[0]} | {rows[0]["label"] for rows in topics}
+    )
     if ax is None and not stacked:
         columns = min(len(topics), _COLUMNS)
         rows = -(-len(topics) // columns)
@@ -98,10 +102,15 @@ def _values(rows: list[Row], column: str) -> Any:
     return np.array([row[column] for row in rows], dtype=float)
 
 
-def _middles(rows: list[Row]) -> Any:
+def _edges(rows: list[Row]) -> Any:
     edges = np.array([[row["time"], row["time_end"]] for row in rows])
     if edges.dtype.kind == "U":
         edges = np.char.rstrip(edges, "Z").astype("datetime64[s]")
+    return edges
+
+
+def _middles(rows: list[Row]) -> Any:
+    edges = _edges(rows)
     return edges[:, 0] + (edges[:, 1] - edges[:, 0]) / 2
 
 
@@ -148,8 +157,11 @@ def _draw_stack(ax: "Axes", topics: list[list[Row]]) -> None:
     from matplotlib import color_sequences
 
     shades = color_sequences["tab20"]
-    shares = [_with_data(rows, "share") for rows in topics]
-    layers = ax.stackplot(_middles(topics[0]), shares, colors=[*shades[::2], *shades[1::2]], linewidth=0)
+    # Each period is drawn as wide as it is, so that one between two empty ones still shows.
+    shares = [_with_data(rows, "share").repeat(2) for rows in topics]
+    layers = ax.stackplot(
+        _edges(topics[0]).ravel(), shares, colors=[*shades[::2], *shades[1::2]], linewidth=0
+    )
     if topics[-1][0]["topic_id"] is None:
         layers[-1].set_facecolor("0.9")
     names = [rows[0]["label"] for rows in topics]
@@ -189,3 +201,20 @@ def _literal_text() -> dict[str, Any]:
     installed = {font.name for font in font_manager.fontManager.ttflist}
     families = [*rcParams["font.family"], *(name for name in _FALLBACK_FONTS if name in installed)]
     return {"parse_math": False, "usetex": False, "fontfamily": families}
+
+
+def _warn_of_missing_font(names: set[str]) -> None:
+    """matplotlib's own warning comes once for each character, and does not say what to install."""
+    from matplotlib import font_manager
+
+    missing = {ord(character) for name in names for character in name if character.isalpha()}
+    for family in _literal_text()["fontfamily"]:
+        font = font_manager.get_font(font_manager.findfont(font_manager.FontProperties(family=[family])))
+        missing = {code for code in missing if not font.get_char_index(code)}
+    if missing:
+        warnings.warn(
+            f"no installed font has {chr(min(missing))!r}, so it shows as a box: install Noto Sans CJK for "
+            "Chinese, Japanese and Korean (fonts-noto-cjk on Debian), or the Noto Sans of another script, "
+            "then delete the fontlist file in matplotlib.get_cachedir()",
+            stacklevel=4,
+        )

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from xml.etree import ElementTree
 
+import jsonata
 import pytest
 import vl_convert
 
@@ -36,7 +37,7 @@ def run(demo, query, values):
     parameters = [(each["key"], fill(each["value"])) for each in query["url_options"]["params"]]
     response = demo.client.get(fill(query["url"]), params=parameters)
     assert response.status_code == 200, response.text
-    root = select(response.json(), query["root_selector"])
+    root = jsonata.Jsonata(query["root_selector"]).evaluate(response.json())
     return [
         {column["text"]: select(row, column["selector"]) for column in query["columns"]}
         for row in (root if isinstance(root, list) else [root])
@@ -85,15 +86,40 @@ def test_each_interval_of_the_picker_is_served(demo, values, interval):
 
     rows = run(demo, QUERIES["Themes across time"], values | week)
 
-    assert sum(row["share"] for row in rows if row["time"] == rows[0]["time"]) == pytest.approx(1, abs=1e-3)
+    drawn = [row for row in rows if row["share"] is not None]
+    assert sum(row["share"] for row in drawn if row["time"] == drawn[0]["time"]) == pytest.approx(1, abs=1e-3)
+
+
+@pytest.mark.parametrize("panel", ["Themes across time", "${topic:text}"])
+def test_grafana_gets_no_share_where_there_are_no_documents(demo, values, panel):
+    rows = run(demo, QUERIES[panel], values | {"interval": "year"})
+
+    empty = {row["time"][:4] for row in rows if row["share"] is None}
+    assert "1933" in empty
+    assert not empty & {"1932", "1934"}
+
+
+def vega_lite_drawing(demo, query=""):
+    chart = (DEPLOY / "curves.vl.json").read_text().replace("http://127.0.0.1:8000", demo.url)
+    chart = chart.replace("?top=6", f"?top=6{query}")
+    return ElementTree.fromstring(vl_convert.vegalite_to_svg(chart, allowed_base_urls=[demo.url]))
+
+
+def marks(drawing, kind):
+    return [node.get("d") for node in drawing.iter() if node.get("aria-roledescription") == kind]
+
+
+def test_vega_lite_breaks_at_a_missing_year_and_marks_a_lone_one(demo):
+    drawing = vega_lite_drawing(demo, "&interval=year&from=1932&to=1936")
+
+    assert [(line.count("M"), line.count("L")) for line in marks(drawing, "line mark")] == [(2, 2)] * 6
+    assert len(marks(drawing, "point")) == 6
 
 
 def test_the_vega_lite_example_draws_six_curves(demo):
-    chart = (DEPLOY / "curves.vl.json").read_text().replace("http://127.0.0.1:8000", demo.url)
+    drawing = vega_lite_drawing(demo)
 
-    drawing = ElementTree.fromstring(vl_convert.vegalite_to_svg(chart, allowed_base_urls=[demo.url]))
-
-    lines = [node.get("d") for node in drawing.iter() if node.get("aria-roledescription") == "line mark"]
+    lines = marks(drawing, "line mark")
     assert len(set(lines)) == 6
     assert all(line.count("L") > 20 and "NaN" not in line for line in lines)
     largest = demo.client.get("/v1/models/sotu/curves?top=1").json()["items"][0]["label"]

@@ -58,3 +58,37 @@ def test_a_numeric_axis_is_drawn_in_its_own_units(planted):
 
     assert 0 <= drawn[0] < 5
     assert 45 < drawn[-1] < 55
+
+
+@pytest.fixture(scope="module")
+def with_gaps(planted):
+    """One outlet writes in 2000, 2001 and 2005; the other in every year to 2009."""
+    years = [2000 + number % 10 for number in range(200)]
+    outlets = [
+        "rare" if year in (2000, 2001, 2005) and n % 20 < 10 else "daily" for n, year in enumerate(years)
+    ]
+    metadata = {"outlet": outlets}
+    return fit(
+        Corpus.from_tokens(planted.token_lists[:200], list(map(str, years)), metadata=metadata), sweeps=5
+    )
+
+
+def test_no_line_is_drawn_without_documents_and_a_lone_period_is_marked(with_gaps):
+    (line,) = with_gaps.plot(top=1, interval="year", where={"outlet": "rare"}).axes[0].lines
+
+    assert np.flatnonzero(np.isfinite(line.get_ydata())).tolist() == [0, 1, 5]
+    assert np.flatnonzero(line.get_markevery()).tolist() == [5]
+
+
+def test_a_stack_gives_a_lone_period_its_width(with_gaps):
+    (ax,) = with_gaps.plot(top=1, interval="year", where={"outlet": "rare"}, stacked=True).axes
+
+    days = [np.ptp(path.vertices[:, 0]) for path in ax.collections[0].get_paths()]
+    assert days == [731, 365]
+
+
+def test_a_script_without_a_font_is_told_what_to_install(model, monkeypatch):
+    monkeypatch.setattr("nptot_core.plotting._FALLBACK_FONTS", ())
+
+    with pytest.warns(UserWarning, match="Noto Sans CJK"):
+        model.with_labels(dict.fromkeys(model.topic_ids, "学校")).plot(top=1)
