@@ -19,13 +19,14 @@ if TYPE_CHECKING:
 
 
 TOPIC_WORDS = 15
+EVENTS = 200
 MODEL_FACTS = ("n_documents", "n_time_components", "time_range", "sweeps", "converged", "software_version")
 ENTRY_MODULE = "report.js"
 RELATIVE_IMPORT = re.compile(r'(?<=from ")\.[^"]+(?=";)')
 
 
 def write_report(model: "Model", path: str | os.PathLike[str], title: str | None = None) -> None:
-    """Write the overview, topics and scores of a model. The file holds no document's text."""
+    """Write the overview, topics, events and scores of a model. The file holds no document's text."""
     path = Path(path)
     title = title or path.stem
     scripts = {
@@ -57,19 +58,27 @@ def _answers(model: "Model", title: str) -> dict[str, Any]:
     model = model.with_texts(None)
     dated = model.time_range is not None
     topics = [model.topic(topic_id, words=TOPIC_WORDS) for topic_id in model.topics(words=1)["topic_id"]]
-    tables = {"curves": model.curves(), "events": model.events(), "trends": model.trends()} if dated else {}
+    tables = {"curves": model.curves(), "trends": model.trends()} if dated else {}
     return {
         "model": {
             "name": title,
             "timezone": model.axis.timezone,
             "settings": model.settings.model_dump(mode="json"),
+            "meaning": model.meaning,
             "warnings": [asdict(warning) for warning in model.warnings],
             **{name: getattr(model, name) for name in MODEL_FACTS},
         },
         "topics": topics,
+        "events": _events(model) if dated else None,
         "evaluation": model.evaluation(),
         **{question: {**table.meta, "items": table.rows()} for question, table in tables.items()},
     }
+
+
+def _events(model: "Model") -> dict[str, Any]:
+    """The strongest events first, each with its curve."""
+    events = model.events(top=EVENTS)
+    return {**events.meta, "items": [model.event(event_id) for event_id in events["event_id"]]}
 
 
 def _module_addresses() -> dict[str, str]:

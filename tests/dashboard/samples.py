@@ -11,6 +11,7 @@ THEMES = {
     "vaccine": ["vaccine", "virus", "clinic", "nurse", "dose", "fever", "hospital", "doctor"],
 }
 FLOOD_YEAR = 2007
+GUEST_YEARS = (2003, 2004, 2010)
 DOCUMENTS_A_YEAR = 40
 
 
@@ -33,6 +34,7 @@ def news(themes=THEMES):
                     "timestamp": f"{year}-{generator.randint(1, 12):02}-{generator.randint(13, 28)}",
                     "text": " ".join(generator.choices(words, range(len(words), 0, -1), k=20)),
                     "source": ["Herald", "Courier"][number % 2],
+                    "editor": "Guest" if year in GUEST_YEARS else "Staff",
                 }
             )
     return documents
@@ -77,3 +79,19 @@ def downloaded(page, button):
     with page.expect_download() as download:
         page.get_by_role("button", name=button, exact=True).click()
     return download.value.path().read_bytes()
+
+
+def drop(page, name, text):
+    transfer = page.evaluate_handle(
+        """([name, text]) => {
+            const transfer = new DataTransfer();
+            transfer.items.add(new File([text], name));
+            return transfer;
+        }""",
+        [name, text],
+    )
+    page.locator(".drop").dispatch_event("drop", {"dataTransfer": transfer})
+
+
+def as_csv(documents):
+    return "\n".join([",".join(documents[0]), *(",".join(row.values()) for row in documents)])

@@ -13,22 +13,11 @@ from tests.dashboard.samples import (
     card,
     downloaded,
     drawn_chart,
+    drop,
     news,
     place_on,
     topic_with,
 )
-
-
-def drop(page, name, text):
-    transfer = page.evaluate_handle(
-        """([name, text]) => {
-            const transfer = new DataTransfer();
-            transfer.items.add(new File([text], name));
-            return transfer;
-        }""",
-        [name, text],
-    )
-    page.locator(".drop").dispatch_event("drop", {"dataTransfer": transfer})
 
 
 def test_from_a_dropped_file_to_the_documents_behind_a_peak(live, open_page):
@@ -81,7 +70,9 @@ def test_a_refused_reading_and_a_wrong_one_can_be_corrected(live, open_page):
     ]
     page = open_page(f"{live.url}/")
     drop(page, "ambiguous.csv", "\n".join(["date,retrieved,text", *rows]))
-    expect(page.get_by_role("alert")).to_contain_text("date_order", timeout=180_000)
+    page.get_by_role("alert").get_by_role("button", name="Order of day and month").click(timeout=180_000)
+    expect(page.get_by_label("Order of day and month")).to_be_focused()
+    expect(page.get_by_role("alert")).not_to_contain_text(re.compile("date_order|dmy"))
 
     page.get_by_label("Order of day and month").select_option("dmy")
     page.get_by_role("button", name="Read it again").click()
@@ -129,8 +120,11 @@ def test_zoom_split_and_compare(live, news_model, open_page):
     expect(page.locator(".legend bdi")).to_have_count(2)
     page.mouse.click(*place_on(drawn_chart(page), 7.5 / 20))
     expect(page.locator(".scope")).to_contain_text("source:")
-    group = page.locator(".scope bdi").inner_text().removeprefix("source:")
-    assert set(page.locator(".document header bdi").all_inner_texts()) == {group}
+    group = page.locator(".scope bdi").inner_text().removeprefix("source: ")
+    assert set(page.locator(".document header bdi[title=source]").all_inner_texts()) == {group}
+    expect(card(page, "Words")).to_contain_text("whatever the filter")
+    page.get_by_label("Only").select_option("source:Herald")
+    expect(page.locator(".scope")).to_have_text(re.compile("^source: Herald · "))
 
     page.get_by_role("link", name="Compare with…").click()
     page.get_by_role("checkbox", name=re.compile("vaccine")).check()

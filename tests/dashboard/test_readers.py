@@ -101,6 +101,7 @@ def test_arabic_and_chinese_fit_a_dark_phone(live, open_page):
         return page.evaluate("document.documentElement.scrollWidth") <= 360
 
     expect(drawn_chart(page)).to_contain_text("学校")
+    expect(drawn_chart(page)).to_contain_text(re.compile("\u2068[^\u2069]*فيضان"))
     expect(page.locator("html")).to_have_attribute("data-theme", "dark")
     assert fits()
     page.locator(".topic-card", has_text="فيضان").tap()
@@ -109,7 +110,16 @@ def test_arabic_and_chinese_fit_a_dark_phone(live, open_page):
     page.touchscreen.tap(*place_on(drawn_chart(page), 7.5 / 20))
     expect(page.locator(".scope")).to_contain_text(str(FLOOD_YEAR))
     assert fits()
-    for link in ("Compare topics", "Try a text", "Quality", "Corpus", "Data and models"):
+    for link in (
+        "Search",
+        "Compare topics",
+        "Compare groups",
+        "Try a text",
+        "Updates",
+        "Quality",
+        "Corpus",
+        "Data and models",
+    ):
         page.get_by_role("link", name=link, exact=True).tap()
         page.wait_for_timeout(50)
         assert fits(), link
@@ -197,3 +207,24 @@ def test_periods_are_named_on_the_corpus_clock(live, open_page):
         [list(period) for period in periods.values()],
     )
     assert names == list(periods)
+
+
+def test_stretches_and_peaks_are_as_fine_as_what_they_name(live, open_page):
+    cases = {
+        "1 – 7 Oct 2014": ["stretch", "2014-10-01T00:00:00Z", "2014-10-08T00:00:00Z"],
+        "Oct – Nov 2014": ["stretch", "2014-10-01T00:00:00Z", "2014-12-01T00:00:00Z"],
+        "2 Oct 2014, 09:30 – 10:59": ["stretch", "2014-10-02T09:30:00Z", "2014-10-02T11:00:00Z"],
+        "-1586 – 213": ["stretch", "-1586-01-01T00:00:00Z", "0214-01-01T00:00:00Z"],
+        "1840s": ["peak", "1845-01-01T00:00:00Z", "decade"],
+        "Oct – Dec 2014": ["peak", "2014-11-16T00:00:00Z", "quarter"],
+        "week of 13 Oct 2014": ["peak", "2014-10-16T12:00:00Z", "week"],
+    }
+    names = open_page(f"{live.url}/").evaluate(
+        """async (cases) => {
+            const { axisOf } = await import("/static/data/axis.js");
+            const axis = axisOf({ first: "1790-01-01", last: "2026-01-01", resolution: "second" }, "UTC");
+            return cases.map(([method, ...times]) => axis[method](...times));
+        }""",
+        list(cases.values()),
+    )
+    assert names == list(cases)

@@ -24,6 +24,15 @@ def test_the_report_shows_the_model_without_a_server(tmp_path, open_page):
     expect(page.locator("b")).to_have_count(0)
     expect(card(page, "Events")).to_contain_text(str(FLOOD_YEAR))
 
+    card(page, "Events").locator("li", has_text=str(FLOOD_YEAR)).get_by_role("link").first.click()
+    expect(card(page, "What it was about")).to_contain_text(CLOSING_TAG)
+    drawn_chart(page)
+    page.go_back()
+    page.get_by_label("From", exact=True).fill("2010")
+    page.keyboard.press("Enter")
+    expect(card(page, "Events")).not_to_contain_text(str(FLOOD_YEAR))
+    expect(page.locator(".example")).to_have_count(0)
+
     page.get_by_label("Search topics").fill("levee")
     expect(page.locator(".topic-card")).to_have_count(1)
     page.locator(".topic-card").click()

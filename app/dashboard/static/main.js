@@ -12,12 +12,16 @@ import { comparisonView } from "./views/comparison.js";
 import { corpusView } from "./views/corpus/corpus.js";
 import { homeView } from "./views/home.js";
 import { compareView } from "./views/model/compare.js";
+import { contrastsView } from "./views/model/contrasts.js";
+import { eventView } from "./views/model/event.js";
 import { framed } from "./views/model/frame.js";
 import { inferView } from "./views/model/infer.js";
 import { modelActions, unfinishedModel } from "./views/model/manage.js";
 import { overview } from "./views/model/overview.js";
 import { qualityView } from "./views/model/quality.js";
 import { topicView } from "./views/model/topic.js";
+import { updatesView } from "./views/model/updates.js";
+import { corpusSearchView, searchView } from "./views/search.js";
 
 function ofModel(view) {
   return async (page, reference, ...rest) => {
@@ -26,7 +30,12 @@ function ofModel(view) {
     const model = await get(["models", reference], {}, page.signal);
     if (model.status !== "succeeded") return unfinishedModel(page, model);
     const source = liveSource(model.id, page.signal);
-    const subject = new Subject(reference, model, (await source.ask(["topics"])).items, source);
+    const subject = new Subject(
+      reference,
+      model,
+      (await source.ask(["topics"], { include_hidden: true })).items,
+      source,
+    );
     return framed(page, subject, await view(page, subject, ...rest), modelActions(model));
   };
 }
@@ -41,10 +50,15 @@ keyChanges.addEventListener("change", () => (forget.hidden = !storedKey()));
 startRouter(drawShell(h("a", { href: "#/" }, "Data and models"), h("a", { href: "docs" }, "API"), forget), {
   "": homeView,
   "corpora/:": corpusView,
+  "corpora/:/search": corpusSearchView,
   "comparisons/:": comparisonView,
   "models/:": ofModel(overview),
   "models/:/topics/:": ofModel(topicView),
+  "models/:/events/:": ofModel(eventView),
+  "models/:/updates": ofModel(updatesView),
   "models/:/compare": ofModel(compareView),
+  "models/:/groups": ofModel(contrastsView),
+  "models/:/search": ofModel(searchView),
   "models/:/text": ofModel(inferView),
   "models/:/quality": ofModel(qualityView),
 });

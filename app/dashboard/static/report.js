@@ -5,6 +5,7 @@ import { Subject } from "./data/subject.js";
 import { startRouter } from "./lib/router.js";
 import { drawShell } from "./parts/shell.js";
 import { compareView } from "./views/model/compare.js";
+import { eventView } from "./views/model/event.js";
 import { framed } from "./views/model/frame.js";
 import { overview } from "./views/model/overview.js";
 import { qualityView } from "./views/model/quality.js";
@@ -21,6 +22,7 @@ startRouter(drawShell(), {
   "": ofModel(overview),
   "models/:": ofModel(overview),
   "models/:/topics/:": ofModel(topicView),
+  "models/:/events/:": ofModel(eventView),
   "models/:/compare": ofModel(compareView),
   "models/:/quality": ofModel(qualityView),
 });

@@ -7,6 +7,7 @@ import { failure } from "../parts/states.js";
 
 const CONFIG = { displayModeBar: false, doubleClick: false, showTips: false, showAxisDragHandles: false };
 const IMAGE_WIDTH = 1200;
+const RIGHT_TO_LEFT = /[\p{sc=Arabic}\p{sc=Hebrew}\p{sc=Syriac}\p{sc=Thaana}\p{sc=Nko}]/u;
 
 let loading = null;
 
@@ -29,7 +30,9 @@ export function loadPlotly() {
 
 /** Plotly reads tags, entities and %{templates} in its strings. Every user's text passes through here. */
 export function plainText(text) {
-  return text.replace(/[&<>%$]/g, (character) => `&#${character.charCodeAt(0)};`);
+  const escaped = text.replace(/[&<>%$]/g, (character) => `&#${character.charCodeAt(0)};`);
+  // These two marks do for SVG what <bdi> does for HTML.
+  return RIGHT_TO_LEFT.test(text) ? `\u2068${escaped}\u2069` : escaped;
 }
 
 export function baseLayout(theme, { xaxis, yaxis, ...rest }) {
@@ -97,7 +100,9 @@ class PlotElement extends HTMLElement {
     const Plotly = await loadPlotly();
     const { data, layout } = this.#figure(IMAGE_WIDTH);
     const color = themeColors().text;
-    const showlegend = data.some((trace) => trace.showlegend);
+    for (const trace of data) trace.showlegend ??= false;
+    const entries = data.filter((trace) => trace.showlegend).length;
+    const showlegend = entries > 0;
     Object.assign(layout, {
       title: {
         text: plainText(title),
@@ -114,8 +119,8 @@ class PlotElement extends HTMLElement {
         r: layout.margin.r + 12,
         autoexpand: showlegend,
       },
-      height: layout.height + (showlegend ? 112 : 52),
-      legend: { orientation: "h", y: -0.14, font: { color } },
+      height: layout.height + (showlegend ? 92 + 20 * Math.ceil(entries / 3) : 52),
+      legend: { orientation: "h", y: -0.12, yanchor: "top", font: { color } },
       showlegend,
     });
     const size = { width: layout.width, height: layout.height, scale: 2 };

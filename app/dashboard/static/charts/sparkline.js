@@ -2,6 +2,7 @@
 
 import { column, largest } from "../data/curves.js";
 import { fill, svg } from "../lib/dom.js";
+import { bridges, corners } from "./outlines.js";
 
 const BATCH = 50;
 
@@ -47,11 +48,14 @@ export function sparklines(subject) {
 }
 
 function paths(shares) {
-  const values = shares.length > 1 ? shares : [shares[0], shares[0]];
-  const top = largest(values) || 1;
-  const corners = values.map((value, index) => {
-    return `${((100 * index) / (values.length - 1)).toFixed(2)} ${(29 - (28 * value) / top).toFixed(2)}`;
+  const top = largest(shares) || 1;
+  const periods = shares.map((_, index) => ({ start: index, middle: index + 0.5, end: index + 1 }));
+  const across = (x) => ((100 * x) / shares.length).toFixed(2);
+  const pieces = [...corners(periods, shares), ...bridges(periods, shares)].map((run) => {
+    const line = `M${run.map(([x, y]) => `${across(x)} ${(29 - (28 * y) / top).toFixed(2)}`).join("L")}`;
+    return { line, area: `${line}V30H${across(run[0][0])}Z` };
   });
-  const line = `M${corners.join("L")}`;
-  return [svg("path.area", { d: `${line}V30H0Z` }), svg("path.line", { d: line })];
+  return ["area", "line"].map((kind) =>
+    svg(`path.${kind}`, { d: pieces.map((piece) => piece[kind]).join("") }),
+  );
 }

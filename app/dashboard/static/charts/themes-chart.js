@@ -2,19 +2,21 @@
 
 import { column, largest } from "../data/curves.js";
 import { percent, shortened } from "../lib/format.js";
-import { blend, faded } from "./colors.js";
+import { faded } from "./colors.js";
 import { EVENT_LANE, eventMarks } from "./event-marks.js";
+import { areaTraces, lineTraces, veils } from "./outlines.js";
 import { plainText } from "./plot.js";
 import { eventReadout, pointReadout } from "./readout.js";
-import { spread, timeChart } from "./time-chart.js";
+import { timeChart } from "./time-chart.js";
 
 const NARROW = 560;
 const AXIS_ROOM = 40;
 const LABEL_HEIGHT = 14;
 
-/** `series` carry a name and a colour, and are in the order of their peaks. */
+/** `series` carry a name and a colour, and are in the order of their peaks. `events` carry an `href`. */
 export function themesChart({ axis, periods, series, events, stacked, onPick, onZoom }) {
   const shape = (stacked ? stack : ridges)(axis, periods, series);
+  let marked = [];
   return timeChart({
     label: `The share of ${series.length} topics over time`,
     axis,
@@ -23,6 +25,9 @@ export function themesChart({ axis, periods, series, events, stacked, onPick, on
     figure(theme, width) {
       const { data, layout } = shape.figure(theme, width);
       const marks = eventMarks(events, axis, periods, theme, width - layout.margin.l - layout.margin.r);
+      marked = marks.marked;
+      layout.shapes = [...veils(axis, periods, column(series[0], "share"), theme), ...marks.shapes];
+      layout.annotations.push(...marks.annotations);
       layout.margin = {
         ...layout.margin,
         t: events.length ? EVENT_LANE : 8,
@@ -30,14 +35,16 @@ export function themesChart({ axis, periods, series, events, stacked, onPick, on
         autoexpand: false,
       };
       layout.height += layout.margin.t + layout.margin.b;
-      return {
-        data,
-        layout: { ...layout, ...marks, annotations: [...layout.annotations, ...marks.annotations] },
-      };
+      return { data, layout };
     },
     seriesAt: shape.seriesAt,
-    readoutAbove: (position) =>
-      eventReadout(axis, events, position, (periods.at(-1).end - periods[0].start) / 60),
+    markAt(position, reach) {
+      const distance = ({ place }) => Math.abs(place - position);
+      const [nearest] = marked
+        .filter((mark) => distance(mark) < reach)
+        .sort((a, b) => distance(a) - distance(b));
+      return nearest && { readout: eventReadout(axis, nearest.event), href: nearest.event.href };
+    },
     readout: (period, index) =>
       pointReadout(axis, series[index], series[index].rows[period.index], "Click to open"),
     onPick: (period, index) => onPick(series[index], period),
@@ -46,28 +53,24 @@ export function themesChart({ axis, periods, series, events, stacked, onPick, on
 }
 
 function ridges(axis, periods, series) {
-  const { x, pad } = spread(axis, periods);
-  const peaks = series.map((each) => largest(column(each, "share")));
+  const shares = series.map((each) => column(each, "share"));
+  const peaks = shares.map(largest);
   const base = (index) => series.length - 1 - index;
   // Sharp peaks may reach into the row above; broad curves would hide it.
-  const filled = series.flatMap((each, index) => each.rows.map((row) => row.share / (peaks[index] || 1)));
-  const ridgeHeight = filled.reduce((sum, value) => sum + value) / filled.length < 0.25 ? 1.3 : 0.92;
+  const filled = shares.flatMap((own, index) =>
+    own.filter((share) => share !== null).map((share) => share / (peaks[index] || 1)),
+  );
+  const ridgeHeight = filled.reduce((sum, value) => sum + value, 0) / filled.length < 0.25 ? 1.3 : 0.92;
   const figure = (theme, width) => {
     const narrow = width < NARROW;
     const widest = largest(series.map((each) => textWidth(each.name, theme)));
     const labelRoom = narrow ? 4 : Math.ceil(Math.min(widest + 14, 0.26 * width));
     const data = series.flatMap((each, index) => {
       const scale = (narrow ? 0.62 : ridgeHeight) / (peaks[index] || 1);
+      const raised = (by) => shares[index].map((share) => (share === null ? null : base(index) + by * share));
       return [
-        { x: [x[0], x.at(-1)], y: [base(index), base(index)], mode: "lines", line: { width: 0 } },
-        {
-          x,
-          y: pad(each.rows.map((row) => base(index) + scale * row.share)),
-          mode: "lines",
-          fill: "tonexty",
-          fillcolor: faded(each.color, 0.55),
-          line: { color: each.color, width: 1.2 },
-        },
+        ...areaTraces(axis, periods, raised(0), raised(scale), faded(each.color, 0.55)),
+        ...lineTraces(axis, periods, raised(scale), { color: each.color, width: 1.2 }),
       ];
     });
     const annotations = series.flatMap((each, index) => {
@@ -103,29 +106,32 @@ function ridges(axis, periods, series) {
   return { figure, seriesAt: (_, y) => Math.max(0, Math.min(series.length - 1, base(Math.floor(y)))) };
 }
 
+/** A layer's colour. Neighbours peak together and so have like colours, which shades tell apart. */
+export function layerColor(color, index) {
+  return faded(color, [0.8, 0.45, 0.62][index % 3]);
+}
+
 function stack(axis, periods, series) {
-  const { x, pad } = spread(axis, periods);
-  // The first series is on top, as it is among the rows.
+  // The first series is on top, as it is among the rows. The last outline is the floor.
   const tops = [];
+  tops[series.length] = column(series[0], "share").map((share) => (share === null ? null : 0));
   for (let index = series.length - 1; index >= 0; index--) {
-    tops[index] = series[index].rows.map((row, period) => row.share + (tops[index + 1]?.[period] ?? 0));
+    tops[index] = tops[index + 1].map((below, period) =>
+      below === null ? null : below + series[index].rows[period].share,
+    );
   }
   const ceiling = Math.min(1, 1.03 * largest(tops[0])) || 1;
   const figure = (theme, width) => {
     const height = width < NARROW ? 360 : 520;
-    const data = series.map((each, index) => ({
-      x,
-      y: pad(tops[index]),
-      mode: "lines",
-      fill: index === series.length - 1 ? "tozeroy" : "tonexty",
-      fillcolor: blend(each.color, theme.surface, [0.2, 0.55, 0.38][index % 3]),
-      line: { color: theme.surface, width: 0.6 },
-      name: plainText(each.name),
-    }));
+    const data = series.flatMap((each, index) =>
+      areaTraces(axis, periods, tops[index + 1], tops[index], layerColor(each.color, index), {
+        name: plainText(each.name),
+        showlegend: true,
+      }),
+    );
     const annotations = series.flatMap((each, index) => {
-      const bottoms = tops[index + 1] ?? periods.map(() => 0);
       for (const text of [each.name, each.name.split(", ")[0]]) {
-        const room = widestRoom(bottoms, tops[index], (textWidth(text, theme) + 6) / (width - 52));
+        const room = widestRoom(tops[index + 1], tops[index], (textWidth(text, theme) + 6) / (width - 52));
         if ((height * room.height) / ceiling < LABEL_HEIGHT) continue;
         const place = { xref: "paper", xanchor: "center", x: room.x, y: room.y, showarrow: false };
         return { ...place, text: plainText(text), font: { color: theme.text, size: 12 } };
@@ -133,14 +139,14 @@ function stack(axis, periods, series) {
       return [];
     });
     const yaxis = { range: [0, ceiling], tickformat: ".0%", ticklabelstandoff: 4 };
-    return { data: data.reverse(), layout: { height, margin: { l: 44, r: 8 }, yaxis, annotations } };
+    return { data, layout: { height, margin: { l: 44, r: 8 }, yaxis, annotations } };
   };
   return {
     figure,
     seriesAt: (period, y) =>
       Math.max(
         0,
-        tops.findLastIndex((top) => top[period.index] >= y),
+        series.findLastIndex((_, index) => tops[index][period.index] >= y),
       ),
   };
 }

@@ -5,12 +5,14 @@ import { fill, h } from "../lib/dom.js";
 import { baseLayout, plot } from "./plot.js";
 
 const DRAG_PIXELS = 6;
+const MARK_PIXELS = 14;
 const HOW_TO_USE = "Arrow keys move across periods and topics; Enter opens the point.";
 
 /**
  * figure(theme, width): {data, layout}, with a fixed margin and y range, so that pixels convert to values.
  * seriesAt(period, y): the index of the series under the pointer.  readout(period, series): what to say.
- * Optional: readoutAbove(position) for the top margin, onPick(period, series) and onZoom({from, to}).
+ * Optional: onPick(period, series), onZoom({from, to}), and markAt(position, reach), which gives the
+ * {readout, href} of a mark in the top margin.
  */
 export function timeChart({
   label,
@@ -20,7 +22,7 @@ export function timeChart({
   figure,
   seriesAt,
   readout,
-  readoutAbove,
+  markAt,
   onPick,
   onZoom,
 }) {
@@ -85,7 +87,7 @@ export function timeChart({
     const { l, t, width, height } = area();
     const [x, y] = [(event.clientX - bounds.left - l) / width, (event.clientY - bounds.top - t) / height];
     const position = first + x * (last - first);
-    if (y < 0 || y > 1) return { above: y < 0 && readoutAbove?.(position) };
+    if (y < 0 || y > 1) return { above: y < 0 && markAt?.(position, (MARK_PIXELS * (last - first)) / width) };
     const period = x >= 0 && periods.find((each) => position < each.end);
     const [low, high] = chart.drawn.layout.yaxis.range;
     return { period, series: seriesAt(period || periods[0], high - y * (high - low)) };
@@ -96,14 +98,16 @@ export function timeChart({
     const point = pointAt(event);
     const { left, top } = chart.getBoundingClientRect();
     show(point.period ? point : null, event.clientY - top + 14);
+    chart.classList.toggle("on-mark", Boolean(point.above));
     if (!point.above) return;
-    fill(tip, point.above).hidden = false;
+    fill(tip, point.above.readout).hidden = false;
     placeTip(event.clientX - left, event.clientY - top + 14);
   });
   chart.addEventListener("pointerdown", (event) => (pressedAt = event.clientX));
   chart.addEventListener("click", (event) => {
     const point = chart.drawn && Math.abs(event.clientX - pressedAt) < DRAG_PIXELS && pointAt(event);
-    if (point?.series >= 0) onPick?.(point.period, point.series);
+    if (point?.above) location.hash = point.above.href;
+    else if (point?.series >= 0) onPick?.(point.period, point.series);
   });
   for (const leaving of ["pointerleave", "blur"]) chart.addEventListener(leaving, () => show(null));
 
@@ -150,10 +154,4 @@ export function timeChart({
   };
   chart.addEventListener("drawn", () => chart.mark());
   return chart;
-}
-
-/** Where to draw a series: at each period's middle, and level from there to the chart's two edges. */
-export function spread(axis, periods) {
-  const positions = [periods[0].start, ...periods.map((period) => period.middle), periods.at(-1).end];
-  return { x: positions.map(axis.plotted), pad: (values) => [values[0], ...values, values.at(-1)] };
 }

@@ -4,6 +4,13 @@
 const SECOND = 1000;
 const DAY = 86_400 * SECOND;
 const YEAR = 365 * DAY;
+const UNITS = { year: YEAR, month: 28 * DAY, day: DAY };
+// From what length a stretch of time is told in what unit.
+const GRAINS = [
+  [25 * YEAR, YEAR],
+  [2 * YEAR, 28 * DAY],
+  [8 * DAY, DAY],
+];
 const MONTHS = ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"];
 
 export function axisOf(timeRange, timezone) {
@@ -22,6 +29,7 @@ class NumericAxis {
     first === last ? this.moment(first) : `${this.moment(first)} – ${this.moment(last)}`;
   period = this.range;
   stretch = this.range;
+  peak = this.moment;
 
   /** The inclusive `to` for an exclusive end. */
   lastOf(end) {
@@ -34,12 +42,12 @@ class CalendarAxis {
 
   constructor(timeRange, timezone) {
     this.span = timeRange?.first ? Date.parse(timeRange.last) - Date.parse(timeRange.first) : 0;
-    this.finest = { year: YEAR, month: 28 * DAY, day: DAY }[timeRange?.resolution] ?? SECOND;
+    this.finest = UNITS[timeRange?.resolution] ?? SECOND;
     this.offsetAt = offsetsOf(timezone ?? "UTC");
   }
 
   position(time) {
-    const instant = Date.parse(time);
+    const instant = instantOf(time);
     return instant + this.offsetAt(instant);
   }
 
@@ -60,7 +68,7 @@ class CalendarAxis {
 
   /** The inclusive `to` for an exclusive end. */
   lastOf(end) {
-    return new Date(Date.parse(end) - SECOND).toISOString().replace(".000", "");
+    return new Date(instantOf(end) - SECOND).toISOString().replace(".000", "");
   }
 
   /** An instant, no more precise than suits the corpus. */
@@ -69,19 +77,29 @@ class CalendarAxis {
   }
 
   range(first, last) {
-    const [from, to] = [this.moment(first), this.moment(last)];
-    if (from === to) return from;
-    const [day, clock] = to.split(", ");
-    if (clock) return `${from} – ${from.startsWith(day) ? clock : to}`;
-    // "6 – 12 Jun 2026": the month and year are said once.
-    const [start, end] = [from.split(" "), to.split(" ")];
-    const differing = start.findLastIndex((part, index) => part !== end[index]);
-    return `${start.slice(0, differing + 1).join(" ")} – ${to}`;
+    return between(this.moment(first), this.moment(last));
   }
 
-  /** A range with an exclusive end. */
+  /** A range with an exclusive end, as finely as its length and its ends call for. */
   stretch(start, end) {
-    return this.range(start, this.lastOf(end));
+    const [from, to] = [this.position(start), this.position(end)];
+    const startsOne = (grain) => (position) => words(position, grain) !== words(position - 1, grain);
+    const fits = ([least, grain]) => to - from >= least || [from, to].every(startsOne(grain));
+    const grain = [...GRAINS, [3 * DAY, DAY]].find(fits)?.[1] ?? SECOND;
+    return between(words(from, grain), words(Math.max(from, to - 1), grain));
+  }
+
+  /** The period of this interval that holds a time. */
+  peak(time, interval) {
+    const position = this.position(time);
+    const date = new Date(position);
+    const [year, month] = [date.getUTCFullYear(), date.getUTCMonth()];
+    if (interval === "decade") return `${10 * Math.floor(year / 10)}s`;
+    if (interval === "quarter")
+      return `${MONTHS[month - (month % 3)]} – ${MONTHS[month - (month % 3) + 2]} ${year}`;
+    if (interval === "week") return `week of ${words(position - ((date.getUTCDay() + 6) % 7) * DAY, DAY)}`;
+    if (interval === "hour") return words(position - date.getUTCMinutes() * 60 * SECOND, SECOND);
+    return words(position, UNITS[interval] ?? SECOND);
   }
 
   /** A calendar period, or a document's date, by its own name. */
@@ -90,18 +108,14 @@ class CalendarAxis {
     const length = this.position(end ?? start) - position;
     const first = words(position, length);
     if (length > 0 && length < 2 * SECOND) return first;
+    if (length > 0 && !isCalendarPeriod(position, length)) return this.stretch(start, end);
     if (length >= 10 * YEAR && length < 11 * YEAR && first.endsWith("0")) return `${first}s`;
-    if (length >= 2 * YEAR) return `${first} – ${words(position + length - 1, YEAR)}`;
-    if (length > 80 * DAY && length < YEAR) return `${first} – ${words(position + length - 1, length)}`;
+    if (length > 31 * DAY) return this.stretch(start, end);
     return length === 7 * DAY ? `Week of ${first}` : first;
   }
 
   #grain(width) {
-    const grain = [
-      [25 * YEAR, YEAR],
-      [2 * YEAR, 28 * DAY],
-      [8 * DAY, DAY],
-    ].find(([least]) => width >= least);
+    const grain = GRAINS.find(([least]) => width >= least);
     return Math.max(grain?.[1] ?? SECOND, this.finest);
   }
 }
@@ -117,6 +131,31 @@ function offsetIn(text) {
   const [, sign, hours = 0, minutes = 0, seconds = 0] =
     text.match(/([+−-])([01]?\d):?(\d\d)?:?(\d\d)?$/) ?? [];
   return (sign === "+" ? 1 : -1) * (3600 * hours + 60 * minutes + Number(seconds)) * SECOND;
+}
+
+/** JavaScript reads a year outside 0 to 9999 only if it has a sign and six digits. */
+function instantOf(time) {
+  const widened = (_, sign, year) => `${sign || "+"}${year.padStart(6, "0")}`;
+  return Date.parse(time.replace(/^([-+]?)(\d+)(?=-\d\d-)/, widened));
+}
+
+/** Whether this is a minute, an hour, a day, a week or whole months, as opposed to any two times. */
+function isCalendarPeriod(position, length) {
+  const startsMonth = (each) => new Date(each).toISOString().includes("-01T00:00:00");
+  return (
+    [60 * SECOND, 3600 * SECOND, DAY, 7 * DAY].includes(length) ||
+    [position, position + length].every(startsMonth)
+  );
+}
+
+function between(from, to) {
+  if (from === to) return from;
+  const [day, clock] = to.split(", ");
+  if (clock) return `${from} – ${from.startsWith(day) ? clock : to}`;
+  // "6 – 12 Jun 2026": the month and year are said once.
+  const [start, end] = [from.split(" "), to.split(" ")];
+  const differing = start.findLastIndex((part, index) => part !== end[index]);
+  return `${start.slice(0, differing + 1).join(" ")} – ${to}`;
 }
 
 function words(position, grain) {

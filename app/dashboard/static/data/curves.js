@@ -17,8 +17,38 @@ export function curvesOf(rows, axis) {
   return { periods: [...periods.values()], series: [...series.values()] };
 }
 
+/** Where there are no documents an estimate is only its prior, and no chart draws it. */
+export function hasData(row) {
+  return row.support ? row.support === "data" : row.n_documents > 0;
+}
+
+/** The rows from the first period with data to the last. */
+export function trimmed(rows) {
+  const [first, last] = [rows.find(hasData), rows.findLast(hasData)];
+  const times = [...new Set(rows.map((row) => row.time))];
+  const kept = new Set(times.slice(times.indexOf(first?.time), times.indexOf(last?.time) + 1));
+  return rows.filter((row) => kept.has(row.time));
+}
+
+/** One of a series' values in each period, or null where it has no data. */
 export function column(series, name) {
-  return series.rows.map((row) => row[name]);
+  return series.rows.map((row) => (hasData(row) ? row[name] : null));
+}
+
+/** The indices of each unbroken run of values that are not null. */
+export function runs(values) {
+  const found = [];
+  values.forEach((value, index) => {
+    if (value === null) return;
+    if (found.at(-1)?.at(-1) === index - 1) found.at(-1).push(index);
+    else found.push([index]);
+  });
+  return found;
+}
+
+/** About how many documents' worth a series holds. */
+export function contribution(series) {
+  return series.rows.reduce((sum, row) => sum + row.share * row.n_documents, 0);
 }
 
 export function largest(values) {

@@ -1,6 +1,6 @@
 // Answers about a model, from the API.
 
-import { get, getFile, patch, post } from "../lib/api.js";
+import { get, getFile, patch, post, remove } from "../lib/api.js";
 
 /** Asks by id, so that one view never mixes two models of the same name. */
 export function liveSource(modelId, signal) {
@@ -8,8 +8,10 @@ export function liveSource(modelId, signal) {
   return {
     live: true,
     ask: (segments, query) => get(at(...segments), query, signal),
-    curvesFile: (query) => getFile(at("curves"), { ...query, format: "csv" }),
-    rename: (topicId, label) => patch(at("topics", topicId), { label }),
+    csv: (question, query) => getFile(at(question), { ...query, format: "csv" }),
+    edit: (topicId, change) => patch(at("topics", topicId), change),
+    merge: (body) => post(at("merges"), body),
+    unmerge: (...topicId) => remove(at("merges", ...topicId)),
     infer: (document) => post(at("infer"), { documents: [document] }),
   };
 }

@@ -6,3 +6,8 @@ export function save(blob, filename) {
   // The browser reads the blob after the click returns.
   setTimeout(() => URL.revokeObjectURL(address), 60_000);
 }
+
+/** Each part is cut short by itself, so that a long title cannot crowd out the filter after it. */
+export function filename(parts, extension) {
+  return `${parts.map((part) => part.replace(/[^\p{L}\p{M}\p{N}]+/gu, "-").slice(0, 50)).join("-")}.${extension}`;
+}

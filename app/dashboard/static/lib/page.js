@@ -3,10 +3,12 @@
 import { failure, loading } from "../parts/states.js";
 import { queryString } from "./address.js";
 import { fill, h } from "./dom.js";
+import { notePosition } from "./scrolling.js";
 
 export class Page {
   #controller = new AbortController();
   #watchers = [];
+  #inner = [];
 
   constructor(path, query) {
     this.path = path;
@@ -31,7 +33,9 @@ export class Page {
   set(changes, { replace = false } = {}) {
     const address = this.link(changes);
     if (this.signal.aborted || address === this.link({})) return;
-    history[replace ? "replaceState" : "pushState"](null, "", address);
+    if (replace) history.replaceState(history.state, "", address);
+    else history.pushState(null, "", address);
+    notePosition();
     const query = Object.entries({ ...this.query, ...changes }).filter(([, value]) => (value ?? "") !== "");
     this.follow(Object.fromEntries(query.map(([name, value]) => [name, String(value)])));
   }
@@ -39,6 +43,7 @@ export class Page {
   follow(query) {
     const before = this.query;
     this.query = query;
+    for (const follow of this.#inner) follow(query);
     for (const { names, react } of this.#watchers) {
       if (names.some((name) => before[name] !== query[name])) react(query);
     }
@@ -48,6 +53,18 @@ export class Page {
   watch(names, react) {
     this.#watchers.push({ names, react });
     react(this.query);
+  }
+
+  /** This page for parts that are thrown away once this query value changes, and must then stop asking. */
+  until(name) {
+    const inner = new Page(this.path, this.query);
+    const value = this.query[name];
+    inner.set = (...change) => this.set(...change);
+    this.signal.addEventListener("abort", () => inner.close(), { signal: inner.signal });
+    this.#inner.push((query) =>
+      query[name] === value && !inner.signal.aborted ? inner.follow(query) : inner.close(),
+    );
+    return inner;
   }
 
   /** A part that is drawn again when the named query values change, and shows its own waiting and failure. */
@@ -61,7 +78,7 @@ export class Page {
       try {
         content = await draw(this.query);
       } catch (error) {
-        content = failure(error, redraw);
+        content = failure(error, redraw, element.closest("section"));
       }
       if (turn !== latest || this.signal.aborted) return;
       const focused = element.contains(document.activeElement) && document.activeElement.dataset.focus;

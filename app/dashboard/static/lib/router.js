@@ -4,6 +4,7 @@ import { empty, failure, loading } from "../parts/states.js";
 import { currentAddress } from "./address.js";
 import { fill, h } from "./dom.js";
 import { Page } from "./page.js";
+import { leftAt, scrollBack, startScrolling } from "./scrolling.js";
 
 let main;
 let routes;
@@ -12,6 +13,7 @@ let page;
 /** `table` maps paths such as "models/:/topics/:" to async views of (page, ...the segments under ":"). */
 export function startRouter(element, table) {
   [main, routes] = [element, table];
+  startScrolling();
   addEventListener("hashchange", () => {
     const { path, query } = currentAddress();
     if (path === page.path) page.follow(query);
@@ -23,6 +25,7 @@ export function startRouter(element, table) {
 /** Draw the current view afresh, after a change to what it shows. */
 export async function show({ moveFocus = false } = {}) {
   page?.close();
+  const top = leftAt();
   const { path, query } = currentAddress();
   const visit = (page = new Page(path, query));
   main.setAttribute("aria-busy", "true");
@@ -37,7 +40,7 @@ export async function show({ moveFocus = false } = {}) {
   if (visit.signal.aborted) return;
   fill(main, content).removeAttribute("aria-busy");
   if (moveFocus) {
-    scrollTo(0, 0);
+    scrollBack(top, main, visit.signal);
     main.focus({ preventScroll: true });
   }
 }

@@ -37,6 +37,6 @@ function apply() {
 /** The stylesheet's colours, for charts, which must carry their own into a downloaded image. */
 export function themeColors() {
   const style = getComputedStyle(document.documentElement);
-  const names = ["text", "muted", "line", "grid", "surface", "accent", "event", "font"];
+  const names = ["text", "muted", "line", "grid", "surface", "accent", "event", "warn", "font"];
   return Object.fromEntries(names.map((name) => [name, style.getPropertyValue(`--${name}`).trim()]));
 }

@@ -28,7 +28,9 @@ export function select(attributes, choices, chosen) {
 
 /** Tie an input or a select to one value of the address. `alsoSet` holds the values that a change resets. */
 export function bound(page, name, control, alsoSet = {}) {
+  control.name ||= name;
   page.watch([name], (query) => {
+    control.ariaInvalid = null;
     if (control.value.trim() !== (query[name] ?? "")) control.value = query[name] ?? "";
   });
   const live = control.type === "search";
@@ -63,9 +65,26 @@ export function form(fields, buttons, submit) {
   element.addEventListener("submit", (event) => {
     event.preventDefault();
     fill(problem);
+    for (const control of element.elements) control.ariaInvalid = null;
     const work = () => submit(new FormData(element, event.submitter));
-    whileBusy(element, work, (error) => fill(problem, failure(error)));
+    whileBusy(element, work, (error) => fill(problem, failure(error, null, element)));
   });
+  return element;
+}
+
+const entries = new Map();
+
+/** Keep what is typed into a form, for when the reader comes back to it. */
+export function remembered(key, element) {
+  const typed = entries.get(key) ?? entries.set(key, new Map()).get(key);
+  for (const [name, value] of typed) {
+    const control = element.elements.namedItem(name);
+    if (!control) continue;
+    control.value = value;
+    control.dispatchEvent(new Event("change"));
+    control.closest("details")?.setAttribute("open", "");
+  }
+  element.addEventListener("input", ({ target }) => typed.set(target.name, target.value));
   return element;
 }
 

@@ -47,7 +47,7 @@ export function progressPanel(heading, cancel) {
   return { element, update };
 }
 
-/** `onEnd` is called when the job ends, however it does, or can no longer be followed. */
+/** `onEnd` is called with the job when it ends, however it does, or with the error that stopped the following. */
 export function jobProgress(page, jobId, heading, onEnd) {
   const panel = progressPanel(heading, () => post(["jobs", jobId, "cancel"]));
   const began = Date.now();
@@ -57,9 +57,15 @@ export function jobProgress(page, jobId, heading, onEnd) {
       const advice = slow && "other jobs may be ahead; if there are none, check that a worker is running";
       return panel.update(progress.fraction, "Waiting for a worker", advice);
     }
+    if (progress.stage === "fetching")
+      return panel.update(0, "Fetching the sentence encoder, which is done once");
     return panel.update(
       progress.fraction,
       progress.fraction > 0 ? `${number(100 * progress.fraction)}%` : "Preparing…",
+      progress.stage === "encoding" &&
+        `encoding the texts' meaning, ${number(progress.n_to_encode ?? 0)} left`,
+      progress.stage === "compiling" && "compiling the sampler, which is done once",
+      progress.stage === "saving" && "saving",
       progress.n_documents > 0 && count(progress.n_documents, "document"),
       progress.sweep > 0 && `sweep ${number(progress.sweep)}`,
       progress.n_topics > 0 && count(progress.n_topics, "topic"),
@@ -67,7 +73,7 @@ export function jobProgress(page, jobId, heading, onEnd) {
     );
   };
   const onOutage = () => panel.update(0, "The service is not answering. The job is kept; trying again…");
-  const ended = () => page.signal.aborted || onEnd();
+  const ended = (outcome) => page.signal.aborted || onEnd(outcome);
   follow(["jobs", jobId], page.signal, onState, onOutage).then(ended, ended);
   return panel.element;
 }

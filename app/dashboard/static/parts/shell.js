@@ -29,6 +29,7 @@ export function drawShell(...tools) {
       ),
     ),
     main,
+    h("div.tray"),
     h("div.toast", { role: "status" }),
   );
   return main;

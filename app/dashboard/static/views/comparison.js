@@ -35,8 +35,10 @@ export async function comparisonView(page, reference) {
     above = panel.element;
   }
   const scored = comparison.items.filter((item) => item.perplexity !== null);
-  const corpus =
-    comparison.corpus_id && h("a", { href: link(["corpora", comparison.corpus_id]) }, "Open the corpus");
+  const own = comparison.corpus_id && (await get(["corpora", comparison.corpus_id], {}, page.signal));
+  const corpus = own
+    ? ["of ", h("a", { href: link(["corpora", own.id]) }, isolated(own.name ?? own.id))]
+    : "its corpus was deleted";
   const note = "On the same held-out documents. The best of each column is in bold.";
   return [
     pageHeading(

@@ -1,6 +1,7 @@
 // A corpus: what was read and what was skipped, and the way on to a model.
 
 import { axisOf } from "../../data/axis.js";
+import { link } from "../../lib/address.js";
 import { get, getFile } from "../../lib/api.js";
 import { h, isolated } from "../../lib/dom.js";
 import { save } from "../../lib/download.js";
@@ -11,9 +12,10 @@ import { deleteButton } from "../../parts/deleting.js";
 import { card, figures, paged, pageHeading, table } from "../../parts/layout.js";
 import { isUnfinished, jobProgress } from "../../parts/progress.js";
 import { empty, failure, warnings } from "../../parts/states.js";
-import { listing } from "../home.js";
+import { listingCard } from "../listing.js";
+import { appendZone } from "./appending.js";
 import { fitCard } from "./fitting.js";
-import { correctionForm, readingCard, removeSuperseded } from "./reading.js";
+import { correctionForm, readingCard, settleSuperseded } from "./reading.js";
 
 export async function corpusView(page, reference) {
   const corpus = await get(["corpora", reference], {}, page.signal);
@@ -24,17 +26,26 @@ export async function corpusView(page, reference) {
     name,
     "Its texts will be removed; finished models stay, without them.",
   );
-  const heading = pageHeading(isolated(name), ["Corpus"], deleting);
-  if (isUnfinished(corpus)) return [heading, jobProgress(page, corpus.job_id, "Reading the file", show)];
+  const search =
+    corpus.status === "succeeded" &&
+    h("a.button.quiet", { href: link(["corpora", corpus.id, "search"]) }, "Search");
+  const heading = pageHeading(isolated(name), ["Corpus"], search, deleting);
+  if (isUnfinished(corpus))
+    return [heading, jobProgress(page, corpus.job_id, "Reading the file", () => show())];
   if (corpus.status !== "succeeded") {
+    const correction = correctionForm(page, corpus);
     const cause =
       corpus.status === "failed"
-        ? failure({ status: 422, title: "The file could not be read", message: corpus.error })
+        ? failure(
+            { status: 422, title: "The file could not be read", message: corpus.error },
+            null,
+            correction,
+          )
         : empty("Reading was cancelled", "Read it again below, or delete it.");
-    return [heading, cause, card("Say how to read it", {}, correctionForm(page, corpus))];
+    return [heading, cause, card("Say how to read it, or choose another file", {}, correction)];
   }
-  await removeSuperseded(corpus);
-  const models = await listing(page, "models", { corpus_id: corpus.id });
+  const kept = await settleSuperseded(corpus);
+  const reading = readingCard(page, corpus);
   const axis = axisOf(corpus.time_range, corpus.detected.axis?.timezone);
   const { first = null, last, resolution } = corpus.time_range ?? {};
   const dates =
@@ -43,7 +54,8 @@ export async function corpusView(page, reference) {
       : [axis.range(first, last), "Dates", !axis.numeric && `to the ${resolution}`];
   return [
     heading,
-    warnings(corpus.warnings),
+    kept,
+    warnings(corpus.warnings, reading),
     figures([
       [
         number(corpus.n_documents),
@@ -55,14 +67,15 @@ export async function corpusView(page, reference) {
       [number(corpus.n_undated), "Undated"],
       [number(corpus.n_skipped), "Skipped rows"],
     ]),
-    h("div.halves", null, readingCard(page, corpus), fitCard(corpus)),
-    models && card("Models of this corpus", {}, models),
+    h("div.halves", null, reading, fitCard(corpus)),
+    listingCard(page, "Models of this corpus", "models", { filter: { corpus_id: corpus.id } }),
     corpus.n_skipped > 0 && skippedCard(page, corpus),
     card(
       "The first documents",
       {},
       page.part([], () => sample(page, corpus, axis)),
     ),
+    card("Add documents", { note: "A model takes them in when you update it." }, appendZone(page, corpus.id)),
   ];
 }
 

@@ -3,8 +3,9 @@
 import { link } from "../../lib/address.js";
 import { post } from "../../lib/api.js";
 import { h } from "../../lib/dom.js";
-import { field, form, openDialog, select } from "../../parts/controls.js";
+import { field, form, openDialog, remembered, select } from "../../parts/controls.js";
 import { card } from "../../parts/layout.js";
+import { refusal } from "../../parts/states.js";
 
 export const KINDS = {
   nptot: "npTOT",
@@ -17,6 +18,11 @@ const DETAILS = [
   ["coarse", "Coarse: fewer, broader topics"],
   ["normal", "Normal"],
   ["fine", "Fine: more, narrower topics"],
+];
+const MEANINGS = [
+  ["", "Where it helps"],
+  ["true", "Always"],
+  ["false", "Never: words alone, and faster"],
 ];
 const DUPLICATES = [
   ["keep", "Count every copy"],
@@ -46,6 +52,11 @@ export function fitCard(corpus) {
       null,
       field("Model name", h("input", { name: "name", value: corpus.name, dir: "auto" })),
       field("Detail", select({ name: "detail" }, DETAILS, "normal")),
+      field(
+        "Use the texts' meaning",
+        select({ name: "meaning" }, MEANINGS),
+        "A sentence encoder reads each text first.",
+      ),
     ),
     h(
       "details",
@@ -66,38 +77,54 @@ export function fitCard(corpus) {
           "Documents that belong together",
           select({ name: "cluster_by" }, [["", "As read"], ...metadata]),
         ),
+        field("Who published it", select({ name: "source_column" }, [["", "Find it for me"], ...metadata])),
         field("Seed", h("input", { name: "seed", type: "number", min: 0, value: 0 })),
         field("Sweeps", h("input", { name: "sweeps", type: "number", min: 1, placeholder: "Until settled" })),
       ),
     ),
   ];
-  const compare = h("button", { type: "button", onclick: () => compareModels(corpus) }, "Compare models…");
+  const onclick = () =>
+    element.reportValidity() && compareModels(corpus, sharedSettings(new FormData(element)));
   const fit = async (values) => {
-    const given = (name) => values.get(name)?.trim() || undefined;
-    const numeric = (name) => given(name) && Number(given(name));
+    const size = values.get("n_topics");
     const model = await post(["models"], {
       corpus_id: corpus.id,
-      ...Object.fromEntries(
-        ["name", "detail", "kind", "duplicates", "cluster_by"].map((name) => [name, given(name)]),
-      ),
-      ...Object.fromEntries(["n_topics", "seed", "sweeps"].map((name) => [name, numeric(name)])),
-      vocabulary: { stop_words: listed(values.get("stop_words")) },
+      name: values.get("name").trim() || undefined,
+      ...settingsOf(values.get("kind"), size ? Number(size) : undefined, sharedSettings(values)),
     });
     location.hash = link(["models", model.id]);
   };
-  const note = "The number of topics is found from the texts.";
-  return card(
-    "Find its topics",
-    { note },
-    form(fields, [h("button.primary", null, "Fit a model"), compare], fit),
-  );
+  const buttons = [
+    h("button.primary", null, "Fit a model"),
+    h("button", { type: "button", onclick }, "Compare models…"),
+  ];
+  const element = remembered(`fit ${corpus.id}`, form(fields, buttons, fit));
+  return card("Find its topics", { note: "The number of topics is found from the texts." }, element);
 }
 
-export function compareModels(corpus) {
+/** What the form says, but for the kind of model and its number of topics. */
+function sharedSettings(values) {
+  const read = (names, parse) =>
+    names.filter((name) => values.get(name)).map((name) => [name, parse(values.get(name))]);
+  return Object.fromEntries([
+    ...read(["detail", "duplicates", "cluster_by", "source_column"], String),
+    ...read(["seed", "sweeps"], Number),
+    ...read(["meaning"], JSON.parse),
+    ["vocabulary", { stop_words: listed(values.get("stop_words")) }],
+  ]);
+}
+
+/** Only npTOT has a level of detail; the baselines have a number of topics in its place. */
+function settingsOf(kind, size, { detail, ...shared }) {
+  return { ...shared, kind, ...(kind === "nptot" ? { detail } : { n_topics: size }) };
+}
+
+/** Every fit of the comparison takes the `shared` settings. */
+export function compareModels(corpus, shared) {
   const tick = ([kind, name]) =>
     h("label.check", null, h("input", { type: "checkbox", name: "kind", value: kind, checked: true }), name);
   const counts = h("input", {
-    name: "counts",
+    name: "n_topics",
     value: "30",
     required: true,
     pattern: "\\s*\\d+(\\s*,\\s*\\d+)*\\s*",
@@ -106,7 +133,7 @@ export function compareModels(corpus) {
     h(
       "p",
       null,
-      "Each is fitted on the same documents and words, and scored on the same held-out documents.",
+      "Each is fitted with the settings on this page, on the same documents and words, and scored on the same held-out documents.",
     ),
     h("fieldset", null, h("legend", null, "Models"), h("div.checks", null, Object.entries(KINDS).map(tick))),
     field(
@@ -116,10 +143,11 @@ export function compareModels(corpus) {
     ),
   ];
   return openDialog("Compare models", "Fit them", content, async (values) => {
-    const sizes = listed(values.get("counts")).map(Number);
+    const sizes = listed(values.get("n_topics")).map(Number);
     const settings = values.getAll("kind").flatMap((kind) => {
-      return kind === "nptot" ? { kind } : sizes.map((size) => ({ kind, n_topics: size }));
+      return (kind === "nptot" ? [undefined] : sizes).map((size) => settingsOf(kind, size, shared));
     });
+    if (!settings.length) throw refusal("No model is chosen", "Tick at least one.");
     const comparison = await post(["comparisons"], { corpus_id: corpus.id, settings });
     location.hash = link(["comparisons", comparison.id]);
   });

@@ -2,40 +2,41 @@
 
 import { distinctColor, MOST_SERIES } from "../../charts/colors.js";
 import { curvesChart } from "../../charts/curves-chart.js";
+import { hasData } from "../../data/curves.js";
 import { h, isolated } from "../../lib/dom.js";
 import { percent } from "../../lib/format.js";
 import { bound } from "../../parts/controls.js";
 import { card, swatch } from "../../parts/layout.js";
 import { empty, toast } from "../../parts/states.js";
-import { ChartTools, zoomHint } from "./chart-tools.js";
+import { ChartTools, only, zoomHint } from "./chart-tools.js";
 import { searchTopics } from "./topic-grid.js";
+import { backgroundBadge } from "./topic-link.js";
 
 const NONE = "none";
+const NAMES = ["from", "to", "interval", "where", "adjust_for"];
 
 export function compareView(page, subject) {
   page.title("Compare topics", subject.name);
   return h("div.with-side", null, chartCard(page, subject), chooserCard(page, subject));
 }
 
-/** The topics in the address; the three largest until the reader chooses. */
+/** The topics in the address; the three largest subjects until the reader chooses. */
 function chosenTopics(subject, { topics }) {
-  if (!topics) return subject.topics.slice(0, 3);
+  if (!topics) return subject.topics.toSorted((a, b) => a.background - b.background).slice(0, 3);
   const ids = [...new Set(topics.split(",").map(Number))];
-  return ids
-    .map((id) => subject.byId.get(id))
-    .filter(Boolean)
-    .slice(0, MOST_SERIES);
+  return subject.topicsOf(ids).slice(0, MOST_SERIES);
 }
 
 function chartCard(page, subject) {
   const tools = new ChartTools(page, subject, `${subject.name}: topics compared`);
-  const draw = async ({ from, to, interval, where }) => {
+  const draw = async (address) => {
     const topics = chosenTopics(subject, page.query);
     if (!topics.length) return empty("No topics chosen", "Tick the ones to compare.");
-    const window = { from, to, interval, where };
+    const window = only(address, NAMES);
     const query = { topic_id: topics.map((topic) => topic.topic_id), ...window };
     const curves = await subject.curves(query);
-    if (!curves.series.length) return empty("No documents match", "Choose another window or filter.");
+    if (!curves.series[0]?.rows.some(hasData))
+      return empty("No documents match", "Choose another window or filter.");
     const series = topics.map((topic, index) => {
       const own = curves.series.find((each) => each.topic_id === topic.topic_id);
       return { ...own, name: topic.label, color: distinctColor(index) };
@@ -58,8 +59,8 @@ function chartCard(page, subject) {
   return card(
     "Share of words over time",
     { note: ["Bands are 90% intervals.", zoomHint()], tools: [tools.resetButton(), tools.downloadButtons()] },
-    tools.fields({ splitting: false }),
-    page.part(["topics", "from", "to", "interval", "where"], draw, "tall"),
+    tools.fields(NAMES),
+    page.part(["topics", ...NAMES], draw, "tall"),
   );
 }
 
@@ -77,7 +78,14 @@ function chooserCard(page, subject) {
       const box = h("input", { type: "checkbox", onchange: () => toggle(topic, box) });
       return [
         topic,
-        h("label.check", null, box, isolated(topic.label), h("span.note", null, percent(topic.share))),
+        h(
+          "label.check",
+          null,
+          box,
+          isolated(topic.label),
+          backgroundBadge(topic),
+          h("span.note", null, percent(topic.share)),
+        ),
       ];
     }),
   );

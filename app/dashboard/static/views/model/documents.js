@@ -1,9 +1,11 @@
-// The documents behind a topic, or behind one point of its curve.
+// The documents behind a topic, an event or a search, or behind one point of its curve.
 
+import { condition, conditionName } from "../../data/conditions.js";
 import { fill, h, isolated, joined } from "../../lib/dom.js";
 import { count, percent, shortened } from "../../lib/format.js";
 import { card, meter, paged } from "../../parts/layout.js";
 import { empty } from "../../parts/states.js";
+import { NO_POINT } from "./chart-tools.js";
 import { topicLink } from "./topic-link.js";
 
 const PAGE_SIZE = 8;
@@ -15,52 +17,53 @@ export const WINDOW_NAMES = ["at", "until", "from", "to"];
 /** The picked period if there is one, and otherwise the zoom. */
 export function windowOf({ at, until, from, to }, axis) {
   if (at && until) return { from: at, to: axis.lastOf(until), name: axis.period(at, until) };
-  return { from, to, name: (from || to) && `${from ?? "The start"} to ${to ?? "the end"}` };
+  return { from, to, name: from === to ? from : `${from ?? "The start"} to ${to ?? "the end"}` };
 }
 
-export function documentsCard(page, subject, topic) {
-  const pattern = wordPattern(topic.words.map(({ word }) => word));
+/** `asked` selects them, `described` says how, and their `words` are marked in `color`. */
+export function documentsCard(page, subject, { asked, described, words, color }) {
+  const look = { topicId: asked.topic_id, pattern: wordPattern(words), color };
   const draw = async (query) => {
     const { from, to, name } = windowOf(query, subject.axis);
-    const group = query.group_by && query.at ? `${query.group_by}:${query.group ?? ""}` : null;
+    const group = query.group_by && query.at ? condition(query.group_by, query.group ?? "") : null;
     // Two values of one column would be alternatives, and the group is the narrower.
     const where = [group, !(group && query.where?.startsWith(`${query.group_by}:`)) && query.where].filter(
       Boolean,
     );
     const fetchPage = (cursor) =>
-      subject.ask("documents", { topic_id: topic.topic_id, from, to, where, limit: PAGE_SIZE, cursor });
+      subject.ask("documents", { ...asked, from, to, where, limit: PAGE_SIZE, cursor });
     const first = await fetchPage();
-    const scope = joined([name && h("strong", null, name), ...where.map(isolated)].filter(Boolean), " · ");
+    const conditions = where.map((each) => isolated(conditionName(each, subject.model.columns)));
+    const scope = joined([name && h("strong", null, name), ...conditions].filter(Boolean), " · ");
     const summary = h(
       "p.scope",
       { role: "status" },
       scope,
       scope.length > 0 && " · ",
-      `${count(first.total, "document")} with this topic, strongest first`,
+      `${count(first.total, "document")} ${described}`,
     );
     if (!first.items.length)
-      return [summary, empty("No documents of this topic here", "Pick a point nearer to a peak.")];
+      return [summary, empty("No such documents here", "Choose another time or filter.")];
     const articles = new Map();
     const list = (items) =>
-      items.map(
-        (item) => articles.get(item) ?? articles.set(item, article(subject, topic, item, pattern)).get(item),
-      );
+      items.map((item) => articles.get(item) ?? articles.set(item, article(subject, item, look)).get(item));
     return [summary, paged(first, fetchPage, list, "Show more documents")];
   };
-  const clear = h(
-    "button",
-    { type: "button", onclick: () => page.set({ at: null, until: null, group: null }) },
-    "Clear the point",
-  );
+  const clear = h("button", { type: "button", onclick: () => page.set(NO_POINT) }, "Clear the point");
   page.watch(["at"], ({ at }) => (clear.hidden = !at));
-  return card("Documents", { tools: clear }, page.part([...WINDOW_NAMES, "where", "group"], draw, "tall"));
+  return card(
+    "Documents",
+    { tools: clear },
+    page.part([...WINDOW_NAMES, "where", "group", "group_by"], draw, "tall"),
+  );
 }
 
-function article(subject, topic, item, pattern) {
-  const { weight } = item;
-  const others = item.topics
-    .filter((each) => each.topic_id !== topic.topic_id && each.weight >= 0.1)
-    .slice(0, 2);
+function article(subject, item, { topicId, pattern, color }) {
+  const { weight, topics = [] } = item;
+  const large = topics
+    .filter((each) => each.topic_id !== topicId && each.weight >= 0.1)
+    .map((each) => each.topic_id);
+  const others = large.length ? subject.topicsOf(large).slice(0, 2) : [];
   const metadata = Object.entries(item.metadata ?? {})
     .filter(([, value]) => (value ?? "") !== "" && typeof value !== "object")
     .slice(0, METADATA_SHOWN)
@@ -82,20 +85,16 @@ function article(subject, topic, item, pattern) {
           metadata.map((value) => [" · ", value]),
         ),
       ),
-      h(
-        "p.weight",
-        { title: "This topic's part of the document" },
-        meter(weight, topic.color),
-        percent(weight),
-      ),
+      topicId !== undefined &&
+        h("p.weight", { title: "This topic's part of the document" }, meter(weight, color), percent(weight)),
     ),
-    body(item.text ?? item.tokens?.join(" "), pattern, topic.color),
+    body(item.text ?? item.tokens?.join(" "), pattern, color),
     others.length > 0 &&
       h(
         "p.also",
         null,
-        h("span.note", null, "Also"),
-        others.map((each) => topicLink(subject, subject.byId.get(each.topic_id))),
+        h("span.note", null, topicId === undefined ? "Topics" : "Also"),
+        others.map((each) => topicLink(subject, each)),
       ),
   );
 }
@@ -123,16 +122,19 @@ function body(text, pattern, color) {
   return [passage, button];
 }
 
-/** Matches any of the words, whole, except in scripts that are written without spaces. */
+/** Matches any of the words, whole, except in scripts that are written without spaces. A last * is any ending. */
 function wordPattern(words) {
   const alternatives = words
     .toSorted((a, b) => b.length - a.length)
     .map((word) => {
-      const literal = word.replace(/[.*+?^${}()|[\]\\/]/g, "\\$&").replace(/[ _]/g, "[\\s_-]*");
+      const literal = word
+        .replace(/[.*+?^${}()|[\]\\/]/g, "\\$&")
+        .replace(/[ _]/g, "[\\s_-]*")
+        .replace(/\\\*$/, "[\\p{L}\\p{M}]*");
       const unspaced = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]/u.test(word);
       return unspaced ? literal : `(?<![\\p{L}\\p{M}])${literal}(?![\\p{L}\\p{M}])`;
     });
-  return new RegExp(`(${alternatives.join("|")})`, "giu");
+  return new RegExp(`(${alternatives.join("|") || "(?!)"})`, "giu");
 }
 
 function highlighted(text, pattern) {

@@ -1,79 +1,75 @@
-// Bursts that several topics share.
+// The strongest stories: of the whole corpus, or of the period chosen on the overview.
 
-import { MOST_SERIES } from "../../charts/colors.js";
-import { prominence } from "../../data/curves.js";
-import { h } from "../../lib/dom.js";
+import { h, isolated, joined } from "../../lib/dom.js";
+import { count } from "../../lib/format.js";
 import { card } from "../../parts/layout.js";
 import { empty } from "../../parts/states.js";
-import { topicLink } from "./topic-link.js";
+import { only } from "./chart-tools.js";
+import { windowOf } from "./documents.js";
 
-const USUAL_EVENTS = 12;
-const TOPICS_SHOWN = 2;
-const asked = new WeakMap();
+const NAMES = ["from", "to", "where"];
+const NUMBERED = 10;
+const LISTED = 60;
 
-/** All events, numbered in time order among the sharpest, which come first. */
-function rankedEvents(subject) {
-  if (!asked.has(subject)) {
-    const inTimeOrder = (events) =>
-      events.sort((a, b) => subject.axis.position(a.peak) - subject.axis.position(b.peak));
-    const ranked = subject.ask("events").then(({ items }) => {
-      const rest = items
-        .map((event) => ({ ...event, sharpness: sharpness(subject, event) }))
-        .sort((a, b) => b.sharpness - a.sharpness);
-      const sharpest = inTimeOrder(rest.splice(0, USUAL_EVENTS));
-      return [...sharpest.map((event, index) => ({ ...event, number: index + 1 })), ...inTimeOrder(rest)];
-    });
-    asked.set(subject, ranked);
-    ranked.catch(() => asked.delete(subject));
-  }
-  return asked.get(subject);
+/** Gives a function from the address to its events, which the chart and the list share. */
+export function eventRanking(subject) {
+  let latest = {};
+  const rank = ({ items, note }) => {
+    const events = items.map((event) => ({ ...event, href: subject.eventLink(event.event_id) }));
+    const leading = events.filter((event) => !event.recurring).slice(0, NUMBERED);
+    leading.forEach((event, index) => (event.number = index + 1));
+    return { events, leading, others: events.filter((event) => !event.number), note };
+  };
+  return (address) => {
+    const query = { ...only(address, NAMES), top: LISTED };
+    const key = JSON.stringify(query);
+    if (latest.key !== key) {
+      latest = { key, answer: subject.ask("events", query).then(rank) };
+      latest.answer.catch(() => (latest = {}));
+    }
+    return latest.answer;
+  };
 }
 
-/** Not `strength`, which grows with an event's length and so puts every long era above every brief shock. */
-function sharpness({ axis, model }, event) {
-  const span = axis.position(model.time_range.last) - axis.position(model.time_range.first);
-  const length = axis.position(event.timeEnd) - axis.position(event.time);
-  return prominence(event.share, event.baseline_share) / Math.sqrt(length + span / 50);
-}
-
-export async function sharpestEvents(subject) {
-  return (await rankedEvents(subject)).slice(0, USUAL_EVENTS);
-}
-
-export function eventsCard(page, subject) {
-  const draw = async () => {
-    const events = await rankedEvents(subject);
-    if (!events.length)
-      return empty("No events", "No topic's share rises sharply enough to stand out from chance.");
-    const list = (items) =>
-      h(
-        "ol.events",
-        null,
-        items.map((event) => eventItem(subject, event)),
-      );
-    const others = events.slice(USUAL_EVENTS);
+export function eventsCard(page, subject, ranking) {
+  const list = (events) =>
+    h(
+      "ol.events",
+      null,
+      events.map((event) => eventItem(subject, event)),
+    );
+  const draw = async (address) => {
+    const { leading, others, note } = await ranking(address);
+    const { name } = windowOf(only(address, NAMES), subject.axis);
+    const scope = h(
+      "p.note",
+      null,
+      name ? `What happened then: ${name}` : "Strongest first. Choose a period to see what happened then.",
+    );
+    if (!leading.length && !others.length)
+      return [scope, empty("No events", "No story stands out from chance.")];
     return [
-      list(events.slice(0, USUAL_EVENTS)),
+      scope,
+      list(leading),
       others.length > 0 &&
-        h("details", null, h("summary", null, `Other events (${others.length})`), list(others)),
+        h("details", { open: !leading.length }, h("summary", null, `${others.length} more`), list(others)),
+      note && h("p.note", null, note),
     ];
   };
-  return card(
-    "Events",
-    { note: "The sharpest bursts in the share of one or more topics." },
-    page.part([], draw),
-  );
+  return card("Events", {}, page.part(NAMES, draw));
+}
+
+export function eventFacts(axis, event) {
+  return [
+    axis.stretch(event.time, event.timeEnd),
+    count(event.n_documents, "document"),
+    event.n_sources > 0 && count(event.n_sources, "source"),
+    event.recurring && "recurring",
+  ];
 }
 
 function eventItem(subject, event) {
-  const { axis, model } = subject;
-  const [start, end] = [axis.position(event.time), axis.position(event.timeEnd)];
-  const margin = 3 * (end - start);
-  const from = Math.max(start - margin, axis.position(model.time_range.first));
-  const to = Math.min(end + margin, axis.position(model.time_range.last));
-  const window = to > from ? { from: axis.spell(from, to - from), to: axis.spell(to, to - from) } : {};
-  const href = subject.link(["compare"], { topics: event.topic_ids.slice(0, MOST_SERIES).join(), ...window });
-  const topics = event.topic_ids.slice(0, TOPICS_SHOWN).map((id) => topicLink(subject, subject.byId.get(id)));
+  const facts = eventFacts(subject.axis, { ...event, n_sources: null });
   return h(
     "li",
     null,
@@ -81,9 +77,8 @@ function eventItem(subject, event) {
     h(
       "div",
       null,
-      h("a.name", { href }, axis.stretch(event.time, event.timeEnd)),
-      event.topic_ids.length > TOPICS_SHOWN && h("span.note", null, ` · ${event.topic_ids.length} topics`),
-      topics,
+      h("a.name", { href: event.href }, isolated(event.text)),
+      h("p.note", null, joined(facts, " · ")),
     ),
   );
 }

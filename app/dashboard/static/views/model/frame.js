@@ -9,8 +9,11 @@ export function framed(page, subject, content, actions = []) {
   const section = page.path.split("/")[2] ?? "";
   const tabs = [
     ["", "Overview"],
+    subject.live && ["search", "Search"],
     subject.dated && ["compare", "Compare topics"],
+    Object.keys(model.columns ?? {}).length > 0 && ["groups", "Compare groups"],
     subject.live && ["text", "Try a text"],
+    subject.live && ["updates", "Updates"],
     ["quality", "Quality"],
   ];
   const tab = ([segment, label]) =>
@@ -23,6 +26,7 @@ export function framed(page, subject, content, actions = []) {
     count(subject.topics.length, "topic"),
     model.n_documents > 0 && count(model.n_documents, "document"),
     subject.dated ? axis.range(model.time_range.first, model.time_range.last) : "no dates",
+    model.meaning ? "from words and meaning" : "from words alone",
   ];
   return [
     pageHeading(isolated(subject.name), facts, actions),

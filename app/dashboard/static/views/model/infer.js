@@ -53,6 +53,7 @@ export function inferView(page, subject) {
         "ol.bars.wide",
         null,
         answer.topics
+          .filter(({ topic_id }) => subject.byId.has(topic_id))
           .filter(({ weight }, rank) => rank === 0 || weight >= LEAST_WEIGHT)
           .slice(0, SHOWN)
           .map(row),

@@ -42,7 +42,11 @@ export function unfinishedModel(page, model) {
       null,
       "The fit goes on if you close this page. This link will show its topics.",
     );
-    return [heading, jobProgress(page, model.job_id, "Finding topics", show), advice];
+    return [heading, jobProgress(page, model.job_id, "Finding topics", () => show()), advice];
+  }
+  if (model.status === "cancelled" && (model.error || !model.corpus_id)) {
+    const advice = "Its corpus was deleted, so it cannot go on. Send the file again to fit it.";
+    return [heading, empty("The fit was stopped", advice, h("a", { href: "#/" }, "Go to the start page"))];
   }
   const resume = action("Resume", () => post(["jobs", model.job_id, "resume"]).then(() => show()), "primary");
   if (model.status === "cancelled") {

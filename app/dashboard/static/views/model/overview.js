@@ -1,74 +1,91 @@
 // A model at a glance: its themes across time, its events, its trends and all its topics.
 
 import { sparklines } from "../../charts/sparkline.js";
-import { themesChart } from "../../charts/themes-chart.js";
-import { highestPeriod, prominence } from "../../data/curves.js";
-import { h } from "../../lib/dom.js";
+import { layerColor, themesChart } from "../../charts/themes-chart.js";
+import { contribution, hasData, highestPeriod, prominence } from "../../data/curves.js";
+import { h, isolated } from "../../lib/dom.js";
 import { bound, segmented, select } from "../../parts/controls.js";
-import { card } from "../../parts/layout.js";
-import { notice, warnings } from "../../parts/states.js";
-import { ChartTools, zoomHint } from "./chart-tools.js";
-import { eventsCard, sharpestEvents } from "./events.js";
+import { card, swatch } from "../../parts/layout.js";
+import { empty, notice, warnings } from "../../parts/states.js";
+import { ChartTools, only, zoomHint } from "./chart-tools.js";
+import { eventRanking, eventsCard } from "./events.js";
+import { hiddenCard } from "./shaping.js";
 import { topicGrid } from "./topic-grid.js";
 import { trendsCard } from "./trends.js";
 
 const USUAL_TOPICS = 20;
 const MOST_TOPICS = 120;
+const NAMES = ["from", "to", "where", "adjust_for"];
 
 export function overview(page, subject) {
   page.title(subject.name);
   const sparkline = sparklines(subject);
-  const grid = topicGrid(page, subject, sparkline);
+  const grid = [topicGrid(page, subject, sparkline), hiddenCard(subject)];
   if (!subject.dated) {
     const advice =
       "These documents have no dates, so there are no curves. If the file has dates, name their column.";
     return [notice(advice), warnings(subject.model.warnings), grid];
   }
+  const ranking = eventRanking(subject);
   return [
     warnings(subject.model.warnings),
-    h("div.with-side", null, themesCard(page, subject), trendsCard(page, subject, sparkline)),
-    eventsCard(page, subject),
+    h("div.with-side", null, themesCard(page, subject, ranking), eventsCard(page, subject, ranking)),
+    trendsCard(page, subject, sparkline),
     grid,
   ];
 }
 
-function themesCard(page, subject) {
+function themesCard(page, subject, ranking) {
   const tools = new ChartTools(page, subject, `${subject.name}: themes over time`);
-  const draw = async ({ top, shape, from, to }) => {
-    const stacked = shape === "stacked";
-    // Peaks are those of the whole corpus, so a zoomed chart goes by size within its window.
-    const byPeak = !top && !stacked && !from && !to && subject.topics.length > USUAL_TOPICS;
-    const query = byPeak
-      ? { topic_id: mostProminent(subject.topics) }
-      : { top: Number(top ?? USUAL_TOPICS), from, to };
+  const draw = async (address) => {
+    const stacked = address.shape === "stacked";
+    const selection = only(address, NAMES);
     // The events card reports its own failure.
-    const [curves, events] = await Promise.all([
-      subject.curves(query),
-      sharpestEvents(subject).catch(() => []),
-    ]);
-    const rows = new Map(curves.series.map((series) => [series.topic_id, series]));
+    const { events = [], leading = [] } = await ranking(address).catch(() => ({}));
+    const {
+      periods,
+      series: chosen,
+      description,
+    } = await chosenCurves(subject, selection, { top: address.top, stacked, events });
+    if (!chosen[0]?.rows.some(hasData))
+      return empty("No documents match", "Choose another window or filter.");
+    const rows = new Map(chosen.map((series) => [series.topic_id, series]));
     const series = subject.byPeak
       .filter((topic) => rows.has(topic.topic_id))
-      .map((topic) => ({ ...rows.get(topic.topic_id), name: topic.label, color: topic.color }));
-    if (from || to) series.sort((a, b) => highestPeriod(a) - highestPeriod(b));
+      .map(({ topic_id: id, label, color, background }) => ({
+        ...rows.get(id),
+        name: background ? `(background) ${label}` : label,
+        color,
+      }));
+    if (selection.from || selection.to || selection.where)
+      series.sort((a, b) => highestPeriod(a) - highestPeriod(b));
     const onPick = ({ topic_id }, period) => {
       const point = period && subject.live ? { at: period.time, until: period.time_end } : {};
-      location.hash = subject.topicLink(topic_id, { from, to, ...point });
+      location.hash = subject.topicLink(topic_id, { ...selection, ...point });
     };
     const chart = themesChart({
-      ...curves,
+      periods,
       series,
       axis: subject.axis,
-      events,
+      events: leading,
       stacked,
       onPick,
       onZoom: tools.zoom,
     });
-    let chosen = series.length < subject.topics.length ? `The ${series.length} largest topics` : "All topics";
-    if (byPeak) chosen = `The ${series.length} topics with the most marked peaks`;
+    const entry = (each, index) =>
+      h(
+        "a",
+        { href: subject.topicLink(each.topic_id, selection) },
+        swatch(layerColor(each.color, index)),
+        isolated(each.name),
+      );
     const scale = stacked ? "stacked by share of all words" : "each scaled to its own peak (on the right)";
-    const marks = events.length ? " Numbers mark events." : "";
-    return [tools.adopt(chart, query), h("p.note", null, `${chosen}, ${scale}.${marks}`, zoomHint())];
+    const marks = leading.length ? " Numbers mark events." : "";
+    return [
+      tools.adopt(chart, { topic_id: [...rows.keys()], ...selection }),
+      stacked && h("div.legend", null, series.map(entry)),
+      h("p.note", null, `${description}, ${scale}.${marks}`, zoomHint()),
+    ];
   };
   const total = subject.topics.length;
   const choices = [
@@ -88,15 +105,49 @@ function themesCard(page, subject) {
   return card(
     "Themes over time",
     { tools: controls },
-    page.part(["top", "shape", "from", "to"], draw, "tall"),
+    tools.fields(NAMES),
+    page.part(["top", "shape", ...NAMES], draw, "tall"),
   );
 }
 
-/** Topics that are large at their peak and far above their usual share there. The largest are often generic. */
-function mostProminent(topics) {
+/** The `top` largest topics, or else the highlights, which leave out the background. */
+async function chosenCurves(subject, selection, { top, stacked, events }) {
+  const subjects = subject.topics.filter((topic) => !topic.background);
+  if (top || !subjects.length) {
+    const curves = await subject.curves({ top: Number(top ?? USUAL_TOPICS), ...selection });
+    const shown = curves.series.length;
+    return {
+      ...curves,
+      description: shown < subject.topics.length ? `The ${shown} largest topics` : "All topics",
+    };
+  }
+  const few = subjects.length <= USUAL_TOPICS;
+  // Peaks are those of the whole corpus, so a part of it goes by size within that part.
+  if (few || !(stacked || selection.from || selection.to || selection.where)) {
+    const curves = await subject.curves({ topic_id: highlights(subjects, events), ...selection });
+    return {
+      ...curves,
+      description: few ? "All subjects" : `The ${USUAL_TOPICS} subjects with the strongest events and peaks`,
+    };
+  }
+  const { periods, series } = await subject.curves({
+    top: USUAL_TOPICS + subject.topics.length - subjects.length,
+    ...selection,
+  });
+  const largest = series
+    .filter((each) => subjects.includes(subject.byId.get(each.topic_id)))
+    .sort((a, b) => contribution(b) - contribution(a));
+  return {
+    periods,
+    series: largest.slice(0, USUAL_TOPICS),
+    description: `The ${USUAL_TOPICS} largest subjects`,
+  };
+}
+
+/** The main topics of the strongest stories, then those with the most marked peaks. The largest are often generic. */
+function highlights(topics, events) {
   const score = ({ peak, share }) => (peak ? prominence(peak.share, share) : 0);
-  return topics
-    .toSorted((a, b) => score(b) - score(a))
-    .slice(0, USUAL_TOPICS)
-    .map((topic) => topic.topic_id);
+  const byPeak = topics.toSorted((a, b) => score(b) - score(a)).map((topic) => topic.topic_id);
+  const ofStories = events.filter((event) => !event.recurring).map((event) => event.topic_ids[0]);
+  return [...new Set([...ofStories.filter((id) => byPeak.includes(id)), ...byPeak])].slice(0, USUAL_TOPICS);
 }

@@ -9,6 +9,7 @@ import { count, number } from "../../lib/format.js";
 import { card, figures, properties, statusBadge } from "../../parts/layout.js";
 import { notice } from "../../parts/states.js";
 import { compareModels, KINDS } from "../corpus/fitting.js";
+import { comparedKinds } from "../listing.js";
 
 export function qualityView(page, subject) {
   page.title("Quality", subject.name);
@@ -74,6 +75,7 @@ function methodCard(model) {
     { note: "What a methods section needs." },
     properties([
       ["Model", KINDS[kind]],
+      ["Meaning", meaningOf(model)],
       ["Id", model.id],
       ["Software", `nptot ${model.software_version}`],
       ["Corpus version", model.corpus_version],
@@ -81,6 +83,12 @@ function methodCard(model) {
       ...flattened(settings).map(([name, value]) => [h("code", null, name), value]),
     ]),
   );
+}
+
+function meaningOf({ meaning }) {
+  if (!meaning) return "Not used: words alone";
+  const source = meaning.source === "vectors" ? "Your own vectors" : meaning.encoder;
+  return `${source}, ${count(meaning.dimensions, "dimension")}, for ${count(meaning.n_documents, "document")}`;
 }
 
 function flattened(settings, prefix = "") {
@@ -102,8 +110,7 @@ function comparisonsCard(page, model) {
         "None yet. A comparison fits the baselines too, and sets their scores side by side.",
       );
     const row = (comparison) => {
-      const name =
-        comparison.name ?? [...new Set(comparison.items.map((item) => KINDS[item.kind]))].join(", ");
+      const name = comparison.name ?? comparedKinds(comparison);
       return h(
         "li",
         null,
@@ -113,9 +120,11 @@ function comparisonsCard(page, model) {
     };
     return h("ul.rows", null, own.map(row));
   };
+  const { detail, duplicates, cluster_by, source_column, seed, meaning, vocabulary } = model.settings;
+  const shared = { detail, duplicates, cluster_by, source_column, seed, meaning, vocabulary };
   const start = h(
     "button",
-    { type: "button", onclick: () => compareModels({ id: model.corpus_id }) },
+    { type: "button", onclick: () => compareModels({ id: model.corpus_id }, shared) },
     "Compare models…",
   );
   return card("Comparisons on this corpus", { tools: start }, page.part([], draw));

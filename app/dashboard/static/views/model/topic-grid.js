@@ -4,6 +4,8 @@ import { h } from "../../lib/dom.js";
 import { count, percent } from "../../lib/format.js";
 import { bound, select } from "../../parts/controls.js";
 import { empty } from "../../parts/states.js";
+import { modelEdits } from "./shaping.js";
+import { backgroundBadge } from "./topic-link.js";
 
 const TYPING_MS = 120;
 
@@ -53,6 +55,7 @@ export function topicGrid(page, subject, sparkline) {
       h(
         "div.tools",
         null,
+        subject.live && modelEdits(subject),
         bound(page, "q", search),
         bound(page, "sort", select({ "aria-label": "Order" }, sorts.filter(Boolean))),
       ),
@@ -66,7 +69,7 @@ export async function searchTopics(page, subject, q) {
   await new Promise((resolve) => setTimeout(resolve, TYPING_MS));
   if (q !== page.query.q) return [];
   const { items } = await subject.ask("topics", { q, words: 1 });
-  return items.map((topic) => subject.byId.get(topic.topic_id));
+  return subject.topicsOf(items.map((topic) => topic.topic_id));
 }
 
 function topicCard(subject, topic, sparkline) {
@@ -82,13 +85,16 @@ function topicCard(subject, topic, sparkline) {
       { href: subject.topicLink(topic.topic_id) },
       h("h3", { dir: "auto" }, topic.label),
       h("p.note", { dir: "auto" }, words.join(", ")),
+      topic.example && h("p.example", { dir: "auto", title: topic.example }, topic.example),
       sparkline(topic),
       h(
         "p.foot",
         null,
         h("span", null, h("strong", null, percent(topic.share)), " of words"),
+        backgroundBadge(topic),
+        topic.members.length > 0 && h("span.badge", null, `${topic.members.length} merged`),
         topic.new && h("span.badge", { "data-status": "running" }, "New"),
-        topic.peak && h("span", null, `Peak ${subject.axis.moment(topic.peak.time)}`),
+        topic.peak && h("span", null, `Peak ${subject.peakName(topic)}`),
       ),
     ),
   );
