@@ -60,14 +60,19 @@ def contrasts(
     dates = np.where(np.isnan(moments), BLANK, np.cumsum(np.diff(moments, prepend=-np.inf) > 0))
     nested = _nested(documents, by, positions, dates)
     cluster_by = design.cluster_by or nested or own_clusters
-    if cluster_by == TIME and TIME not in documents.columns:
-        clusters = np.where(dates == BLANK, len(dates) + 1 + documents.clusters[positions], dates)
-    else:
-        clusters = estimators.clusters(None if cluster_by == own_clusters else cluster_by)[positions]
+
+    def clusters_of(name: str | None) -> Integers:
+        if name == TIME and TIME not in documents.columns:
+            return np.where(dates == BLANK, len(dates) + 1 + documents.clusters[positions], dates)
+        return estimators.clusters(None if name == own_clusters else name)[positions]
+
+    # The shares do not depend on the clusters that the user names.
+    default = nested or own_clusters
+    clusters, coarsest = clusters_of(cluster_by), None if cluster_by == default else clusters_of(default)
     weights = _weights(estimators, design.weight_by, window, in_a, in_b)[positions]
     strata = _strata(documents, design.adjust_for, positions)
     try:
-        members = Members(positions, moments, sides, weights, clusters, strata)
+        members = Members(positions, moments, sides, weights, clusters, coarsest, strata)
         found = contrast(documents.counts, documents.lengths, members)
     except FewClustersError as error:
         raise InputError(_too_few(labels, error.n_clusters, cluster_by, design.cluster_by)) from None
@@ -129,7 +134,8 @@ def _sides(
 def _nested(documents: FittedDocuments, by: str, positions: Integers, dates: Integers) -> str | None:
     places = sampled(np.arange(len(positions)))
     chosen = positions[places]
-    codes = {TIME: dates[places]} | {name: column.codes[chosen] for name, column in documents.columns.items()}
+    codes = {name: column.codes[chosen] for name, column in documents.columns.items()}
+    codes.setdefault(TIME, dates[places].astype(np.int32))
     found = coarsest_nested(codes.pop(by), codes, documents.clusters[chosen], len(positions))
     return found.name if found else None
 
@@ -137,8 +143,7 @@ def _nested(documents: FittedDocuments, by: str, positions: Integers, dates: Int
 def _weights(
     estimators: Estimators, weight_by: str, window: tuple[float, float] | None, in_a: Booleans, in_b: Booleans
 ) -> Floats:
-    weights = np.where(in_a, estimators.weights(weight_by, in_a), estimators.weights(weight_by, in_b))
-    weights = weights.astype(float)
+    weights = np.where(in_a, *(estimators.weights(weight_by, side) for side in (in_a, in_b))).astype(float)
     if window is not None:
         positions, fractions = estimators.timeline.members(*window)
         weights[positions] *= fractions

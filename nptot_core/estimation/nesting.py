@@ -41,8 +41,8 @@ def coarsest_nested(
 ) -> Nested | None:
     """Of the candidates nested in the groups, the one with the largest clusters, if larger than `own`'s.
 
-    The arrays hold the codes of the same sample of `n_documents`. It is judged by its pairs of documents,
-    since their proportions do not depend on its size.
+    Of equals, the first wins. The arrays hold the codes of the same sample of `n_documents`.
+    It is judged by its pairs of documents, since their proportions do not depend on its size.
     """
     groups = np.unique(groups, return_inverse=True)[1]
     n, in_group = len(groups), _pairs(np.bincount(groups))
@@ -62,7 +62,7 @@ def coarsest_nested(
         divides = np.bincount(keys % len(in_group), together) * _FEWEST_PARTS < in_group
         if straddling <= _MOST_STRADDLING * chance and divides[groups].mean() >= _LEAST_DIVIDED:
             found.append(Nested(same * scale, name))
-    return max(found, default=None)
+    return max(found, key=lambda each: each.companions, default=None)
 
 
 def _pairs(sizes: Integers) -> Integers:

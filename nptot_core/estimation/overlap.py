@@ -4,7 +4,7 @@ Weights: Li, Morgan and Zaslavsky (2018). Variance and degrees of freedom: Bell 
 docs/contrasts.md has the equations.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy import sparse, special
@@ -18,8 +18,8 @@ FEWEST_CLUSTERS = 4
 _MOST_CELLS = 128
 # More clusters than this are joined, which leaves them independent and keeps every matrix small.
 _MOST_CLUSTERS = 300
-# The trend may use up this part of the clusters' degrees of freedom.
-_TREND_PART = 0.25
+# With a and b clusters, the trend may use this part of a b / (a + b) of their degrees of freedom.
+_TREND_PART = 0.8
 # With less overlap than this, the groups meet only at an edge of their times.
 _LEAST_OVERLAP = 0.01
 _NEWTON_STEPS = 25
@@ -34,6 +34,7 @@ class Members(NamedTuple):
     in_a: Booleans
     weights: Floats  # all above zero
     clusters: Integers
+    coarsest: Integers | None  # the clusters that decide how closely the trend may follow, if other ones
     strata: Integers | None  # codes from 0 of a column whose mix is held fixed
 
 
@@ -55,10 +56,28 @@ class FewClustersError(InputError):
         self.n_clusters = n_clusters
 
 
-class _Units(NamedTuple):
-    """A unit is one group's documents in one cluster, or in several that were joined."""
+class _Layout(NamedTuple):
+    """Of one group's documents, a block has those of a cell, a part those of a cluster, and a unit some parts.
 
-    keys: Integers  # (J,) twice the cluster, plus 1 in group B
+    The key of each is twice the number of its cell or cluster, plus 1 in group B.
+    """
+
+    parts: Integers  # of each document
+    part_keys: Integers
+    unit_of_part: Integers
+    keys: Integers  # (J,) of the units
+    in_blocks: Floats  # (J, blocks) each unit's weight in each
+
+    @classmethod
+    def of(cls, clusters: Integers, blocks: Integers, n_blocks: int, weights: Floats) -> Self:
+        parts, part_keys = _renumbered(2 * _renumbered(clusters)[0] + (blocks & 1))
+        unit_of_part, keys = _renumbered(part_keys % (2 * _MOST_CLUSTERS))
+        sums = np.bincount(unit_of_part[parts] * n_blocks + blocks, weights, len(keys) * n_blocks)
+        return cls(parts, part_keys, unit_of_part, keys, sums.astype(float).reshape(-1, n_blocks))
+
+
+class _Units(NamedTuple):
+    keys: Integers  # (J,)
     in_blocks: Floats  # (J, blocks) its overlap weight in each
     squares: Floats  # (J,) the sum of its clusters' squared overlap weights
     evidence: Floats  # (J,) the same, were the two groups weighted alike
@@ -73,15 +92,14 @@ def contrast(counts: sparse.csr_array, lengths: Integers, members: Members) -> C
         n_strata = int(members.strata.max()) + 1
         cells, keys = _renumbered(cells * n_strata + members.strata)
         times, strata = times[keys // n_strata], keys % n_strata
-    # A part is one group's documents in one cluster, and a block is one group's documents in one cell.
-    parts, part_keys = _renumbered(2 * _renumbered(members.clusters)[0] + in_b)
+    blocks, n_blocks, weights = 2 * cells + in_b, 2 * len(times), members.weights / members.weights.mean()
+    parts, part_keys, unit_of_part, keys, in_blocks = own = _Layout.of(
+        members.clusters, blocks, n_blocks, weights
+    )
     _require_clusters(part_keys)
-    unit_of_part, keys = _renumbered(part_keys % (2 * _MOST_CLUSTERS))
-    units, blocks, n_blocks = unit_of_part[parts], 2 * cells + in_b, 2 * len(times)
-    weights = members.weights / members.weights.mean()
-    in_blocks = np.bincount(units * n_blocks + blocks, weights, len(keys) * n_blocks).reshape(-1, n_blocks)
+    coarsest = own if members.coarsest is None else _Layout.of(members.coarsest, blocks, n_blocks, weights)
 
-    basis, totals = _basis(times, strata, in_blocks), in_blocks.sum(axis=0).reshape(-1, 2)
+    basis, totals = _basis(times, strata, coarsest), in_blocks.sum(axis=0).reshape(-1, 2)
     chance = _propensity(basis, totals)
     tilt = np.column_stack([1 - chance, chance])
     sizes, (a, b) = (totals * tilt).sum(axis=0), totals.sum(axis=0)
@@ -100,7 +118,8 @@ def contrast(counts: sparse.csr_array, lengths: Integers, members: Members) -> C
 
     unit_sums, block_sums = np.zeros((len(keys), counts.shape[1])), np.zeros((n_blocks, counts.shape[1]))
     scale, (unit_of, block_of) = np.zeros(len(lengths)), np.zeros((2, len(lengths)), np.int32)
-    scale[members.positions], unit_of[members.positions], block_of[members.positions] = weights, units, blocks
+    for whole, each in ((scale, weights), (unit_of, unit_of_part[parts]), (block_of, blocks)):
+        whole[members.positions] = each
     scale /= np.maximum(lengths, 1)
     indices = (np.require(each, np.int32, ["C", "W"]) for each in (counts.indptr, counts.indices))
     values = np.require(counts.data, np.float32, ["C", "W"])
@@ -143,13 +162,15 @@ def _time_cells(moments: Floats) -> tuple[Integers, Floats]:
     ) / sizes
 
 
-def _basis(times: Floats, strata: Integers, in_blocks: Floats) -> sparse.csr_array:
+def _basis(times: Floats, strata: Integers, layout: _Layout) -> sparse.csr_array:
     """A row for each cell: a linear spline with as many knots as the clusters can bear, and the strata.
 
     Clusters that follow one another, as presidents do, bear few: a trend that could follow each would leave
     nothing to compare. Clusters that last, as outlets do, bear a knot for every cell.
     """
-    in_cells = in_blocks[:, ::2] + in_blocks[:, 1::2]
+    in_cells, in_b = layout.in_blocks[:, ::2] + layout.in_blocks[:, 1::2], layout.keys & 1
+    # One more for the mean, which every trend fits.
+    most = 1 + _TREND_PART * len(in_b) * in_b.var()
     dates, date_of = np.unique(times, return_inverse=True)
     in_dates = in_cells @ _indicators(date_of)
     n_knots = n_dated = int(np.isfinite(dates).sum())
@@ -163,9 +184,9 @@ def _basis(times: Floats, strata: Integers, in_blocks: Floats) -> sparse.csr_arr
         loads = in_dates @ spline
         fitted = np.linalg.solve(_ridged(spline.T * in_dates.sum(axis=0) @ spline), loads.T)
         leverage = ((loads * fitted.T).sum(axis=1) / in_dates.sum(axis=1)).sum()
-        if n_knots <= 2 or leverage <= _TREND_PART * len(in_dates):
+        if n_knots <= 2 or leverage <= most:
             break
-        n_knots = max(min(n_knots * 4 // 5, int(n_knots * _TREND_PART * len(in_dates) / leverage) + 1), 2)
+        n_knots = max(min(n_knots * 4 // 5, int(n_knots * most / leverage) + 1), 2)
     return _beside(sparse.csr_array(spline)[date_of], _indicators(strata)[:, 1:])
 
 
