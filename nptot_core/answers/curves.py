@@ -48,8 +48,9 @@ def popularity(
     estimator: ShareEstimator, names: TopicNames, axis: TimeAxis, at: Any, level: float, timezone: str | None
 ) -> Table:
     start, end = parse_period(at, axis, timezone)
-    estimate = estimator.estimate(Periods.between(start, end))
-    order = np.argsort(-estimate.share[0], kind="stable")
+    hidden = [np.flatnonzero(names.is_hidden)] if names.hidden_ids else []
+    estimate = estimator.estimate(Periods.between(start, end), hidden)
+    order = names.shown[np.argsort(-estimate.share[0, names.shown], kind="stable")]
     meta = {
         "time": format_time(start, axis),
         "time_end": format_time(end, axis),
@@ -58,8 +59,9 @@ def popularity(
         "level": level,
     }
     ids, labels = names.of(order)
-    columns = dict(zip(_VALUES, _values(estimate, level)[:, 0, order], strict=True))
-    return Table({"topic_id": ids, "label": labels, **columns}, meta)
+    series = {"topic_id": [*ids, *[None] * len(hidden)], "label": labels + [OTHER] * len(hidden)}
+    values = _values(estimate, level)[:, 0, [*order, *[-1] * len(hidden)]]
+    return Table(series | dict(zip(_VALUES, values, strict=True)), meta)
 
 
 def most_periods(n_topics: int, n_series: int, n_groups: int = 1) -> int:

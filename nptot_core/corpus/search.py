@@ -12,12 +12,15 @@ from nptot_core.corpus.korean import HANGUL, korean_stems
 from nptot_core.corpus.segment import Segment
 from nptot_core.corpus.terms import Query, Step, terms_of, text_reading, token_readings
 from nptot_core.corpus.tokeniser import lower
-from nptot_core.corpus.tokens import PAUSE, UPPER, offsets_of
+from nptot_core.corpus.tokens import PAUSE, UPPER, Tokens, offsets_of
 from nptot_core.errors import InputError, LimitError
 from nptot_core.jit import bare_kernel
 
 _MOST_EDGES = 2_000_000
 _START = 0
+
+# A word, its two states (~term for the end of a term), the marks that bar it and the marks that it needs.
+Edge = tuple[int, int, int, int, int]
 
 
 class Matches(NamedTuple):
@@ -68,7 +71,7 @@ class _Automaton:
         # One string, which a regular expression scans far faster than Python can a list.
         listed = "\0".join(["", *segment.words, ""])
         self._listed = lower(listed) if segment.given.any() else listed
-        self._edges: list[tuple[int, int, int, int, int]] = []
+        self._edges: list[Edge] = []
         self._n_states = 1
 
     def add(self, steps: tuple[Step, ...], term: int) -> None:
@@ -115,15 +118,30 @@ class _Automaton:
             yield word
 
     def run(self, n_terms: int) -> tuple[Booleans, Integers]:
-        tokens, edges = self._tokens, np.array(self._edges, np.int32).reshape(-1, 5)
-        held, counts = np.zeros(len(tokens), bool), np.zeros((2, n_terms), np.int64)
-        if len(edges):
-            n_edges = np.bincount(edges[:, 0], minlength=len(self._words))
-            _scan(
-                tokens.ids, tokens.marks, tokens.offsets, n_edges > 0, offsets_of(n_edges),
-                edges[np.argsort(edges[:, 0])], np.full((2, self._n_states), -1), held, counts,
-            )  # fmt: skip
-        return held, counts[0]
+        return _run(self._tokens, len(self._words), self._edges, self._n_states, n_terms)
+
+
+def _run(
+    tokens: Tokens, n_words: int, listed: list[Edge], n_states: int, n_terms: int
+) -> tuple[Booleans, Integers]:
+    held, counts = np.zeros(len(tokens), bool), np.zeros((2, n_terms), np.int64)
+    if listed:
+        edges = np.array(listed, np.int32)
+        n_edges = np.bincount(edges[:, 0], minlength=n_words)
+        # Read-only whatever their origin, so that the kernel is compiled once.
+        words, marks, offsets = (
+            np.broadcast_to(each, each.shape) for each in (tokens.ids, tokens.marks, tokens.offsets)
+        )
+        _scan(
+            words, marks, offsets, n_edges > 0, offsets_of(n_edges), edges[np.argsort(edges[:, 0])],
+            np.full((2, n_states), -1), held, counts,
+        )  # fmt: skip
+    return held, counts[0]
+
+
+def warm_up() -> None:
+    """Compile or load the kernel."""
+    _run(Tokens(np.zeros(2, np.int32), np.zeros(2, np.uint8), np.arange(3)), 1, [(0, _START, ~0, 0, 0)], 1, 1)
 
 
 @bare_kernel
@@ -138,10 +156,9 @@ def _scan(
     held: Booleans,
     counts: Integers,
 ) -> None:
-    """An edge is its word, its two states, the marks that bar it and the marks that it needs.
+    """`reached` has the last even and the last odd token before which each state held.
 
-    `reached` has the last even and the last odd token before which each state held. `counts` has each term's
-    number of documents, and the end of the last of them.
+    `counts` has each term's number of documents, and the end of the last of them.
     """
     document = 0
     for token in range(len(words)):

@@ -8,7 +8,9 @@ import numpy as np
 from scipy import sparse
 
 from nptot_core.arrays import Booleans, Floats, Integers
+from nptot_core.corpus import search
 from nptot_core.errors import LimitError
+from nptot_core.estimation import overlap
 from nptot_core.estimation.correlation import Correlations, estimate_correlations
 from nptot_core.estimation.differences import compare
 from nptot_core.estimation.estimator import Pilot, ShareEstimator
@@ -27,6 +29,10 @@ DOCUMENTS = "documents"
 # The filters' work is cells times topics. A group has fewer cells, since one answer may hold hundreds.
 _WORK, _GROUP_WORK = 30_000, 10_000
 _FEWEST_CELLS, _MOST_CELLS = 64, 1024
+# The series of a query are estimated anew each time, and so their groups have fewer cells still.
+_QUERY_GROUP_WORK = 400
+# Correlations within large clusters are estimated from about this many documents, and this many a cluster.
+_ENOUGH_DOCUMENTS, _ENOUGH_OF_A_CLUSTER = 100_000, 200
 
 
 class Design(NamedTuple):
@@ -44,13 +50,14 @@ class Estimators:
         self.documents, self._pilot, self._memo = documents, pilot, memo
         self.overall: Floats = totals / totals.sum()
         self._of_metadata = memo  # for what depends on dates and columns alone
+        self._group_work = _GROUP_WORK
 
     def of_series(self, counts: sparse.csr_array, lengths: Integers) -> "Estimators":
         """For other series of the same documents, such as those that hold a word and those that do not."""
         documents = replace(self.documents, counts=counts, lengths=lengths)
         totals = np.bincount(counts.indices, counts.data, counts.shape[1])
         others = Estimators(documents, totals + 1e-9, None, Memo())
-        others._of_metadata = self._of_metadata
+        others._of_metadata, others._group_work = self._of_metadata, _QUERY_GROUP_WORK
         return others
 
     @property
@@ -116,7 +123,7 @@ class Estimators:
         members = documents.matching(design.conditions)
         if design.conditions:
             # A group borrows its shape from the whole corpus, as the corpus does from the sampler.
-            timeline, pilot, work = self.timeline_of(design.conditions), self._whole_shares, _GROUP_WORK
+            timeline, pilot, work = self.timeline_of(design.conditions), self._whole_shares, self._group_work
         clusters, correlations = self._memo.lasting(
             ("clusters", design.cluster_by), lambda: self._dependence(design.cluster_by)
         )
@@ -138,8 +145,11 @@ class Estimators:
     def _dependence(self, cluster_by: str | None) -> tuple[Integers | None, Correlations]:
         """Each document's cluster, or None if all stand alone, and the correlations within them."""
         documents, timeline, codes = self.documents, self.timeline, self.clusters(cluster_by)
-        clusters = codes if np.bincount(codes[documents.counted], minlength=1).max() > 1 else None
+        sizes = np.bincount(codes[documents.counted], minlength=1)
+        clusters = codes if sizes.max() > 1 else None
         worded = documents.lengths[timeline.chronological] > 0
+        if (enough := max(_ENOUGH_DOCUMENTS, _ENOUGH_OF_A_CLUSTER * np.count_nonzero(sizes))) < len(worded):
+            worded &= np.random.default_rng(0).random(len(worded)) < enough / len(worded)
         order, moments = timeline.chronological[worded], timeline.moments[worded]
         return clusters, estimate_correlations(documents.counts, documents.lengths, order, moments, clusters)
 
@@ -165,9 +175,11 @@ class Estimators:
 
 
 def warm_up() -> None:
-    """Compile or load the kernels, and import what peaks and trends need."""
+    """Compile or load the kernels, and import what peaks, trends and contrasts need."""
     ones, years = np.ones(4, np.int32), np.arange(4.0)
     counts, flags = sparse.csr_array(np.eye(4, dtype=np.float32)), ones.astype(bool)
     documents = FittedDocuments([], Times(years, years + 1), counts, ones, flags, flags, 0 * ones, {})
     estimator = Estimators(documents, np.ones(4), None, Memo()).default
     compare(find_peaks(estimator, Periods.between(years[:2], years[1:3]))[0], 0.9)
+    overlap.warm_up()
+    search.warm_up()

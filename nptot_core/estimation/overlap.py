@@ -57,7 +57,7 @@ class FewClustersError(InputError):
 
 
 class _Layout(NamedTuple):
-    """Of one group's documents, a block has those of a cell, a part those of a cluster, and a unit some parts.
+    """A block is one group's documents in a cell, a part those in a cluster, and a unit one or more parts.
 
     The key of each is twice the number of its cell or cluster, plus 1 in group B.
     """
@@ -250,6 +250,12 @@ def _error(
     expected = np.maximum((left**2).sum(axis=1), _LEAST_LEFT * units.squares + _TINY)
     pooled = true.sum() * (units.evidence / expected) @ residuals**2 / units.evidence.sum()
     return np.sqrt(np.maximum(variance, pooled)), float(np.trace(covariance) ** 2 / (covariance**2).sum())
+
+
+def warm_up() -> None:
+    """Compile or load the kernel."""
+    each, counts = np.arange(8), sparse.csr_array(np.eye(8, dtype=np.float32))
+    contrast(counts, each, Members(each, np.zeros(8), each < 4, np.ones(8), each, None, None))
 
 
 @bare_kernel

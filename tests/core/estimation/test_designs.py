@@ -147,7 +147,7 @@ def test_cluster_by_needs_no_refit():
     planted = plant(5, 4000, 20, peaks=(0, 0), cluster_size=50, seed=9)
     asked = true_model(planted, columns={"speech": column(planted.clusters)})
     fitted = true_model(planted, clustered=True)
-    assert asked.curves(cluster_by="speech") == fitted.curves() != asked.curves()
+    assert asked.curves(cluster_by="speech").rows() == fitted.curves().rows() != asked.curves().rows()
     assert asked.trends(cluster_by="speech") == fitted.trends()
     assert asked.popularity(2005, cluster_by="speech") == fitted.popularity(2005)
 
