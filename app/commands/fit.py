@@ -51,6 +51,9 @@ def _fit(options: argparse.Namespace) -> None:
             **settings.model_dump(exclude_unset=True),
         )
 
+    if options.reduce:
+        model.reduce(min(options.reduce, model.n_topics))
+
     # Files first: a closed pipe must not cost the fit.
     if options.out:
         model.save(options.out)

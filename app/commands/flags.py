@@ -94,6 +94,8 @@ def _argparse_options(model: type[BaseModel], path: str, field: FieldInfo) -> di
         summary += f" Default: {field.default}."
     if all(get_origin(member) is Literal for member in types):
         metavar = "|".join(str(choice) for member in types for choice in get_args(member))
+    elif types == [Literal["auto"], bool]:
+        metavar = "auto|true|false"
     else:
         metavar = "N" if int in types else "X" if float in types else "TEXT"
     return {"metavar": metavar, "help": summary}
@@ -113,6 +115,7 @@ def add_fit_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--out", type=Path, metavar="MODEL", help="Save the model here.")
     parser.add_argument("--report", type=Path, metavar="HTML", help="Write a self-contained web page here.")
     parser.add_argument("--top", type=_count, metavar="N", help="Print only the N largest topics.")
+    parser.add_argument("--reduce", type=_count, metavar="N", help="Join like topics until N themes remain.")
     parser.add_argument(
         "--encoder",
         metavar="NAME|FOLDER",

@@ -200,3 +200,12 @@ def test_a_sparkline_shows_gaps_and_keeps_flat_topics_flat():
 def test_messages_name_flags_but_leave_quoted_text_alone():
     message = "the column 'date_order' isn't clear in detail: set date_order"
     assert spelt_as_flags(message) == "the column 'date_order' isn't clear in detail: set --date-order"
+
+
+@pytest.mark.parametrize("most", [2, 500])
+def test_reduce_joins_topics_in_the_table_and_the_file(nptot, planted_file, tmp_path, most):
+    status, table, _ = nptot("fit", planted_file, "--sweeps", 20, "--reduce", most, "--out", tmp_path / "m")
+
+    n_topics = load(tmp_path / "m").n_topics
+    assert (status, len(table.splitlines())) == (0, 1 + n_topics)
+    assert n_topics == 2 if most == 2 else n_topics > 2

@@ -44,7 +44,8 @@ def _row(stored: models.StoredModel) -> dict[str, Any]:
         "status": stored.status,
         "error": stored.error,
         "kind": stored.settings["kind"],
-        "n_topics": stored.summary.get("n_topics", stored.settings["n_topics"]),
+        "n_topics": stored.summary.get("n_fitted_topics")
+        or stored.summary.get("n_topics", stored.settings["n_topics"]),
         **{name: scores.get(name) for name in Scores.model_fields},
         "settings": stored.settings,
     }

@@ -45,16 +45,6 @@ class NewComparison(BaseModel):
     )
 
 
-class TopicChange(BaseModel):
-    """A topic's new label."""
-
-    model_config = _body({"label": "Mexican War"})
-
-    label: Annotated[str, StringConstraints(max_length=200, pattern=_PLAIN)] | None = Field(
-        description="Null or blank restores the automatic label."
-    )
-
-
 class Documents(BaseModel):
     """New documents to ask a model about."""
 
