@@ -294,7 +294,7 @@ class Model:
         estimator = self.estimators.of(self._design(where, cluster_by, weight_by, adjust_for))
         table = curves.popularity(estimator, self.names, self.axis, at, level, timezone)
         table.meta["cluster_by"] = cluster_by
-        return hiding.without_hidden(table, self.names)
+        return table
 
     def curves(
         self,

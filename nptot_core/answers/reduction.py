@@ -133,7 +133,8 @@ def _by_documents(mixtures: sparse.csr_array, eras: sparse.csr_array) -> Floats:
 
 def _cosines(rows: Floats) -> Floats:
     units = rows / (np.linalg.norm(rows, axis=1, keepdims=True) + 1e-30)
-    return (units @ units.T).astype(float)
+    cosines: Floats = (units @ units.T).astype(float)
+    return cosines
 
 
 def _net_of(closeness: Floats, likeness: Floats) -> Floats:
@@ -141,4 +142,5 @@ def _net_of(closeness: Floats, likeness: Floats) -> Floats:
     pairs = np.triu_indices(len(likeness), 1)
     terms = np.stack([closeness**power for power in range(3)], axis=-1)
     residuals = likeness - terms @ np.linalg.lstsq(terms[pairs], likeness[pairs])[0]
-    return residuals / (residuals[pairs].std() + 1e-9)
+    standardised: Floats = residuals / (residuals[pairs].std() + 1e-9)
+    return standardised

@@ -100,9 +100,8 @@ def merge_topics(request: Request, id: ModelReference, body: NewMerge) -> Respon
 def undo_merge(request: Request, id: ModelReference, topic_id: TopicId) -> None:
     """The topics that this one was joined from come back.
 
-    MODEL=localhost:8000/v1/models/speeches
-    MERGED=$(curl $MODEL/merges -d '{"topic_ids": [0, 1]}' | cut -d, -f2 | cut -d: -f2)
-    curl -X DELETE $MODEL/merges/$MERGED
+    curl localhost:8000/v1/models/speeches/merges -d '{"topic_ids": [0, 1]}'
+    curl -X DELETE localhost:8000/v1/models/speeches/merges/1601413549
     """
     _edit(request, id, lambda model: model.unmerge(topic_id))
 

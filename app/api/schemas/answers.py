@@ -105,7 +105,7 @@ class Topics(Whole[ListedTopic]):
 
 
 class TopicShare(BaseModel):
-    topic_id: TopicId
+    topic_id: TopicId | None = Field(description='Null for "other": hidden topics, and those beyond `top`.')
     label: Label
     share: Share = Field(description="The estimated share of words.")
     lower: Lower
@@ -126,7 +126,6 @@ class Popularity(Whole[TopicShare], Period):
 
 
 class CurvePoint(TopicShare, Period):
-    topic_id: TopicId | None = Field(description='Null in the "other" row that `top` adds.')  # type: ignore[assignment]
     group: str | None = Field(default=None, description="Only with `group_by`.", examples=["Polk"])
     partial: bool = Field(description="The corpus ends inside this period.", examples=[False])
 

@@ -142,6 +142,7 @@ def test_a_hidden_topic_counts_as_other_and_can_be_found_again(plain, model):
     for name, answer in answers(model).items():
         assert plain.labels[1] not in str(answer), name
     assert of_topic(model.curves(), None)[7]["share"] == of_topic(plain.curves(), 1)[7]["share"]
+    assert model.popularity(2004)[-1]["share"] == of_topic(plain.popularity(2004), 1)[0]["share"]
     assert 1 not in model.curves(2004, 2004, top=2)["topic_id"] and model.topic(2)["related"] == []
     assert model.document_topics(limit=50)["topic_other"] == plain.document_topics(limit=50)["topic_1"]
     assert model.curves(topic_ids=[1]) == plain.curves(topic_ids=[1]) and model.topic(1)["hidden"]
@@ -209,6 +210,17 @@ def test_a_topic_cannot_be_in_two_merges():
 def corpus_of(themes):
     tokens = [[f"{theme}{word % 9}" for word in range(20)] for theme in themes]
     return Corpus.from_tokens(tokens, list(range(1900, 1900 + len(tokens))))
+
+
+@pytest.mark.parametrize(
+    "times", [[None] * 6, [2000] * 6, [0.5, 1, 2, None, 4, 5]], ids=["undated", "one date", "numbers"]
+)
+def test_a_tiny_model_can_be_reduced_whatever_its_dates(times):
+    tokens = [["a", "b"], ["c"], ["d", "e"], [], ["a", "c"], ["e"]]
+    model = fit(Corpus.from_tokens(tokens, times), kind="tot", n_topics=3, sweeps=5, threads=1)
+    for n_topics in (2, 1):
+        assert sum(model.reduce(n_topics)["share"]) == pytest.approx(1) and model.n_topics == n_topics
+        assert len(model.trends()) == n_topics and len(model.document_topics()) == 6
 
 
 def test_edits_pass_to_an_update_and_a_refit_names_those_that_it_lacks():
