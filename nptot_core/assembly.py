@@ -27,6 +27,7 @@ from nptot_core.sampler.neighbours import Smoothed
 from nptot_core.sampler.posterior import Posterior, TopicCurves
 from nptot_core.settings import FitSettings
 from nptot_core.times import TimeAxis, Times
+from nptot_core.updating import Update
 
 _MOST_SCORED_TOKENS = 250_000
 _FEW_SCORED_DOCUMENTS = 20
@@ -40,21 +41,27 @@ def assemble(
     previous: Identity | None = None,
     threads: int = 1,
     smoothed: Smoothed | None = None,
+    update: Update | None = None,
 ) -> Result:
     """Finish a fit. The ids of `previous` pass to the topics that match its themes."""
     documents = Bags(
         training.words, training.offsets, training.times, smoothed.directions if smoothed else None
     )
-    predictor = Predictor(posterior.topic_word, posterior.curves, posterior.compass)
+    compass = update.compass(posterior, smoothed) if update else posterior.compass
+    predictor = Predictor(posterior.topic_word, posterior.curves, compass)
     tested = training.held_out & training.counted
     trained = ~training.held_out & training.counted
+    is_open = update.reopened if update else np.ones(len(documents), bool)
 
-    counts = posterior.document_counts
-    if not trained.all():
-        counts = counts + spread_rows(
-            predictor.counts(documents.take(np.flatnonzero(~trained)), threads), ~trained
-        )
+    counts, timeless = posterior.document_counts, None
+    if (is_open & ~trained).any():
+        counts = counts + _fold_in(predictor, documents, is_open & ~trained, threads)
+    if update:
+        before, lengths = update.previous, documents.lengths
+        counts = counts + update.carried(before.documents.counts, posterior.origins, lengths)
+        timeless = update.carried(before.summaries().counts_without_time, posterior.origins, lengths)
     counts = compact(counts)
+    meaning = _meaning(smoothed, predictor, documents) if smoothed else None
     topic_word = np.ascontiguousarray(posterior.topic_word, dtype=np.float32)
     topic_sizes = _topic_totals(counts, training.counted)
 
@@ -88,12 +95,21 @@ def assemble(
             columns=training.columns,
             left_out=training.left_out,
         ),
-        summaries=Deferred(_summarise_words, predictor, documents, training.counted, training.axis, threads),
+        summaries=Deferred(
+            _summarise_words,
+            predictor,
+            documents,
+            training.counted,
+            training.axis,
+            threads,
+            is_open,
+            timeless,
+        ),
         identity=identify(
             topic_word,
             tops,
             training.vocabulary,
-            labeller.labels(),
+            labeller.labels,
             posterior.origins,
             previous,
             labeller.is_sound,
@@ -109,7 +125,7 @@ def assemble(
         removed=training.removed,
         removed_totals=training.removed_totals,
         corpus_version=training.corpus_version,
-        meaning=_meaning(smoothed, predictor, documents) if smoothed else None,
+        meaning=update.meaning(meaning, posterior.origins, documents) if update and meaning else meaning,
         warnings=[
             *training.warnings,
             *posterior.warnings,
@@ -118,11 +134,24 @@ def assemble(
     )
 
 
+def _fold_in(predictor: Predictor, documents: Bags, wanted: Booleans, threads: int) -> sparse.csr_array:
+    """(D, K), with empty rows for the documents that are not `wanted`."""
+    some = documents if wanted.all() else documents.take(np.flatnonzero(wanted))
+    return spread_rows(predictor.counts(some, threads), wanted)
+
+
 def _summarise_words(
-    predictor: Predictor, documents: Bags, counted: Booleans, axis: TimeAxis, threads: int
+    predictor: Predictor,
+    documents: Bags,
+    counted: Booleans,
+    axis: TimeAxis,
+    threads: int,
+    is_open: Booleans,
+    carried: sparse.csr_array | None,
 ) -> WordSummaries:
     usage = count_usage(documents, counted, len(predictor.word_topic), axis)
-    return WordSummaries(usage, compact(predictor.counts(documents.undated(), threads)))
+    timeless = _fold_in(predictor, documents.undated(), is_open, threads)
+    return WordSummaries(usage, compact(timeless if carried is None else timeless + carried))
 
 
 def _topic_totals(counts: sparse.csr_array, counted: Booleans) -> Floats:

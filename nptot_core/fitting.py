@@ -17,17 +17,19 @@ from typing import IO, Any, Literal
 
 import numpy as np
 
-from nptot_core import assembly
+from nptot_core import assembly, updating
 from nptot_core.corpus import Corpus, TrainingSet, select
+from nptot_core.corpus.bags import Bags
 from nptot_core.detection import with_events
 from nptot_core.errors import InputError, Notice
 from nptot_core.model import Model
 from nptot_core.sampler.chain import advance
 from nptot_core.sampler.checkpoint import read_state, save_state
+from nptot_core.sampler.continuing import pose_update
 from nptot_core.sampler.neighbours import Smoothed, smooth
 from nptot_core.sampler.problem import Problem, pose
 from nptot_core.sampler.relevance import neighbours_share_words
-from nptot_core.sampler.starts import Parent, start_afresh, start_from, starting_topics
+from nptot_core.sampler.starts import start_afresh, start_from, starting_topics
 from nptot_core.sampler.state import State
 from nptot_core.sampler.summary import summarise
 from nptot_core.sampler.threads import usable_cores
@@ -55,7 +57,7 @@ class Job:
     training: TrainingSet
     problem: Problem
     previous: Model | None
-    is_update: bool
+    update: updating.Update | None
     smoothed: Smoothed | None = None
 
 
@@ -83,11 +85,21 @@ def plan_vectors(
         return plan_encoding(
             corpus, settings, encoder, texts_elsewhere=texts_elsewhere, on_fetch=on_fetch, on_found=on_found
         )
+    _require_appended(corpus, previous)
     meaning = previous.result.meaning
     source = meaning.facts.source if meaning else None
-    return continue_encoding(
+    encoding = continue_encoding(
         corpus, source, encoder, texts_elsewhere=texts_elsewhere, on_fetch=on_fetch, on_found=on_found
     )
+    return updating.only_reopened(encoding, previous.result)
+
+
+def _require_appended(corpus: Corpus, previous: Model | None) -> Model:
+    if previous is None or list(corpus.ids[: previous.n_documents]) != list(previous.result.documents.ids):
+        raise InputError(
+            "an update needs the model's own corpus, with documents appended: fit this corpus afresh"
+        )
+    return previous
 
 
 def prepare(
@@ -97,20 +109,16 @@ def prepare(
     update: bool = False,
     encoding: Encoding | None = None,
 ) -> Job:
-    """`previous` passes its topics' ids and labels on. With `update`, the chain also starts from it.
+    """`previous` passes its topics' ids and labels on. With `update`, its past stays as it is.
 
     `encoding` has all its vectors by now. Without one, the fit is on words alone.
     """
-    if update and (
-        previous is None or list(corpus.ids[: previous.n_documents]) != list(previous.result.documents.ids)
-    ):
-        raise InputError(
-            "an update needs the model's own corpus, with documents appended: fit this corpus afresh"
-        )
-    training = select(corpus, settings, previous.result.encoder if previous is not None and update else None)
+    if update:
+        return _prepare_update(corpus, settings, _require_appended(corpus, previous), encoding)
+    training = select(corpus, settings)
     smoothed = None
     if encoding is not None:
-        smoothed, warnings = _smoothed(training, encoding, settings, update)
+        smoothed, warnings = _smoothed(training, encoding, settings)
         training = replace(training, warnings=[*training.warnings, *encoding.warnings, *warnings])
     problem = pose(
         training.words,
@@ -122,11 +130,27 @@ def prepare(
         settings,
         directions=smoothed.directions if smoothed else None,
     )
+    return Job(training, problem, previous, None, smoothed)
+
+
+def _prepare_update(corpus: Corpus, settings: FitSettings, previous: Model, encoding: Encoding | None) -> Job:
+    training = select(corpus, settings, previous.result.encoder)
+    update, trained = (
+        updating.plan_update(previous.result, corpus, training),
+        training.counted & ~training.held_out,
+    )
+    worded = trained & (np.diff(training.offsets) > 0)
+    smoothed = updating.place(update, encoding, worded, settings.threads or usable_cores())
+    documents = Bags(
+        training.words, training.offsets, training.times, smoothed.directions if smoothed else None
+    )
+    parent = updating.parent_of(previous.result, smoothed)
+    problem = pose_update(documents, len(training.vocabulary), trained, update.reopened, parent, settings)
     return Job(training, problem, previous, update, smoothed)
 
 
 def _smoothed(
-    training: TrainingSet, encoding: Encoding, settings: FitSettings, update: bool
+    training: TrainingSet, encoding: Encoding, settings: FitSettings
 ) -> tuple[Smoothed | None, list[Notice]]:
     if encoding.source is None or (vectors := encoding.vectors()) is None:
         return None, []
@@ -135,8 +159,8 @@ def _smoothed(
     if smoothed is None:
         cause = "no document that was fitted has both a vector and a usable word"
     elif (
-        update
-        or settings.meaning is True
+        settings.meaning is True
+        or smoothed.pairs is None
         or neighbours_share_words(smoothed.pairs, training.words, training.offsets)
     ):
         return smoothed, []
@@ -165,13 +189,9 @@ def estimate_memory(job: Job) -> int:
 
 def start(job: Job) -> State:
     compile_chain(job.smoothed is not None)
-    if job.previous is None or not job.is_update:
+    if job.update is None:
         return start_afresh(job.problem)
-    result = job.previous.result
-    return start_from(
-        job.problem,
-        Parent(result.topic_word, result.topic_sizes, result.documents.counts, result.hyperparameters),
-    )
+    return start_from(job.problem, updating.parent_of(job.update.previous, job.smoothed))
 
 
 def step(job: Job, state: State) -> None:
@@ -195,10 +215,11 @@ def finish(job: Job, state: State) -> Model:
     identity, edits = (previous.result.identity, previous.edits) if previous else (None, None)
     posterior = summarise(problem, state)
     result = assembly.assemble(
-        job.training, posterior, problem.settings, identity, problem.threads, job.smoothed
+        job.training, posterior, problem.settings, identity, problem.threads, job.smoothed, job.update
     )
     return Model(
-        with_events(result, job.training, previous.result if previous else None, job.is_update), edits
+        with_events(result, job.training, previous.result if previous else None, job.update is not None),
+        edits,
     )
 
 

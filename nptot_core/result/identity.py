@@ -1,6 +1,6 @@
 """Topic ids that mean the same theme in every later model of a lineage."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Annotated, Self
 
 import numpy as np
@@ -14,8 +14,8 @@ from nptot_core.settings import MAX_TOPICS
 SIGNATURE_WORDS = 30
 # Likeness is the Bhattacharyya coefficient of two topics' top words: 0 with none in common, 1 if equal.
 _SAME_THEME = 0.5
-# A topic that an update grew from another keeps its id unless another theme has taken it over.
-_STILL_ITS_THEME = 0.35
+# A topic that an update adds has split from the old one that it is most like, unless none comes this close.
+_SPLIT_FROM = 0.15
 
 TopicId = Annotated[int, Field(ge=0, lt=2**31)]
 
@@ -30,6 +30,8 @@ class Theme(BaseModel):
     weights: list[Annotated[float, Field(ge=0, le=1)]]
     label: str
     """The automatic one."""
+    parent_id: TopicId | None = None
+    """The topic that an update split it from."""
 
     @model_validator(mode="after")
     def _one_weight_a_word(self) -> Self:
@@ -67,7 +69,7 @@ def identify(
     topic_word: Floats,
     tops: Integers,
     vocabulary: Sequence[str],
-    labels: Sequence[str],
+    label: Callable[[Mapping[int, str]], Sequence[str]],
     origins: Integers,
     previous: Identity | None,
     is_sound: Callable[[str], bool] = lambda label: True,
@@ -75,39 +77,46 @@ def identify(
     """Give each topic the id of the earlier theme that it matches, or an id never used before.
 
     `tops` are the topics' likeliest words; `origins` are the rows of `previous` that they grew from, or -1.
-    An earlier theme's label is kept in place of the one in `labels` for as long as it describes the topic,
-    unless `is_sound` finds fault with its words.
+    An earlier theme's label is kept for as long as it describes the topic, unless `is_sound` finds fault with
+    its words. `label` gives every topic's, from the kept ones by row.
     """
     weights = np.take_along_axis(topic_word, tops, axis=1).astype(float).round(7).tolist()
     themes = [
-        Theme(topic_id=row, words=[vocabulary[word] for word in top], weights=weights[row], label=labels[row])
+        Theme(topic_id=row, words=[vocabulary[word] for word in top], weights=weights[row], label="")
         for row, top in enumerate(tops.tolist())
     ]
     if previous is None:
-        return Identity(themes=themes, next_id=len(themes))
+        return Identity(themes=_labelled(themes, label({})), next_id=len(themes))
 
-    earlier = previous.themes + previous.retired
-    matches = _match(likeness(themes, earlier), origins, len(previous.themes))
+    earlier, n_current = previous.themes + previous.retired, len(previous.themes)
+    alike = likeness(themes, earlier)
+    matches, is_update = _match(alike, origins, n_current), (origins >= 0).any()
     new_ids: list[int] = []
-    in_use = set(map(label_key, labels))
+    kept: dict[frozenset[str], tuple[int, str]] = {}
     for row, theme in enumerate(themes):
-        heritage: dict[str, int | str]
         if row in matches:
             match = earlier[matches[row]]
-            heritage = {"topic_id": match.topic_id}
-            key = label_key(match.label)
-            is_free = key not in in_use or key == label_key(theme.label)
-            if is_free and _describes(match.label, theme) and is_sound(match.label):
-                heritage["label"] = match.label
-                in_use.add(key)
+            topic_id, parent_id = match.topic_id, match.parent_id
+            if _describes(match.label, theme) and is_sound(match.label):
+                kept.setdefault(label_key(match.label), (row, match.label))
         else:
-            new_ids.append(previous.next_id + len(new_ids))
-            heritage = {"topic_id": new_ids[-1]}
-        themes[row] = theme.model_copy(update=heritage)
+            topic_id, closest = previous.next_id + len(new_ids), int(alike[row, :n_current].argmax())
+            parent_id = (
+                earlier[closest].topic_id if is_update and alike[row, closest] >= _SPLIT_FROM else None
+            )
+            new_ids.append(topic_id)
+        themes[row] = theme.model_copy(update={"topic_id": topic_id, "parent_id": parent_id})
     continued = set(matches.values())
-    retired = [theme for place, theme in enumerate(earlier) if place not in continued]
-    next_id = previous.next_id + len(new_ids)
-    return Identity(themes=themes, retired=retired[:MAX_TOPICS], new_ids=new_ids, next_id=next_id)
+    return Identity(
+        themes=_labelled(themes, label(dict(kept.values()))),
+        retired=[theme for place, theme in enumerate(earlier) if place not in continued][:MAX_TOPICS],
+        new_ids=new_ids,
+        next_id=previous.next_id + len(new_ids),
+    )
+
+
+def _labelled(themes: Sequence[Theme], labels: Sequence[str]) -> list[Theme]:
+    return [theme.model_copy(update={"label": label}) for theme, label in zip(themes, labels, strict=True)]
 
 
 def likeness(themes: Sequence[Theme], others: Sequence[Theme]) -> Floats:
@@ -140,12 +149,11 @@ def _holds(name: str, word: str) -> bool:
 
 def _match(alike: Floats, origins: Integers, n_current: int) -> dict[int, int]:
     """Pair topics with earlier themes one to one: by descent first, then the most alike first."""
-    descended = origins[:, None] == np.arange(alike.shape[1])
-    rows, places = np.nonzero(alike >= np.where(descended, _STILL_ITS_THEME, _SAME_THEME))
+    rows, places = np.nonzero(alike >= _SAME_THEME)
     # A theme still on show outranks a retired twin of it, unless the twin is clearly the closer.
-    merit = alike[rows, places] + descended[rows, places] * 0.3 + (places < n_current) * 0.1
-    matches: dict[int, int] = {}
-    taken = set()
+    merit = alike[rows, places] + (places < n_current) * 0.1
+    matches = {row: origin for row, origin in enumerate(origins.tolist()) if origin >= 0}
+    taken = set(matches.values())
     for pair in np.argsort(-merit, kind="stable"):
         row, place = int(rows[pair]), int(places[pair])
         if row not in matches and place not in taken:

@@ -63,14 +63,16 @@ def terms_with_meaning(problem: Problem, state: State) -> Terms:
         return state.terms
     layout, prior = problem.layout, state.terms.prior
     n_dk = count_documents(layout, state.z, len(state.weights), problem.placed.documents)
-    pseudo = meaning_pseudo_counts(problem.placed, n_dk, prior, layout.bins, problem.threads)
+    pseudo = meaning_pseudo_counts(problem.placed, n_dk, prior, layout.bins, problem.threads, problem.past)
     return state.terms._replace(pseudo=pseudo)
 
 
 def _log_denominators(problem: Problem, concentration: float) -> float:
     """The word step leaves out the denominator that all of a document's topics share."""
-    lengths = problem.lengths
-    total = (problem.length_counts * lengths * np.log(lengths - 1 + concentration)).sum()
+    lengths, repeats = (
+        (np.diff(problem.layout.offsets), 1) if problem.past else (problem.lengths, problem.length_counts)
+    )
+    total = (repeats * lengths * np.log(lengths - 1 + concentration)).sum()
     if placed := problem.placed:
         lengths = np.diff(problem.layout.offsets)[placed.documents]
         total += (lengths * np.log1p(placed.pull.strength / (lengths - 1 + concentration))).sum()
@@ -89,6 +91,8 @@ def update_priors(problem: Problem, state: State, random: np.random.Generator) -
     tables, cells = draw_word_tables(
         problem.layout, state.z, state.terms.prior, per_token, new_key(random), problem.threads
     )
+    if problem.past:
+        problem.past.add_tables(tables, cells)
     tables = tables[: len(state.weights)]
     _update_weights(problem, state, tables, random)
     expected_mixtures = _update_time(problem, state, cells, random)

@@ -16,6 +16,8 @@ def count_words(problem: Problem, z: Integers, width: int) -> Integers:
     fits = problem.commonest_word_tokens <= np.iinfo(np.uint16).max
     n_wk = aligned_zeros((problem.n_words, width), np.uint16 if fits else np.uint32)
     _count_words(problem.layout.words, z, n_wk)
+    if problem.past:
+        problem.past.add_words(n_wk)
     return n_wk
 
 

@@ -16,6 +16,7 @@ from scipy import sparse
 from nptot_core.arrays import Floats, Integers
 from nptot_core.jit import kernel
 from nptot_core.sampler.directions import UNIT, as_directions, keep_largest, over_cosines
+from nptot_core.sampler.past import Past
 from nptot_core.sampler.pseudo_counts import GRAIN, PseudoCounts
 
 LIKELIEST = 8
@@ -44,17 +45,28 @@ class Compass(NamedTuple):
     pull: Pull
 
 
-def topic_directions(directions: Integers, n_dk: sparse.csr_array) -> Integers:
+def topic_directions(directions: Integers, n_dk: sparse.csr_array, past: Past | None = None) -> Integers:
     """(K, dimensions), from the same documents' directions and topic counts; zero for an empty topic."""
-    return as_directions(_sum_by_topic(directions, *_fractions(n_dk), n_dk.shape[1]))
+    return as_directions(_with_past(_sum_by_topic(directions, *_fractions(n_dk), n_dk.shape[1]), past))
+
+
+def _with_past(sums: Floats, past: Past | None) -> Floats:
+    if past is not None:
+        sums[: past.n_topics] += past.direction_sums
+    return sums
 
 
 def meaning_pseudo_counts(
-    placed: Placed, n_dk: sparse.csr_array, prior: Floats, bins: Integers, threads: int
+    placed: Placed,
+    n_dk: sparse.csr_array,
+    prior: Floats,
+    bins: Integers,
+    threads: int,
+    past: Past | None = None,
 ) -> PseudoCounts:
     """For a layout with these time `bins`. `n_dk` has a row a placed document, and `prior` a row a bin."""
     n_topics, fractions = n_dk.shape[1], _fractions(n_dk)
-    sums = _sum_by_topic(placed.directions, *fractions, n_topics)
+    sums = _with_past(_sum_by_topic(placed.directions, *fractions, n_topics), past)
     lengths = np.sqrt(np.square(sums, dtype=np.float64).sum(axis=1))
     log_prior, their_bins = _logarithm(prior[:, :n_topics]), bins[placed.documents].astype(np.int64)
     topics, counts = _room(len(placed.documents), n_topics)

@@ -10,6 +10,7 @@ from nptot_core.sampler.layout import Layout
 from nptot_core.sampler.meaning_step import topic_directions
 from nptot_core.sampler.pair_evidence import Weighing, move_second_sides, weigh_groups
 from nptot_core.sampler.pair_meaning import VectorEvidence
+from nptot_core.sampler.past import Past
 from nptot_core.sampler.word_step import Terms
 
 # Gains, in nats a token of an even division. Halves of one theme gain about 0.01, and two themes over 0.1.
@@ -35,19 +36,21 @@ def split_topics(
     room: int,
     key: int,
     threads: int,
+    past: Past | None = None,
 ) -> Integers:
     """Split up to `room` of the candidates, in `z`, and return them.
 
     Each must add `least_gain` nats a token of the whole corpus. Their smaller halves are numbered in that
-    order, from `terms.n_topics` on.
+    order, from `terms.n_topics` on. A topic of the `past` keeps the half that is more like its past.
     """
     group_of = np.full(terms.n_topics, -1)
     group_of[candidates] = np.arange(len(candidates))
-    weighing = weigh_groups(layout, z, terms, vectors, group_of, None, key, threads)
+    weighing = weigh_groups(layout, z, terms, vectors, group_of, None, key, threads, past)
     margins = _margins(weighing, _GAIN_TO_SPLIT, vectors) * weighing.sizes.sum(axis=1) / weighing.n_tokens
     margins -= max(least_gain * len(z), vectors.price)
     best = np.argsort(-margins, kind="stable")[: min(room, np.count_nonzero(margins > 0))]
-    for group in best[weighing.sizes[best, 1] > weighing.sizes[best, 0]]:
+    is_free = candidates[best] >= (past.n_topics if past else 0)
+    for group in best[is_free & (weighing.sizes[best, 1] > weighing.sizes[best, 0])]:
         weighing.sides[weighing.offsets[group] : weighing.offsets[group + 1]] ^= 1
     targets = np.full(len(candidates), -1)
     targets[best] = terms.n_topics + np.arange(len(best))
@@ -64,6 +67,7 @@ def find_merges(
     mergeable: Booleans,
     key: int,
     threads: int,
+    past: Past | None = None,
 ) -> Integers:
     """(n, 2) disjoint pairs of topics that are better as one. One of each pair is `mergeable`.
 
@@ -79,7 +83,7 @@ def find_merges(
     likenesses = [by_words, by_documents]
     if len(vectors.rows):
         n_dk = count_documents(layout, z, n_topics, np.flatnonzero(vectors.rows >= 0))
-        centres = topic_directions(vectors.directions, n_dk)
+        centres = topic_directions(vectors.directions, n_dk, past)
         likenesses.append(cosines_between(centres, centres))
     merges: list[Integers] = []
     for attempt, likeness in enumerate(likenesses):
@@ -87,7 +91,7 @@ def find_merges(
         group_of, side_of = np.full(n_topics, -1), np.zeros(n_topics, np.int64)
         group_of[pairs], side_of[pairs[:, 1]] = np.arange(len(pairs))[:, None], 1
         weighing = weigh_groups(
-            layout, z, terms, vectors, group_of, side_of, key + attempt * n_topics, threads
+            layout, z, terms, vectors, group_of, side_of, key + attempt * n_topics, threads, past
         )
         by_chance = _GAIN_A_WORD * weighing.n_words * by_words[pairs[:, 0], pairs[:, 1]]
         by_chance += _PRICE_TO_STAY_APART * vectors.price

@@ -29,10 +29,16 @@ class Smoothed:
     directions: PartialVectors  # int16
     centre: Floats  # (dimensions,) the mean of the anchors' unit vectors
     closeness: float  # the mean cosine between a direction before smoothing and after
-    pairs: Integers  # (n, 2) some trained documents, each with one of its neighbours
+    pairs: Integers | None  # (n, 2) some trained documents, each with a neighbour; None if not smoothed
 
 
-def smooth(source: VectorSource, vectors: PartialVectors, trained: Booleans, threads: int) -> Smoothed | None:
+def smooth(
+    source: VectorSource,
+    vectors: PartialVectors,
+    trained: Booleans,
+    threads: int,
+    centre: Floats | None = None,
+) -> Smoothed | None:
     """None if no `trained` document has a vector. Only those documents shape others' directions."""
     raw = as_directions(vectors.values)
     documents = np.flatnonzero(trained & (vectors.rows >= 0))
@@ -42,7 +48,8 @@ def smooth(source: VectorSource, vectors: PartialVectors, trained: Booleans, thr
     # Copies of one vector would be each other's only neighbours.
     _, firsts = np.unique(raw[candidates].view(np.dtype((np.void, raw[0].nbytes))), return_index=True)
     anchors = np.sort(np.random.default_rng(0).permutation(candidates[np.sort(firsts)])[:_MOST_ANCHORS])
-    centre = (raw[anchors].mean(axis=0) / UNIT).astype(np.float32)
+    if centre is None:
+        centre = (raw[anchors].mean(axis=0) / UNIT).astype(np.float32)
     raw = as_directions(raw, UNIT * centre)
 
     neighbours = nearest(

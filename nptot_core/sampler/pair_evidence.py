@@ -16,6 +16,7 @@ from nptot_core.jit import inner_kernel, kernel
 from nptot_core.sampler.draws import stream, uniform
 from nptot_core.sampler.layout import Layout
 from nptot_core.sampler.pair_meaning import VectorEvidence, add_direction, side_odds
+from nptot_core.sampler.past import Past
 from nptot_core.sampler.threads import in_parallel
 from nptot_core.sampler.word_step import Terms
 
@@ -48,10 +49,12 @@ def weigh_groups(
     side_of: Integers | None,
     key: int,
     threads: int,
+    past: Past | None = None,
 ) -> Weighing:
     """Weigh each group of topics. `group_of` gives each topic's group, or -1.
 
     `side_of` gives each topic's side of its group; without it, a division of each group is searched for.
+    A topic of the `past` is on the first side, with all its fixed counts.
     """
     searching, n_groups = side_of is None, int(group_of.max()) + 1
     offsets, marked, sides, owners = _group_tokens(
@@ -66,9 +69,26 @@ def weigh_groups(
         for group in waiting:
             part = slice(offsets[group], offsets[group + 1])
             tokens = marked[part], sides[part], owners[part]
+            sums = np.zeros((2, vectors.directions.shape[1]), np.float32)
+            words: Integers = np.zeros(0, np.int32)
+            counts: Floats = np.zeros(0, np.float32)
+            if past is not None and (first := int(np.argmax(group_of == group))) < past.n_topics:
+                words, counts = past.words_of(first)
+                sums[0] = past.direction_sums[first, : sums.shape[1]]
+            n_ws[words, 0] = counts
+            fixed = float(counts.sum()), len(words), sums
             gains[group], n_words[group], n_tokens[group] = _weigh(
-                *tokens, layout.offsets, vectors, n_ws, terms.eta, terms.eta_sum, searching, key + group
+                *tokens,
+                layout.offsets,
+                vectors,
+                n_ws,
+                *fixed,
+                terms.eta,
+                terms.eta_sum,
+                searching,
+                key + group,
             )
+            n_ws[words, 0] = 0
             seconds[group] = np.count_nonzero(sides[part])
 
     in_parallel(threads, work)
@@ -131,6 +151,9 @@ def _weigh(
     document_offsets: Integers,
     vectors: VectorEvidence,
     n_ws: Floats,
+    fixed_size: float,
+    n_seen: int,
+    sums: Floats,
     eta: np.float32,
     eta_sum: float,
     searching: bool,
@@ -138,7 +161,8 @@ def _weigh(
 ) -> tuple[float, int, int]:
     """The gain on a sample of the documents, with the sample's repeated words and its tokens.
 
-    `n_ws`, the count of each word on each side, is zero before and after.
+    `n_ws`, the count of each word on each side, comes with `fixed_size` tokens of `n_seen` words on the
+    first, and `sums` with their directions. The sample's words are zero there afterwards.
     """
     words, starts = np.empty(len(marked), np.uint32), np.empty(len(marked) + 1, np.int64)
     n_documents = n_sampled = 0
@@ -149,13 +173,14 @@ def _weigh(
     starts[n_documents] = len(marked)
 
     # Each token's part of its document's vector; none if the document has no vector, or barely takes part.
-    token_parts, sums = np.zeros(n_documents), np.zeros((2, vectors.directions.shape[1]), np.float32)
+    token_parts = np.zeros(n_documents)
     for d in range(n_documents if len(owners) else 0):
         length = document_offsets[owners[d] + 1] - document_offsets[owners[d]]
         if vectors.rows[owners[d]] >= 0 and starts[d + 1] - starts[d] >= _LEAST_PART * length:
             token_parts[d] = 1 / length
 
-    random, size, n_seen = stream(key, 0), np.zeros(2), 0
+    random, size = stream(key, 0), np.zeros(2)
+    size[0] = fixed_size
     for d in range(n_sampled):
         random, fraction = uniform(random)
         for i in range(starts[d], starts[d + 1]):

@@ -13,6 +13,7 @@ from nptot_core.errors import InputError
 from nptot_core.sampler.families import Family
 from nptot_core.sampler.layout import Layout, lay_out, word_tokens
 from nptot_core.sampler.meaning_step import Placed, Pull
+from nptot_core.sampler.past import Past
 from nptot_core.sampler.threads import usable_cores
 from nptot_core.sampler.time_bins import TimeBins, bin_times
 from nptot_core.settings import FitSettings, Priors
@@ -62,6 +63,7 @@ class Problem:
     n_words: int
     threads: int
     placed: Placed | None  # None with words alone
+    past: Past | None = None  # in an update; the bins, volume and lengths are then still the whole corpus's
 
     @property
     def finds_topics(self) -> bool:
@@ -91,7 +93,8 @@ class Problem:
     @property
     def smallest_topic(self) -> float:
         """The fewest tokens that count as a theme: 50, but less in a small corpus and more in a large one."""
-        return max(min(50, self.n_tokens / 50), 2e-4 * self.n_tokens, 6)
+        size = self.scale * self.n_tokens
+        return max(min(50, size / 50), 2e-4 * size, 6)
 
     @property
     def most_topics(self) -> int:
@@ -104,9 +107,9 @@ class Problem:
     @property
     def usual_topics(self) -> int:
         """Where a chain starts. From only a few topics, the topics of very short texts all merge into one."""
-        n_documents = min(len(self.documents), _MANY_DOCUMENTS)
-        n_documents = max(n_documents, len(self.placed.documents) if self.placed else 0)
-        size = max(min(self.n_tokens, _MANY_TOKENS), _TOKENS_A_DOCUMENT * n_documents)
+        n_documents = min(self.scale * len(self.documents), _MANY_DOCUMENTS)
+        n_documents = max(n_documents, self._n_vectors)
+        size = max(min(self.scale * self.n_tokens, _MANY_TOKENS), _TOKENS_A_DOCUMENT * n_documents)
         return math.ceil(self.detail.start_factor * math.sqrt(size))
 
     @property
@@ -117,7 +120,15 @@ class Problem:
     @property
     def direction_price(self) -> float:
         """The nats that one more topic must gain, where vectors add to the evidence."""
-        return VECTOR_GAIN * len(self.placed.documents) / self.usual_topics if self.placed else 0.0
+        return VECTOR_GAIN * self._n_vectors / self.usual_topics
+
+    @property
+    def _n_vectors(self) -> float:
+        return self.scale * len(self.placed.documents) if self.placed else 0.0
+
+    @property
+    def scale(self) -> float:
+        return self.past.scale if self.past else 1.0
 
     @property
     def vectors_key(self) -> str | None:
@@ -125,7 +136,12 @@ class Problem:
 
     @property
     def n_tokens(self) -> int:
+        """Those that are sampled."""
         return len(self.layout.words)
+
+    @property
+    def n_corpus_tokens(self) -> int:
+        return int(self.volume.sum())
 
     def random(self, sweep: int) -> np.random.Generator:
         """All randomness comes from the seed and the sweep, so a checkpoint holds none."""
@@ -154,10 +170,7 @@ def pose(
             "no training document has a usable word: add documents, or loosen the vocabulary settings"
         )
     n_tokens = int(all_lengths[chosen].sum())
-    most_bins = int(np.clip(n_tokens // _TOKENS_A_BIN, _FEWEST_BINS, _MOST_BINS))
-    # A document's tables all share its date, so with few documents a bin, components would fit their noise.
-    most_bins = min(most_bins, max(len(chosen) // _DOCUMENTS_A_BIN, _BINS_OF_ANY_CORPUS))
-    bins, chosen_bins = bin_times(starts[chosen], ends[chosen], most_bins)
+    bins, chosen_bins = bin_documents(starts[chosen], ends[chosen], all_lengths[chosen])
     layout, documents = lay_out(
         words, offsets, chosen, chosen_bins, np.random.default_rng(settings.seed), rounds
     )
@@ -178,6 +191,14 @@ def pose(
         if directions is None
         else _placed(directions[documents], all_lengths[documents], settings.priors),
     )
+
+
+def bin_documents(starts: Floats, ends: Floats, lengths: Integers) -> tuple[TimeBins, Integers]:
+    """As many bins as these training documents bear out, and each one's bin."""
+    most_bins = int(np.clip(lengths.sum() // _TOKENS_A_BIN, _FEWEST_BINS, _MOST_BINS))
+    # A document's tables all share its date, so with few documents a bin, components would fit their noise.
+    most_bins = min(most_bins, max(len(lengths) // _DOCUMENTS_A_BIN, _BINS_OF_ANY_CORPUS))
+    return bin_times(starts, ends, most_bins)
 
 
 def _placed(directions: PartialVectors, lengths: Integers, priors: Priors) -> Placed | None:

@@ -8,6 +8,7 @@ from nptot_core.arrays import Integers
 from nptot_core.sampler.counts import count_words, relabel, topic_sizes
 from nptot_core.sampler.draws import new_key, padded
 from nptot_core.sampler.moves import find_merges, split_topics
+from nptot_core.sampler.newcomers import dissolve_weak_topics
 from nptot_core.sampler.pair_meaning import NO_VECTORS, VectorEvidence
 from nptot_core.sampler.problem import Problem
 from nptot_core.sampler.state import State, derive_terms
@@ -49,12 +50,14 @@ def close_topics(problem: Problem, state: State, random: np.random.Generator) ->
     """
     if state.schedule.moving:
         _merge(problem, state, new_key(random))
+    if problem.past:
+        _rearrange(problem, state, dissolve_weak_topics(problem, problem.past, state), has_spares=False)
+        return
     sizes = topic_sizes(state.n_wk)
     largest_first = np.argsort(-sizes.astype(np.int64), kind="stable")
     is_kept = sizes >= problem.smallest_topic
     is_kept[largest_first[problem.most_topics :]] = False
     is_kept[largest_first[0]] = True
-    is_kept |= (state.origins >= 0) & (sizes > 0)
     _rearrange(problem, state, largest_first[is_kept[largest_first]], has_spares=False)
 
 
@@ -76,10 +79,10 @@ def _merge(problem: Problem, state: State, key: int) -> int:
         state.origins < 0,
         key,
         problem.threads,
+        problem.past,
     )
     if not len(pairs):
         return 0
-    pairs = np.where((state.origins[pairs[:, 1]] >= 0)[:, None], pairs[:, ::-1], pairs)
     kept, absorbed = pairs.T
     n_large = np.count_nonzero(topic_sizes(state.n_wk)[pairs].min(axis=1) > _NOTABLE_PART * problem.n_tokens)
     weights, mixtures = state.weights, state.time.mixtures
@@ -107,10 +110,11 @@ def _split(problem: Problem, state: State, key: int) -> int:
         state.terms,
         vectors,
         candidates,
-        problem.least_split_gain,
+        problem.least_split_gain * problem.scale,
         room,
         key,
         problem.threads,
+        problem.past,
     )
     if not len(split):
         return 0

@@ -1,21 +1,21 @@
 """Where a chain starts: from nothing, or from a fitted model of a part of the corpus."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
 
 from nptot_core.arrays import Floats, Integers
 from nptot_core.jit import kernel
 from nptot_core.sampler.averages import Averages
 from nptot_core.sampler.chain import update_priors
 from nptot_core.sampler.clustering import cluster
+from nptot_core.sampler.continuing import Parent
 from nptot_core.sampler.counts import count_words
 from nptot_core.sampler.draws import aligned_zeros, new_key, padded, stream, uniform
 from nptot_core.sampler.layout import Layout
 from nptot_core.sampler.meaning_step import Placed
 from nptot_core.sampler.problem import Problem
+from nptot_core.sampler.resumed_time import resume_time_model
 from nptot_core.sampler.schedule import FROM_A_PARENT, FROM_MEANING, FROM_NOTHING, Budget, Schedule
 from nptot_core.sampler.slots import SPARE_SLOTS
 from nptot_core.sampler.state import State, derive_terms
@@ -25,20 +25,12 @@ from nptot_core.settings import MAX_TOPICS
 
 _PASSAGE = 32  # tokens
 _GROWTH_BEFORE_A_SPLIT = 1.3
-_CURVE_SETTLING_STEPS = 8
-
-
-@dataclass(frozen=True)
-class Parent:
-    """A fitted model whose words and documents are the first of the problem's."""
-
-    topic_word: Floats  # (K, V')
-    topic_sizes: Floats  # (K,)
-    document_counts: sparse.csr_array  # (D', K)
-    hyperparameters: dict[str, float]
+_CURVE_SETTLING_STEPS = 2
 
 
 def starting_topics(problem: Problem) -> int:
+    if problem.past:
+        return problem.past.n_topics
     settings = problem.settings
     return settings.n_topics or settings.initial_topics or problem.usual_topics
 
@@ -92,40 +84,51 @@ def _by_meaning(problem: Problem, placed: Placed, n_topics: int, random: np.rand
 
 def start_from(problem: Problem, parent: Parent) -> State:
     """Draw the tokens' topics under the parent, with one more topic for the words that became commoner."""
+    assert problem.past is not None
     random, (n_old, n_old_words) = problem.random(-1), parent.topic_word.shape
+    sizes = parent.trained.astype(np.float64) @ parent.document_counts
     has_newcomer = problem.finds_topics and n_old < MAX_TOPICS - SPARE_SLOTS
     n_topics = n_old + has_newcomer
     word_topic = aligned_zeros((problem.n_words, padded(n_topics)), np.float32)
     word_topic[:n_old_words, :n_old] = parent.topic_word.T
     word_topic[n_old_words:, :n_old] = parent.topic_word.min(axis=1)
-    weights = np.append(parent.topic_sizes, [parent.topic_sizes.mean()] * has_newcomer) + 1e-3
+    weights = np.append(sizes, [sizes.mean()] * has_newcomer) + 1e-3
     if has_newcomer:
-        word_topic[:, n_old] = _surplus_words(problem, parent)
+        word_topic[:, n_old] = _surplus_words(problem, parent, sizes)
     prior = np.zeros(word_topic.shape[1], np.float32)
     prior[:n_topics] = parent.hyperparameters["document_concentration"] * weights / weights.sum()
 
-    known = parent.document_counts
-    rows = np.where(problem.documents < known.shape[0], problem.documents, -1)
+    is_known = problem.documents < len(parent.trained)
+    known, rows = (
+        parent.document_counts[problem.documents[is_known]],
+        np.where(is_known, np.cumsum(is_known) - 1, -1),
+    )
     counts = known.indptr.astype(np.int64), known.indices.astype(np.int32), known.data.astype(np.float32)
     z = _draw_under(problem.layout, word_topic, prior, n_topics, rows, *counts, new_key(random))
     state = _first_state(problem, z, weights, FROM_A_PARENT, parent.hyperparameters)
     state.origins[:n_old] = np.arange(n_old)
-    state.settled_sizes[:n_old] = _GROWTH_BEFORE_A_SPLIT * parent.topic_sizes
+    fixed = problem.past.whole_words.sum(axis=1)
+    state.settled_sizes[:n_old] = fixed + np.maximum(
+        _GROWTH_BEFORE_A_SPLIT * known.sum(axis=0), problem.smallest_topic
+    )
+    if len(problem.bins) and len(parent.curves.means) and not problem.single_peak:
+        state.time = resume_time_model(problem, parent, len(state.weights))
+        derive_terms(problem, state)
     for _ in range(_CURVE_SETTLING_STEPS):
         update_priors(problem, state, random)
     return state
 
 
-def _surplus_words(problem: Problem, parent: Parent) -> Floats:
+def _surplus_words(problem: Problem, parent: Parent, sizes: Floats) -> Floats:
     """The distribution of the new documents' words beyond what the old ones lead one to expect."""
     is_new = np.repeat(problem.documents >= parent.document_counts.shape[0], np.diff(problem.layout.offsets))
     seen = np.bincount(problem.layout.words[is_new], minlength=problem.n_words)
     expected = np.zeros(len(seen))
-    expected[: parent.topic_word.shape[1]] = np.einsum("k,kw->w", parent.topic_sizes, parent.topic_word)
+    expected[: parent.topic_word.shape[1]] = np.einsum("k,kw->w", sizes.astype(np.float32), parent.topic_word)
     expected *= seen.sum() / expected.sum()
     surplus: Floats = np.maximum(seen - 2 * expected - 3 * np.sqrt(expected) - 1, 0)
     # Divided by at least a typical topic's size, so that a chance surplus draws few tokens.
-    return surplus / float(max(surplus.sum(), parent.topic_sizes.mean()))
+    return surplus / float(max(surplus.sum(), sizes.mean()))
 
 
 @kernel

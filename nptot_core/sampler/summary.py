@@ -32,24 +32,32 @@ def summarise(problem: Problem, state: State) -> Posterior:
     sizes = averages.word_sums.sum(axis=0)[: len(state.weights)] / averages.n_samples
     kept = np.argsort(-sizes, kind="stable")
     if problem.finds_topics:
-        kept = kept[: max(1, np.count_nonzero(sizes > problem.smallest_topic / 10))]  # the rest have died
+        is_alive = (sizes > problem.smallest_topic / 10) | (state.origins >= 0)
+        kept = kept[is_alive[kept] | (kept == kept[0])]
 
     topic_word = np.empty((len(kept), problem.n_words), np.float32)
     for first in range(0, problem.n_words, 512):  # a transpose in strips stays in the cache
         topic_word[:, first : first + 512] = averages.word_sums[first : first + 512].T[kept]
+    if past := problem.past:
+        # Back from whole numbers, or each update would add its rounding to the topics.
+        rounding = (past.words - past.whole_words).tocoo()
+        rows = np.argsort(kept)[rounding.coords[0]]
+        topic_word[rows, rounding.coords[1]] += averages.n_samples * rounding.data
+        np.maximum(topic_word, 0, out=topic_word)
     topic_word += np.float32(problem.eta * averages.n_samples)
     topic_word /= topic_word.sum(axis=1, keepdims=True)
 
     curves, counts = _curves(problem, state, kept), _document_counts(problem, state, kept)
     compass, pull = None, {}
     if placed := problem.placed:
-        compass = Compass(
-            topic_directions(placed.directions, counts[problem.documents[placed.documents]]), placed.pull
-        )
+        slots = np.argsort(kept)  # the past's topics come first in this order
+        n_dk = counts[problem.documents[placed.documents]][:, slots]
+        directions = topic_directions(placed.directions, n_dk, problem.past)
+        compass = Compass(directions[np.argsort(slots)], placed.pull)
         pull = {"meaning_sharpness": placed.pull.sharpness, "meaning_strength": placed.pull.strength}
     return Posterior(
         topic_word=topic_word,
-        topic_sizes=sizes[kept] * (problem.n_tokens / sizes[kept].sum()),
+        topic_sizes=sizes[kept] * (problem.n_corpus_tokens / sizes[kept].sum()),
         document_counts=counts,
         curves=curves,
         origins=state.origins[kept],
@@ -110,13 +118,14 @@ def _document_counts(problem: Problem, state: State, kept: Integers) -> sparse.c
 
 def _too_little_text(problem: Problem) -> list[Notice]:
     """Words alone form topics by occurring together, so each word must be seen beside enough others."""
-    lengths, n_documents = problem.lengths, len(problem.documents)
+    lengths, n_documents = problem.lengths, int(problem.length_counts.sum())
     n_pairs = (problem.length_counts * lengths * (np.minimum(lengths, _NEARBY_WORDS) - 1)).sum()
     if n_documents < _FEW_DOCUMENTS:
         cause = f"There are only {n_documents} texts to learn from"
         remedy = "Add texts, or split long ones into paragraphs."
     elif problem.placed is None and n_pairs < _FEW_PAIRS_A_WORD * problem.n_words:
-        cause = f"The {n_documents:,} texts have only {problem.n_tokens / n_documents:.0f} usable words each"
+        mean_length = problem.n_corpus_tokens / n_documents
+        cause = f"The {n_documents:,} texts have only {mean_length:.0f} usable words each"
         remedy = "Add texts, pool short ones, or fit with meaning."
     else:
         return []

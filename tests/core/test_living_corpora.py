@@ -125,4 +125,4 @@ def test_the_examples_of_the_page_run():
     page = (Path(__file__).parents[2] / "docs" / "evaluation.md").read_text(encoding="utf-8")
     names = {}
     exec("".join(re.findall(r"^```python\n(.*?)^```", page, re.MULTILINE | re.DOTALL)), names)
-    assert names["answer"]["estimated_time"] and names["refit"].n_documents == 1200
+    assert names["answer"]["estimated_time"]

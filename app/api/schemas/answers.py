@@ -62,6 +62,7 @@ class Topic(BaseModel):
     peaks: list[Peak] = Field(description="Of its curve at `peak_interval`, highest first.")
     peak_interval: str | float = Field(examples=["year"])
     new: bool = Field(description="No earlier model of this name had it.", examples=[False])
+    parent_id: TopicId | None = Field(None, description="The topic that an update split it from.")
     background: bool = Field(
         description="Of manner or an era's common words, not a subject.", examples=[False]
     )

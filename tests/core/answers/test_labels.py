@@ -94,7 +94,7 @@ def test_what_the_texts_showed_is_saved_with_the_model(learned):
 def test_an_update_keeps_an_earlier_label_only_if_it_is_sound(learned, earlier, stays):
     vocabulary = ["budget", "budgets", "tariff", "columbia", "al"]
     topic = np.full((1, 5), 0.2), np.arange(5)[None], vocabulary
-    first = identify(*topic, [earlier], np.array([-1]), None)
+    first = identify(*topic, lambda kept: [earlier], np.array([-1]), None)
     is_sound = labeller("budget", rules=learned.rules).is_sound
-    second = identify(*topic, ["fresh"], np.array([0]), first, is_sound)
+    second = identify(*topic, lambda kept: [kept.get(0, "fresh")], np.array([0]), first, is_sound)
     assert second.themes[0].label == (earlier if stays else "fresh")

@@ -13,7 +13,14 @@ def identity(rows, previous=None, origins=None, order=slice(None)):
     origins = np.array(origins or [-1] * len(rows))
     tops = top_words(topic_word, SIGNATURE_WORDS)
     labels = [", ".join(vocabulary[word] for word in top[:3]) for top in tops]
-    made = identify(topic_word, tops, vocabulary, labels, origins, previous)
+    made = identify(
+        topic_word,
+        tops,
+        vocabulary,
+        lambda kept: (dict(enumerate(labels)) | kept).values(),
+        origins,
+        previous,
+    )
     return Identity.model_validate_json(made.model_dump_json())
 
 
@@ -35,17 +42,23 @@ def test_the_id_of_a_lost_theme_is_kept_for_its_return():
     assert (returned.topic_ids, returned.new_ids) == ([3, 2, 1], [3])
 
 
-def test_the_closer_part_of_a_divided_topic_keeps_its_id():
-    divided = identity([0.5 * WAR + 0.5 * SPACE, WAR], FIRST, origins=[0, 0])
+def test_the_closer_part_of_a_topic_that_a_refit_divides_keeps_its_id():
+    divided = identity([0.5 * WAR + 0.5 * SPACE, WAR], FIRST)
     assert (divided.topic_ids, divided.new_ids) == ([3, 0], [3])
+    assert divided.themes[0].parent_id is None
 
 
-def test_descent_keeps_an_id_through_drift_but_not_through_a_takeover():
+def test_descent_keeps_an_id_through_drift():
     drifted = 0.36 * WAR + 0.32 * SPACE + 0.32 * RIVER
     assert identity([drifted], FIRST).topic_ids == [3]
     assert identity([drifted], FIRST, origins=[0]).topic_ids == [0]
-    taken_over = identity([0.03 * WAR + 0.97 * SPACE], FIRST, origins=[0])
-    assert taken_over.topic_ids == [3]
+
+
+def test_a_topic_that_an_update_adds_names_the_one_that_it_is_like_and_a_refit_remembers():
+    rows = [WAR, TAX, 0.5 * TAX + 0.5 * SPACE, RIVER]
+    updated = identity(rows, FIRST, origins=[0, 1, -1, -1])
+    assert [theme.parent_id for theme in updated.themes] == [None, None, 1, None]
+    assert [theme.parent_id for theme in identity(rows[::-1], updated).themes] == [None, 1, None, None]
 
 
 def test_an_automatic_label_stays_until_it_has_become_wrong():
