@@ -59,7 +59,10 @@ def popularity(
         "level": level,
     }
     ids, labels = names.of(order)
-    series = {"topic_id": [*ids, *[None] * len(hidden)], "label": labels + [OTHER] * len(hidden)}
+    series: dict[str, Any] = {
+        "topic_id": [*ids, *[None] * len(hidden)],
+        "label": labels + [OTHER] * len(hidden),
+    }
     values = _values(estimate, level)[:, 0, [*order, *[-1] * len(hidden)]]
     return Table(series | dict(zip(_VALUES, values, strict=True)), meta)
 

@@ -34,7 +34,7 @@ def estimators_of(corpus: Corpus, memo: Memo) -> Estimators:
     documents = FittedDocuments(
         ids=corpus.ids,
         times=corpus.times,
-        counts=sparse.csr_array((len(corpus), 1), dtype=np.float32),
+        counts=sparse.csr_array(np.zeros((len(corpus), 1), np.float32)),
         lengths=np.ones(len(corpus), np.int32),
         counted=np.ones(len(corpus), bool),
         held_out=sides.held_out,

@@ -129,9 +129,8 @@ def _run(
         edges = np.array(listed, np.int32)
         n_edges = np.bincount(edges[:, 0], minlength=n_words)
         # Read-only whatever their origin, so that the kernel is compiled once.
-        words, marks, offsets = (
-            np.broadcast_to(each, each.shape) for each in (tokens.ids, tokens.marks, tokens.offsets)
-        )
+        words, marks, offsets = tokens.ids.view(), tokens.marks.view(), tokens.offsets.view()
+        words.flags.writeable = marks.flags.writeable = offsets.flags.writeable = False
         _scan(
             words, marks, offsets, n_edges > 0, offsets_of(n_edges), edges[np.argsort(edges[:, 0])],
             np.full((2, n_states), -1), held, counts,

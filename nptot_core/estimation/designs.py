@@ -148,7 +148,8 @@ class Estimators:
         sizes = np.bincount(codes[documents.counted], minlength=1)
         clusters = codes if sizes.max() > 1 else None
         worded = documents.lengths[timeline.chronological] > 0
-        if (enough := max(_ENOUGH_DOCUMENTS, _ENOUGH_OF_A_CLUSTER * np.count_nonzero(sizes))) < len(worded):
+        enough = max(_ENOUGH_DOCUMENTS, _ENOUGH_OF_A_CLUSTER * int(np.count_nonzero(sizes)))
+        if enough < len(worded):
             worded &= np.random.default_rng(0).random(len(worded)) < enough / len(worded)
         order, moments = timeline.chronological[worded], timeline.moments[worded]
         return clusters, estimate_correlations(documents.counts, documents.lengths, order, moments, clusters)

@@ -121,9 +121,9 @@ def contrast(counts: sparse.csr_array, lengths: Integers, members: Members) -> C
     for whole, each in ((scale, weights), (unit_of, unit_of_part[parts]), (block_of, blocks)):
         whole[members.positions] = each
     scale /= np.maximum(lengths, 1)
-    indices = (np.require(each, np.int32, ["C", "W"]) for each in (counts.indptr, counts.indices))
+    offsets, columns = (np.require(each, np.int32, ["C", "W"]) for each in (counts.indptr, counts.indices))
     values = np.require(counts.data, np.float32, ["C", "W"])
-    _add_up(*indices, values, scale, unit_of, block_of, unit_sums, block_sums)
+    _add_up(offsets, columns, values, scale, unit_of, block_of, unit_sums, block_sums)
 
     shares = block_sums.reshape(len(times), 2, -1).sum(axis=0) / sizes[:, None]
     cell_of, group_of = np.divmod(np.arange(n_blocks), 2)
