@@ -14,7 +14,7 @@ run: $(VENV)/installed-demo
 	exec $(BIN)/nptot serve --demo --port $(PORT) $(ARGS)
 
 test: $(VENV)/installed-test
-	$(BIN)/python -m pytest $(ARGS)
+	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
 
 # Each dependency is pinned on its own, so the install fails if the lower bounds do not go together.
 test-lowest: $(VENV)/installed-test

@@ -53,7 +53,7 @@ def _when(time: Any, interval: Any, zone: str) -> str:
 def _time_columns(model: "Model", topics: list[dict[str, Any]], width: int, blocks: str) -> list[list[str]]:
     """The sparklines and the peaks, each column under its heading."""
     curves = model.curves()
-    ids = curves["topic_id"][: model.n_topics]
+    ids = list(dict.fromkeys(curves["topic_id"]))
     shares = np.array(curves["share"], dtype=float).reshape(-1, len(ids))
     weights = np.array(curves["n_documents"][:: len(ids)], dtype=float)
 
@@ -85,8 +85,9 @@ def print_topics(model: "Model", top: int | None = None) -> None:
     encoding = sys.stdout.encoding or "utf-8"
     blocks = _BLOCKS if _BLOCKS.encode(encoding, "replace").decode(encoding) == _BLOCKS else _ASCII_BLOCKS
     screen = shutil.get_terminal_size().columns if sys.stdout.isatty() else 1000
+    ids = ["Topic", *(str(row["topic_id"]) for row in topics)]
     columns = [
-        ["Topic", *(f"{row['topic_id']:>5}" for row in topics)],
+        [cell.rjust(max(map(len, ids))) for cell in ids],
         [" Share", *(f"{row['share']:>6.1%}" for row in topics)],
     ]
     if model.time_range:
