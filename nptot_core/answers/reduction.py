@@ -23,7 +23,8 @@ _TOP_WORDS = 200
 _DOCUMENTS_WEIGHT = 0.5  # beside that of words
 _SIZE_POWER = 0.5  # at 1, small topics would be joined whatever they say; at 0, large ones would snowball
 _CLOSE_LIKENESS = 4.0  # in standard deviations
-_APART = 0.82  # the eigenvalue of two languages was 0.93, and that of two centuries 0.72
+_APART = 0.6  # corpora of one language had eigenvalues of up to 0.32
+_FEWEST_TOPICS_A_LANGUAGE = 5
 _LEAK = 0.02
 
 
@@ -71,7 +72,7 @@ def topic_likeness(result: Result) -> Floats:
     by_documents = _net_of(closeness, _by_documents(mixtures, eras))
     likeness = (by_words + _DOCUMENTS_WEIGHT * by_documents) / (1 + _DOCUMENTS_WEIGHT)
     if result.meaning is not None:
-        languages = _languages(mixtures)
+        languages = _languages(result)
         # An encoder places the texts of one language near each other, so each language's mean is taken out.
         directions = result.meaning.directions.astype(float)
         by_vectors = _net_of(
@@ -87,18 +88,21 @@ def topic_likeness(result: Result) -> Floats:
     return likeness
 
 
-def _languages(mixtures: sparse.csr_array) -> Floats:
-    """(K, n): coordinates that set apart the n sets of topics which hardly ever share a document.
+def _languages(result: Result) -> Floats:
+    """(K, n): coordinates that set apart the topics of n languages, as in spectral clustering.
 
-    They are the leading eigenvectors of a random walk between topics, as in spectral clustering.
+    They are the leading eigenvectors of a random walk between topics, by way of the words that they share:
+    one for each of the corpus's languages, or for each set of topics that the walk seldom leaves.
     """
-    together = (mixtures.T @ mixtures).toarray()
-    np.fill_diagonal(together, 0)
+    tokens = result.topic_word * (result.topic_sizes[:, None] + 1).astype(np.float32)
+    shared = ((tokens / (tokens.sum(axis=0) + 1e-30)) @ tokens.T).astype(float)
+    np.fill_diagonal(shared, 0)
     # A little of every pair, so that no chance pair of topics counts as a language.
-    together += _LEAK * together.mean() + 1e-12
-    roots = np.sqrt(together.sum(axis=1))
-    values, vectors = np.linalg.eigh(together / np.outer(roots, roots))
-    coordinates: Floats = vectors[:, values > _APART] / roots[:, None]
+    shared += _LEAK * shared.mean() + 1e-12
+    roots = np.sqrt(shared.sum(axis=1))
+    values, vectors = np.linalg.eigh(shared / np.outer(roots, roots))
+    n_named = min(len(result.encoder.rules.stop_words.lists), len(values) // _FEWEST_TOPICS_A_LANGUAGE)
+    coordinates: Floats = vectors[:, -max(n_named, np.count_nonzero(values > _APART)) :] / roots[:, None]
     return coordinates
 
 
