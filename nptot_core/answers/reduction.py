@@ -102,7 +102,8 @@ def _languages(result: Result) -> Floats:
     roots = np.sqrt(shared.sum(axis=1))
     values, vectors = np.linalg.eigh(shared / np.outer(roots, roots))
     n_named = min(len(result.encoder.rules.stop_words.lists), len(values) // _FEWEST_TOPICS_A_LANGUAGE)
-    coordinates: Floats = vectors[:, -max(n_named, np.count_nonzero(values > _APART)) :] / roots[:, None]
+    n_languages = max(n_named, int(np.count_nonzero(values > _APART)))
+    coordinates: Floats = vectors[:, -n_languages:] / roots[:, None]
     return coordinates
 
 

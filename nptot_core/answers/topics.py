@@ -29,7 +29,17 @@ from nptot_core.times.periods import Interval
 
 _COLUMNS = (
     *("topic_id", "label", "share", "words", "distinctive_words"),
-    *("coherence", "peaks", "peak_interval", "new", "background", "example", "members", "hidden"),
+    *(
+        "coherence",
+        "peaks",
+        "peak_interval",
+        "new",
+        "parent_id",
+        "background",
+        "example",
+        "members",
+        "hidden",
+    ),
 )
 _CANDIDATES = 50
 _DRIFT_REACH = 0.1
@@ -91,6 +101,7 @@ class TopicDescriber:
                 "peaks": [dict(peak) for peak in peaks.of_topics[row]],
                 "peak_interval": peaks.interval,
                 "new": topic_id in new_ids,
+                "parent_id": result.identity.themes[row].parent_id,
                 "background": bool(result.background[row]),
                 "example": examples[row] if examples else None,
                 "members": names.members(row),
