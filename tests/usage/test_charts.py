@@ -82,7 +82,7 @@ def test_every_variable_is_a_string():
 
 @pytest.mark.parametrize("interval", VARIABLES["interval"]["query"].split(","))
 def test_each_interval_of_the_picker_is_served(demo, values, interval):
-    week = {"__from": -3_852_000_000_000, "__to": -3_851_400_000_000, "interval": interval}
+    week = {"__from": -3_852_300_000_000, "__to": -3_851_700_000_000, "interval": interval}
 
     rows = run(demo, QUERIES["Themes across time"], values | week)
 
