@@ -144,7 +144,9 @@ def _expected_words(documents: Bags, n_dk: sparse.csr_array, n_wk: sparse.csr_ar
     for first in range(0, len(known), _TOKENS_AT_ONCE):
         some = slice(first, first + _TOKENS_AT_ONCE)
         words = documents.words[known[some]]
-        expected += _by_word(words, weights[owners[some]].multiply(n_wk[words]), n_words, parts[owners[some]])
+        expected = expected + _by_word(
+            words, weights[owners[some]].multiply(n_wk[words]), n_words, parts[owners[some]]
+        )
     return expected
 
 
