@@ -102,7 +102,7 @@ def test_a_story_in_an_old_topics_words_splits_off_and_names_its_parent(first):
     assert model.document_topic[len(OLD) :, [model.row_of(child.topic_id)]].mean() > 0.9
 
     later = update(model, model.corpus.append(NEW[:10]))
-    assert {each.topic_id: each.parent_id for each in later.result.identity.themes} == dict.fromkeys(
+    assert {each["topic_id"]: each["parent_id"] for each in later.topics()} == dict.fromkeys(
         first.topic_ids
     ) | {child.topic_id: parent["topic_id"]}
 
