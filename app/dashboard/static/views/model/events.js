@@ -18,7 +18,7 @@ export function eventRanking(subject) {
     const events = items.map((event) => ({ ...event, href: subject.eventLink(event.event_id) }));
     const leading = events.filter((event) => !event.recurring).slice(0, NUMBERED);
     leading.forEach((event, index) => (event.number = index + 1));
-    return { events, leading, others: events.filter((event) => !event.number), note };
+    return { leading, others: events.filter((event) => !event.number), note };
   };
   return (address) => {
     const query = { ...only(address, NAMES), top: LISTED };

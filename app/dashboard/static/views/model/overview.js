@@ -41,7 +41,7 @@ function themesCard(page, subject, ranking) {
     const stacked = address.shape === "stacked";
     const selection = only(address, NAMES);
     // The events card reports its own failure.
-    const { events = [], leading = [] } = await ranking(address).catch(() => ({}));
+    const { leading = [] } = await ranking(address).catch(() => ({}));
     const {
       periods,
       series: chosen,
@@ -148,6 +148,6 @@ async function chosenCurves(subject, selection, { top, stacked, events }) {
 function highlights(topics, events) {
   const score = ({ peak, share }) => (peak ? prominence(peak.share, share) : 0);
   const byPeak = topics.toSorted((a, b) => score(b) - score(a)).map((topic) => topic.topic_id);
-  const ofStories = events.filter((event) => !event.recurring).map((event) => event.topic_ids[0]);
+  const ofStories = events.map((event) => event.topic_ids[0]);
   return [...new Set([...ofStories.filter((id) => byPeak.includes(id)), ...byPeak])].slice(0, USUAL_TOPICS);
 }
