@@ -46,7 +46,7 @@ function themesCard(page, subject, ranking) {
       periods,
       series: chosen,
       description,
-    } = await chosenCurves(subject, selection, { top: address.top, stacked, events });
+    } = await chosenCurves(subject, selection, { top: address.top, stacked, events: leading });
     if (!chosen[0]?.rows.some(hasData))
       return empty("No documents match", "Choose another window or filter.");
     const rows = new Map(chosen.map((series) => [series.topic_id, series]));
