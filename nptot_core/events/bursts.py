@@ -6,7 +6,8 @@ its baseline, and the window has a part p of their joint exposure, the log-likel
     x log(x / (n p)) + b log(b / (n (1 - p))),  where n = x + b.
 
 The documents of one cluster in one tick are a single witness. Dividing the ratio by sum(v²) / sum(v), over
-the witnesses' values v, leaves the evidence of their effective number.
+the witnesses' values v, leaves the evidence of their effective number. With clusters, `_worth` allows for
+how much each witness says.
 """
 
 import math
@@ -30,6 +31,8 @@ MOST_ALLOWANCE = math.log(100)
 # A longer rise is an era: a quarter of the ticks for a topic, and a tenth for a word unless ticks are few.
 _LONGEST_OF_TOPICS, _LONGEST_OF_WORDS, _FEW_TICKS = 0.25, 0.1, 14
 _FEWEST_WITNESSES = 3
+# The weight of other times in a window's design effect. Set on the demo's speeches with shuffled dates.
+_ELSEWHERE = 0.7
 _LEAST_RATIO = 1.5
 # A baseline and a flank are so many times as long as their window, and have at least so many ticks.
 _BASELINE_WINDOWS, _BASELINE_TICKS = 6, 120
@@ -62,6 +65,7 @@ class _Frame(NamedTuple):
     stratum: Integers  # (n,) the source; small ones share a stratum
     before: Floats  # (2, T + 1) the exposure before each tick, for words and for topics
     stratum_before: Floats  # (2, T + 1, S)
+    clustered: bool
     baseline_ticks: int
     longest: Integers  # (2,) the most ticks of a window
     first_tick: Integers  # (2,) where the earliest window starts
@@ -97,6 +101,7 @@ def find_bursts(
     witness = np.cumsum((np.diff(clusters, prepend=-1) != 0) | (np.diff(ticks.of_rank, prepend=-1) != 0))
     frame = _Frame(
         *(ticks.of_rank, ticks.bounds, witness, stratum, before.sum(axis=2), before),
+        bool(witness[-1] < len(witness)),
         max(_BASELINE_TICKS, _BASELINE_DOCUMENTS * len(ticks) // len(sources)),
         longest,
         since - 2 * longest,
@@ -157,7 +162,7 @@ def _scan(postings: Postings, frame: _Frame, least: Floats) -> Floats:
             score, excess = _stratified(postings, frame, feature, low, own[core - 1] + 1, by_stratum)
             if last > core:
                 score = max(score, _stratified(postings, frame, feature, low, high, by_stratum)[0])
-            worth = (sums[last] - sums[first]) / (squares[last] - squares[first])
+            worth = _worth(frame, sums, squares, first, last, n_held)
             if kind:
                 start, end = _baseline(frame, low, high)
                 total = sums[first_at(own, end)] - sums[first_at(own, start)]
@@ -227,9 +232,9 @@ def _best_window(
         if high - low > frame.longest[kind]:
             break
         inside, exposure = sums[last] - sums[first], before[high] - before[low]
-        worth = inside / (squares[last] - squares[first])
-        if inside * worth < _FEWEST_WITNESSES:
+        if inside**2 < _FEWEST_WITNESSES * (squares[last] - squares[first]):
             continue
+        worth = _worth(frame, sums, squares, first, last, len(held))
         start, end = _baseline(frame, low, high)
         if start != earliest:
             earliest, in_baseline = start, sums[first] - sums[first_at(held, start)]
@@ -251,6 +256,22 @@ def _best_window(
         if rises and falls:
             best, merit = last, score / math.sqrt(high - low)
     return best, merit
+
+
+@inner_kernel
+def _worth(frame: _Frame, sums: Floats, squares: Floats, first: int, last: int, n_held: int) -> float:
+    """One over the design effect of a window's entries.
+
+    Four speeches that dwell on a war say more than four that mention it. So where there are clusters, the
+    window's own design effect is pooled with that of the feature's other times.
+    """
+    inside, own_squares = sums[last] - sums[first], squares[last] - squares[first]
+    worth = inside / own_squares
+    if not frame.clustered:
+        return worth
+    # One entry like those inside stands in where the feature has no other times.
+    elsewhere = (sums[n_held] - inside + 1) / (squares[n_held] - own_squares + 1 / worth)
+    return max(worth, worth ** (1 - _ELSEWHERE) * elsewhere**_ELSEWHERE)
 
 
 @inner_kernel

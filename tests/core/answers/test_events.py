@@ -33,7 +33,9 @@ def test_planted_bursts_are_found_with_their_topics(planted, model):
         assert set(event["topic_ids"]) <= set(ids[list(burst.topics)])
         assert event["time"] < event["peak"] < event["timeEnd"]
         years = (np.datetime64(event["timeEnd"][:10]) - np.datetime64(event["time"][:10])).astype(int) / 365
-        assert 1.5 < years / (20 * burst.width) < 8
+        # A bell of height 8 is half as high again as its base for 4.7 widths. An event runs from its first
+        # document to its last, and so somewhat further or, for a low bell, less far.
+        assert 2.5 < years / (20 * burst.width) < 6.5
         assert event["share"] > 1.5 * event["baseline_share"] and event["strength"] > 5
         assert event["tags"] == [model.labels[model.row_of(topic_id)] for topic_id in event["topic_ids"]]
 
@@ -169,3 +171,10 @@ def test_mistakes_are_named(news, model):
     ):
         with pytest.raises(InputError, match=cause):
             ask()
+
+
+def test_a_few_speeches_that_dwell_on_a_topic_are_an_event():
+    bursts = [Burst((2,), 0.525, 0.012, 60)]
+    planted = plant(12, 6000, 20, peaks=(0, 0), bursts=bursts, cluster_size=40, concentration=5, seed=1)
+    events = true_model(planted, clustered=True).events()
+    assert [(event["peak"][:4], event["topic_ids"][0]) for event in events] == [("2010", 2)]
