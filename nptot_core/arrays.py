@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 Floats = NDArray[np.floating[Any]]
 Integers = NDArray[np.integer[Any]]
@@ -22,11 +21,3 @@ def running_sum(values: Floats) -> Floats:
     sums = np.zeros((len(values) + 1, *values.shape[1:]))
     np.cumsum(values, axis=0, out=sums[1:])
     return sums
-
-
-def scaled_rows(matrix: sparse.csr_array, totals: Floats | Integers) -> sparse.csr_array:
-    """In float32, with each row scaled to its total. An empty row stays empty."""
-    sums = matrix.sum(axis=1)
-    factors = (totals / np.where(sums > 0, sums, 1)).astype(np.float32)
-    values = (matrix.data * np.repeat(factors, np.diff(matrix.indptr))).astype(np.float32, copy=False)
-    return sparse.csr_array((values, matrix.indices.copy(), matrix.indptr.copy()), matrix.shape)

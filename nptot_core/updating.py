@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import sparse
 
-from nptot_core.arrays import Booleans, Integers, scaled_rows
+from nptot_core.arrays import Booleans, Integers
 from nptot_core.corpus import Corpus, TrainingSet
 from nptot_core.corpus.bags import Bags
 from nptot_core.corpus.partial_vectors import PartialVectors
 from nptot_core.result.file import compact
 from nptot_core.result.meaning import Meaning
 from nptot_core.result.result import Result
-from nptot_core.sampler.continuing import Parent
+from nptot_core.sampler.continuing import Parent, scaled_rows
 from nptot_core.sampler.meaning_step import Compass, Pull
 from nptot_core.sampler.neighbours import Smoothed, smooth
 from nptot_core.sampler.posterior import Posterior

@@ -4,8 +4,10 @@ import codecs
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
+from itertools import chain, repeat
 from typing import Any
 
+import numpy as np
 import orjson
 from fastapi import Request, Response
 from pydantic import BaseModel
@@ -43,9 +45,26 @@ def json_pieces(head: Mapping[str, Any], tables: Iterable[Table]) -> Iterator[by
     for table in tables:
         step = _CELLS_A_PIECE // max(len(table.columns), 1) + 1
         for low in range(0, len(table), step):
-            yield separator + to_json(table[low : low + step].rows())[1:-1]
+            yield separator + _json_rows(table[low : low + step])
             separator = b","
     yield b"]}"
+
+
+def _json_rows(table: Table) -> bytes:
+    """Rows without the list's brackets. Arrays, as in curves, are quicker to encode by column."""
+    arrays = {name: cells for name, cells in table.columns.items() if isinstance(cells, np.ndarray)}
+    if len(arrays) < len(table.columns):
+        return to_json(table.rows())[1:-1]
+    parts: list[Iterable[bytes]] = []
+    for name, cells in arrays.items():
+        key = (b"," if parts else b"},{") + to_json(name) + b":"
+        if cells.dtype.kind in "biuf":
+            numbers = np.ascontiguousarray(cells, float if cells.dtype.kind == "f" else None)
+            parts += [repeat(key), to_json(numbers)[1:-1].split(b",")]
+        else:
+            values = cells.tolist()
+            parts.append(map({value: key + to_json(value) for value in set(values)}.__getitem__, values))
+    return b"".join(chain.from_iterable(zip(*parts, strict=False)))[2:] + b"}"
 
 
 def csv_pieces(table: Table) -> Iterator[bytes]:

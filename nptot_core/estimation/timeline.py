@@ -120,8 +120,8 @@ class Timeline:
 
     def support(self, periods: Periods, n_documents: Floats) -> Integers:
         """For each period, an index into SUPPORTS."""
-        if not len(self):
-            return np.full(len(n_documents), OUTSIDE)
+        if not len(self) or n_documents.all():
+            return np.where(n_documents > 0, DATA, OUTSIDE)
         start, end, _ = periods
         after = np.searchsorted(self.moments, start)
         neighbours = self.moments[np.clip([after - 1, after], 0, len(self) - 1)]

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import sparse, special
 
-from nptot_core.arrays import Booleans, Floats, Integers, scaled_rows
+from nptot_core.arrays import Booleans, Floats, Integers
 from nptot_core.corpus.bags import Bags
 from nptot_core.sampler.directions import UNIT
 from nptot_core.sampler.layout import word_tokens
@@ -196,3 +196,11 @@ def _direction_sums(mixtures: sparse.csr_array, parent: Parent) -> Floats:
 def _rounded(values: Floats, random: np.random.Generator) -> Integers:
     """Up or down at random, so that many small fractions keep their sum."""
     return (values + random.random(values.shape)).astype(np.int32)
+
+
+def scaled_rows(matrix: sparse.csr_array, totals: Floats | Integers) -> sparse.csr_array:
+    """In float32, with each row scaled to its total. An empty row stays empty."""
+    sums = matrix.sum(axis=1)
+    factors = (totals / np.where(sums > 0, sums, 1)).astype(np.float32)
+    values = (matrix.data * np.repeat(factors, np.diff(matrix.indptr))).astype(np.float32, copy=False)
+    return sparse.csr_array((values, matrix.indices.copy(), matrix.indptr.copy()), matrix.shape)

@@ -86,10 +86,10 @@ def test_background_topics_are_listed_but_do_not_lead(live, news_model, open_pag
 def test_back_returns_to_the_same_place_and_entries(live, news_model, open_page):
     page = open_page(f"{live.url}/#/models/{news_model}", viewport={"width": 1280, "height": 500})
     drawn_chart(page)
-    page.locator(".topic-card").last.scroll_into_view_if_needed()
-    page.wait_for_function("() => history.state")
-    top = page.evaluate("scrollY")
+    # Cards above may still be growing, so the place is read at the click.
+    page.evaluate("addEventListener('click', () => { window.leftAt = scrollY }, { once: true })")
     page.locator(".topic-card").last.click()
+    top = page.evaluate("leftAt")
     expect(card(page, "Words")).to_be_visible()
     page.go_back()
     page.wait_for_function("top => top > 0 && scrollY === top", arg=top)

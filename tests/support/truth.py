@@ -31,6 +31,7 @@ def true_model(planted, *, times=None, axis=None, clustered=False, n_components=
             "clusters": planted.clusters if clustered else np.arange(n_documents, dtype=np.int32),
             "columns": {"source": Column(planted.sources.astype(np.int32), sources)},
             "encoder": Encoder(planted.vocabulary),
+            "left_out": {},
             "removed": [],
             "removed_totals": {},
             "corpus_version": 1,

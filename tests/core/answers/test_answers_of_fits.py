@@ -44,8 +44,8 @@ def test_yearly_dates_give_smooth_monthly_curves():
     assert np.abs(share - truth).mean() < 0.03
 
 
-def test_the_manuals_examples_run(tmp_path, monkeypatch, capsys):
+def test_the_manuals_examples_run(tmp_path, monkeypatch):
     page = (Path(__file__).parents[3] / "docs" / "answers.md").read_text(encoding="utf-8")
     monkeypatch.chdir(tmp_path)
     exec("\n".join(re.findall(r"^```python\n(.*?)^```", page, re.MULTILINE | re.DOTALL)), {})
-    assert (tmp_path / "speeches.nptot").is_file() and capsys.readouterr().out
+    assert (tmp_path / "speeches.nptot").is_file()

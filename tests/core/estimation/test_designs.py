@@ -148,8 +148,8 @@ def test_cluster_by_needs_no_refit():
     asked = true_model(planted, columns={"speech": column(planted.clusters)})
     fitted = true_model(planted, clustered=True)
     assert asked.curves(cluster_by="speech").rows() == fitted.curves().rows() != asked.curves().rows()
-    assert asked.trends(cluster_by="speech") == fitted.trends()
-    assert asked.popularity(2005, cluster_by="speech") == fitted.popularity(2005)
+    assert asked.trends(cluster_by="speech").rows() == fitted.trends().rows()
+    assert asked.popularity(2005, cluster_by="speech").rows() == fitted.popularity(2005).rows()
 
 
 @pytest.mark.parametrize("parameter", ["cluster_by", "weight_by", "adjust_for"])

@@ -5,6 +5,8 @@ const positions = new Map();
 export function startScrolling() {
   history.scrollRestoration = "manual";
   addEventListener("scroll", notePosition);
+  // A scroll is reported a frame late, by when a click may have left this entry.
+  addEventListener("click", notePosition, { capture: true });
 }
 
 export function notePosition() {
