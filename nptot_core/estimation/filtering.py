@@ -13,7 +13,7 @@ from nptot_core.jit import bare_kernel, inner_kernel
 # Relative variance of the drift over the whole corpus, for each unit of volatility.
 DRIFT = 0.2
 # A jump multiplies the odds by a factor with this mean and relative variance. Stories break upwards.
-JUMP_FACTOR, JUMP_VARIANCE = 2.0, 0.7
+JUMP_FACTOR, JUMP_VARIANCE = 2.0, 0.8
 
 Moments = tuple[float, float, float]  # of a mixture: its weight, and its weighted first two moments
 Side = tuple[float, float, float]  # a and b if there was no jump on the way, and the chance of one

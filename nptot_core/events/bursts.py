@@ -266,12 +266,13 @@ def _worth(frame: _Frame, sums: Floats, squares: Floats, first: int, last: int, 
     window's own design effect is pooled with that of the feature's other times.
     """
     inside, own_squares = sums[last] - sums[first], squares[last] - squares[first]
-    worth = inside / own_squares
+    worth: float = inside / own_squares
     if not frame.clustered:
         return worth
     # One entry like those inside stands in where the feature has no other times.
     elsewhere = (sums[n_held] - inside + 1) / (squares[n_held] - own_squares + 1 / worth)
-    return max(worth, worth ** (1 - _ELSEWHERE) * elsewhere**_ELSEWHERE)
+    pooled: float = worth ** (1 - _ELSEWHERE) * elsewhere**_ELSEWHERE
+    return max(worth, pooled)
 
 
 @inner_kernel
