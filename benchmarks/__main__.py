@@ -1,4 +1,4 @@
-"""Every figure of docs/performance.md. Needs the `benchmark` and `test` extras, and an idle machine.
+"""Times the sampler, the service and scale. Needs the `benchmark` and `test` extras, and an idle machine.
 
 python -m benchmarks --sotu sotu.jsonl.gz --nips nips.jsonl.gz health_tweets.jsonl.gz
 """
