@@ -217,14 +217,15 @@ def _words(wording: Wording, top: Integers, weights: Floats, n_words: int) -> Ro
 
 
 def _swings(estimator: ShareEstimator) -> Floats:
-    """(cells, K) curves without their slow drift, scaled so that the product of two is their correlation."""
+    """(cells, K) rises above each curve's slow drift, scaled so that the product of two is their correlation."""
     curves, weights = estimator.estimate(estimator.sample.cells).share, estimator.cells.weight[:, None]
     cells, reach = np.arange(len(curves)), max(round(_DRIFT_REACH * len(curves)), 2)
     low, high = np.maximum(cells - reach, 0), np.minimum(cells + reach + 1, len(cells))
     sums, totals = running_sum(curves * weights), running_sum(weights)
-    moves = (curves - (sums[high] - sums[low]) / np.maximum(totals[high] - totals[low], 1e-30)) * np.sqrt(
-        weights
-    )
+    drift = (sums[high] - sums[low]) / np.maximum(totals[high] - totals[low], 1e-30)
+    # Shares sum to one, so every topic falls in another's burst. Only rises tell which go together.
+    rises = np.maximum(curves - drift, 0)
+    moves = (rises - (rises * weights).sum(axis=0) / np.maximum(totals[-1], 1e-30)) * np.sqrt(weights)
     # A swing of no more than rounding has no direction.
     scaled: Floats = moves / (np.linalg.norm(moves, axis=0) + 1e-6 * np.sqrt(totals[-1] + 1))
     return scaled
