@@ -217,7 +217,7 @@ def _words(wording: Wording, top: Integers, weights: Floats, n_words: int) -> Ro
 
 
 def _swings(estimator: ShareEstimator) -> Floats:
-    """(cells, K) rises above each curve's slow drift, scaled so that the product of two is their correlation."""
+    """(cells, K) rises above the slow drift, scaled so that the product of two is their correlation."""
     curves, weights = estimator.estimate(estimator.sample.cells).share, estimator.cells.weight[:, None]
     cells, reach = np.arange(len(curves)), max(round(_DRIFT_REACH * len(curves)), 2)
     low, high = np.maximum(cells - reach, 0), np.minimum(cells + reach + 1, len(cells))
