@@ -1,4 +1,4 @@
-"""Running one kernel on several threads."""
+"""Running kernels on several threads."""
 
 import math
 import os
@@ -7,8 +7,11 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from typing import Any, TypeVar
 
 from nptot_core.settings import MAX_THREADS
+
+Outcome = TypeVar("Outcome")
 
 
 def usable_cores() -> int:
@@ -34,3 +37,21 @@ def in_parallel(threads: int, work: Callable[[int], object]) -> None:
     finally:
         for other in others:
             other.result()
+
+
+def in_any_order(threads: int, n_tasks: int, work: Callable[[int], Outcome]) -> list[Outcome]:
+    """`work(task)` for each task number. Each thread takes the next task, so a slow one takes fewer."""
+    outcomes: dict[int, Outcome] = {}
+    waiting = iter(range(n_tasks))  # taking its next item is atomic
+
+    def take_tasks(_: int) -> None:
+        for task in waiting:
+            outcomes[task] = work(task)
+
+    in_parallel(min(threads, n_tasks), take_tasks)
+    return [outcomes[task] for task in range(n_tasks)]
+
+
+def side_by_side(threads: int, *calls: Callable[[], Any]) -> list[Any]:
+    """What each of these independent calls returns. List the longest first."""
+    return in_any_order(threads, len(calls), lambda task: calls[task]())
