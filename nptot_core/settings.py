@@ -1,5 +1,6 @@
 """The settings of a fit: one definition for Python, HTTP and the command line."""
 
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import (
@@ -13,12 +14,14 @@ from pydantic import (
     model_validator,
 )
 
+from nptot_core.entries import checked_label, terms_of
 from nptot_core.errors import InputError
 
 MAX_TOPICS = 2048
 MAX_SWEEPS = 100_000
 MAX_THREADS = 256
 MAX_WORDS = 1_000_000
+MAX_SEEDED_TOPICS = 200
 
 Kind = Literal["nptot", "tot", "tot-multimodal", "lda-unimodal", "lda-multimodal"]
 Coupling = Literal["table", "token"]
@@ -115,6 +118,12 @@ class FitSettings(_Settings):
     meaning: Literal["auto"] | bool = Field(
         default="auto", description="Whether sentence vectors inform the topics: auto, true or false."
     )
+    seeds: dict[str, list[str]] = Field(
+        default={},
+        description="Topics that start from these words, prefixes and phrases, keep to them, and bear these "
+        "labels.",
+        examples=[{"Immigration": ["immigra*", "border"]}],
+    )
     time_coupling: Coupling = Field(
         default="table",
         description="Count a document's date once a word table, or once a token as the paper does.",
@@ -149,6 +158,27 @@ class FitSettings(_Settings):
         except ValidationError:
             raise ValueError("give auto, true or false") from None
 
+    @field_validator("seeds", mode="before")
+    @classmethod
+    def _tidy_seeds(cls, value: Any) -> dict[str, list[str]]:
+        if value is None:
+            return {}
+        if not isinstance(value, Mapping):
+            raise ValueError(
+                'give each topic a label and its words, as in {"Immigration": ["immigra*", "border"]}'
+                + (". For random numbers, the setting is seed" if isinstance(value, int) else "")
+            )
+        if len(value) > MAX_SEEDED_TOPICS:
+            raise ValueError(f"{len(value):,} topics are over the limit of {MAX_SEEDED_TOPICS}")
+        seeds: dict[str, list[str]] = {}
+        for typed, words in value.items():
+            if (label := checked_label(typed)) is None:
+                raise ValueError("a topic's label is blank: name it")
+            if label.casefold() in map(str.casefold, seeds):
+                raise ValueError(f"two topics have the label '{label}': join their words, or rename one")
+            seeds[label] = terms_of(sorted(words, key=str) if isinstance(words, set) else words, f"'{label}'")
+        return seeds
+
     @model_validator(mode="after")
     def _topic_count_suits_kind(self) -> Self:
         if self.kind == "nptot" and self.n_topics is not None:
@@ -160,6 +190,11 @@ class FitSettings(_Settings):
             raise ValueError(f"kind '{self.kind}' has a fixed number of topics: set n_topics")
         if self.kind != "nptot" and self.initial_topics is not None:
             raise ValueError(f"initial_topics applies to kind 'nptot' only, not to '{self.kind}'")
+        if self.seeds and self.n_topics is not None and self.n_topics <= len(self.seeds):
+            raise ValueError(
+                f"n_topics counts the {len(self.seeds)} seeded topics, and the rest of the text needs topics "
+                "too: raise it"
+            )
         return self
 
 

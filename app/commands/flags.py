@@ -12,6 +12,7 @@ from typing import Annotated, Any, Literal, get_args, get_origin
 from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
+from app.commands.seeds import by_label, seeds_in_file, typed_seeds
 from nptot_core.errors import InputError
 from nptot_core.reading.options import ReadOptions
 from nptot_core.settings import FitSettings, validated
@@ -38,7 +39,7 @@ def _alternatives(annotation: Any) -> list[Any]:
     origin = get_origin(annotation)
     if origin is Annotated:
         return _alternatives(get_args(annotation)[0])
-    if origin in (None, Literal, list, tuple):
+    if origin in (None, Literal, dict, list, tuple):
         return [] if annotation is type(None) else [annotation]
     return [member for part in get_args(annotation) for member in _alternatives(part)]
 
@@ -63,14 +64,26 @@ def _names_a_file(name: str) -> bool:
     return not set(name).isdisjoint("./\\") and os.path.exists(name) and not os.path.isdir(name)  # noqa: PTH110, PTH112
 
 
-def _read_list(name: str, separators: str) -> list[str]:
+def _seeds(text: str) -> list[tuple[str, str]]:
     try:
-        lines = Path(name).expanduser().read_text("utf-8-sig").splitlines()
+        if text.lower().endswith(".json") or _names_a_file(text):
+            return seeds_in_file(_read_text(text), Path(text).suffix.lower())
+        return typed_seeds(text)
+    except InputError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
+
+
+def _read_text(name: str) -> str:
+    try:
+        return Path(name).expanduser().read_text("utf-8-sig")
     except OSError as error:
         raise argparse.ArgumentTypeError(f"cannot read the file '{name}': {error.strerror}") from None
     except UnicodeDecodeError:
         raise argparse.ArgumentTypeError(f"'{name}' is not UTF-8 text: save it as that") from None
-    text = "\n".join(line for line in lines if not line.startswith("# "))
+
+
+def _read_list(name: str, separators: str) -> list[str]:
+    text = "\n".join(line for line in _read_text(name).splitlines() if not line.startswith("# "))
     entries = [entry for part in re.split(f"[{separators}]", text) if (entry := part.strip(' \t"'))]
     if not entries:
         raise argparse.ArgumentTypeError(f"the file '{name}' is empty")
@@ -81,6 +94,8 @@ def _argparse_options(model: type[BaseModel], path: str, field: FieldInfo) -> di
     """Values stay strings: the definition itself converts and checks them."""
     types = _alternatives(field.annotation)
     summary = (field.description or "").replace("%", "%%")
+    if path == "seeds":
+        return {"action": "extend", "type": _seeds, "metavar": "'LABEL: A,B'|FILE", "help": summary}
     if any(get_origin(member) in (list, tuple) for member in types):
         if model is ReadOptions:  # a column's name may hold a comma
             return {"action": "append", "metavar": "NAME", "help": summary}
@@ -191,6 +206,8 @@ def given_values(
             continue
         if bool in _alternatives(field.annotation) and value in (["true"], ["false"]):
             value = value == ["true"]
+        if path == "seeds":
+            value = by_label(value)
         section, _, name = path.rpartition(".")
         if not section:
             values[name] = value

@@ -14,7 +14,7 @@ from nptot_core.corpus.korean import HANGUL
 from nptot_core.corpus.rules import Rules
 from nptot_core.corpus.spellings import ARABIC_ARTICLE
 from nptot_core.corpus.tokeniser import UNSPACED_WORD
-from nptot_core.result.edits import MAX_LABEL_CHARACTERS
+from nptot_core.entries import MAX_LABEL_CHARACTERS
 from nptot_core.result.identity import label_key
 
 _CANDIDATES = 25

@@ -1,20 +1,15 @@
 """A query's terms: words, prefixes and phrases, cut into words as a corpus's texts were."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import regex
 
 from nptot_core.corpus.markup import plain_text
 from nptot_core.corpus.tokeniser import lower, pieces, visible
-from nptot_core.errors import InputError, LimitError
+from nptot_core.entries import Query as Query
+from nptot_core.entries import terms_of as terms_of
+from nptot_core.errors import InputError
 
-MAX_TERMS = 200
-MAX_TERM_CHARACTERS = 200
-
-Query = str | Sequence[str]
-
-_SEPARATOR = regex.compile(r'(?<!\p{Hebrew})["“”„«»]([^"“”„«»]*)["“”«»]|[,;|\n，、；،]|(?<!\S)OR(?!\S)')
 _INITIALS = regex.compile(r"(?:\p{L}\.)+\p{L}\.?")
 _ALPHANUMERIC = regex.compile(r"[\p{L}\p{N}]+")
 _HAN = regex.compile(r"\p{Han}+")
@@ -28,25 +23,6 @@ class Step(NamedTuple):
     may_pause: bool = False  # the term has punctuation before it, and so a text may too
     in_capitals: bool = False  # typed with dots, so that "U.S." does not find "us"
     is_character: bool = False
-
-
-def terms_of(query: Query | None) -> list[str]:
-    """Commas, OR and quotation marks part the terms of a string."""
-    entries = [query] if isinstance(query, str) else query or ()
-    if not isinstance(entries, Sequence | set) or not all(isinstance(entry, str) for entry in entries):
-        raise InputError("q is a string or a list of strings, such as 'immigra*, border'")
-    parts = (part for entry in entries for part in _SEPARATOR.split(entry.replace("\0", " ")) if part)
-    terms = list(dict.fromkeys(filter(None, (" ".join(part.split()) for part in parts))))
-    if not terms:
-        raise InputError("q is empty: give a word, a prefix such as immigra*, or a phrase")
-    if len(terms) > MAX_TERMS:
-        raise LimitError(f"q has {len(terms):,} terms, over the limit of {MAX_TERMS}")
-    for term in terms:
-        if len(term) > MAX_TERM_CHARACTERS:
-            raise LimitError(f"q: '{term[:40]}...' is over the limit of {MAX_TERM_CHARACTERS} characters")
-        if regex.search(r"(?<!\S)\*|\*[^\s*]", term):
-            raise InputError(f"q: in '{term}', * can only end a word, as in immigra*")
-    return terms
 
 
 def token_readings(term: str) -> list[list[Step]]:

@@ -1,35 +1,20 @@
 """What users change about a fitted model. The fit's own result is never altered."""
 
 import hashlib
-import unicodedata
 from collections.abc import Collection, Iterable, Mapping
 from typing import Annotated, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints, model_validator
 
-from nptot_core.errors import InputError, Notice
+from nptot_core.entries import checked_label as checked_label
+from nptot_core.errors import Notice
 from nptot_core.result.identity import TopicId
 from nptot_core.result.result import Result
 
-MAX_LABEL_CHARACTERS = 200
 # Fits count their ids up from 0. One may be running while a user merges, so the two share no counter.
 FIRST_MERGED_ID = 10**9
 
 _MOST_NAMED = 20
-
-
-def checked_label(label: str | None) -> str | None:
-    """A person's label, tidied; None if it is blank."""
-    if label is not None and not isinstance(label, str):
-        raise InputError(f"a label is text, not {type(label).__name__}")
-    tidy = " ".join((label or "").split())
-    if len(tidy) > MAX_LABEL_CHARACTERS:
-        raise InputError(
-            f"a label has at most {MAX_LABEL_CHARACTERS} characters, not {len(tidy):,}: shorten it"
-        )
-    if any(unicodedata.category(character) in ("Cc", "Cs") for character in tidy):
-        raise InputError("a label cannot hold control characters: remove them")
-    return tidy or None
 
 
 Label = Annotated[str, StringConstraints(pattern=r"\S"), AfterValidator(checked_label)]

@@ -100,7 +100,7 @@ def test_every_fit_setting_has_a_row_with_its_default():
 
     assert rows.keys() == fields.keys()
     for name, field in fields.items():
-        if field.default not in (None, []):
+        if field.default not in (None, [], {}):
             assert rows[name] == f"`{field.default}`"
 
 
