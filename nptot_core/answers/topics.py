@@ -31,6 +31,7 @@ _COLUMNS = (
     *("topic_id", "label", "share", "words", "distinctive_words"),
     *(
         "coherence",
+        "stability",
         "peaks",
         "peak_interval",
         "new",
@@ -98,6 +99,7 @@ class TopicDescriber:
                 "share": float(self._estimators.overall[row]),
                 **_words(wording, top, result.topic_word[row, top], n_words),
                 "coherence": float(result.coherence[row]) if math.isfinite(result.coherence[row]) else None,
+                "stability": None,
                 "peaks": [dict(peak) for peak in peaks.of_topics[row]],
                 "peak_interval": peaks.interval,
                 "new": topic_id in new_ids,

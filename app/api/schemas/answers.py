@@ -59,6 +59,10 @@ class Topic(BaseModel):
     words: list[Word]
     distinctive_words: list[str] = Field(examples=[["texas", "annexation"]])
     coherence: float | None = Field(examples=[0.24])
+    stability: float | None = Field(
+        description="From 0 to 1: how well the other chains reproduce it. Null with one chain.",
+        examples=[0.86],
+    )
     peaks: list[Peak] = Field(description="Of its curve at `peak_interval`, highest first.")
     peak_interval: str | float = Field(examples=["year"])
     new: bool = Field(description="No earlier model of this name had it.", examples=[False])
