@@ -33,7 +33,7 @@ from nptot_core.corpus import Corpus
 from nptot_core.corpus.terms import Query
 from nptot_core.detection import events_of
 from nptot_core.errors import InputError, Notice
-from nptot_core.estimation.designs import Design, Estimators
+from nptot_core.estimation.designs import Estimators
 from nptot_core.memo import bytes_of
 from nptot_core.prediction.folding import Predictor
 from nptot_core.prediction.scores import Estimator
@@ -290,11 +290,8 @@ class Model:
         adjust_for: str | None = None,
     ) -> Table:
         """Every topic's share at one time, largest first. `meta` has the period and its support."""
-        cluster_by = cluster_by or self._default_clusters(where)
-        estimator = self.estimators.of(self._design(where, cluster_by, weight_by, adjust_for))
-        table = curves.popularity(estimator, self.names, self.axis, at, level, timezone)
-        table.meta["cluster_by"] = cluster_by
-        return table
+        design = self.estimators.design(where, cluster_by, weight_by, adjust_for)
+        return curves.popularity(self.estimators, self.names, self.axis, design, at, level, timezone)
 
     def curves(
         self,
@@ -317,21 +314,19 @@ class Model:
         `top` keeps the largest topics of the range and adds an "other" row. With `group_by`, shares are
         within each value of that metadata column.
         """
-        cluster_by = cluster_by or self._default_clusters(where, group_by)
-        asked, design = (
-            Range(start, end, interval, timezone),
-            self._design(where, cluster_by, weight_by, adjust_for),
-        )
+        design = self.estimators.design(where, cluster_by, weight_by, adjust_for)
         topic_ids, top = hiding.drawn(self.names, topic_ids, top)
-        table = curves.curves(
-            *(self.estimators, self.names, self.axis, asked, design),
+        return curves.curves(
+            self.estimators,
+            self.names,
+            self.axis,
+            Range(start, end, interval, timezone),
+            design,
             topic_ids=topic_ids,
             top=top,
             level=level,
             group_by=group_by,
         )
-        table.meta["cluster_by"] = cluster_by
-        return table
 
     def time_components(self) -> Table:
         """The bumps in time that make up `prior`, and the topics that share each."""
@@ -387,12 +382,10 @@ class Model:
         By default the window is the last tenth of the corpus, and the baseline as long again just before.
         """
         table = trends.trends(
-            *(
-                self._view.result,
-                self.estimators,
-                self.names,
-                self._design(where, cluster_by, weight_by, adjust_for),
-            ),
+            self._view.result,
+            self.estimators,
+            self.names,
+            self.estimators.design(where, cluster_by, weight_by, adjust_for),
             window=(start, end),
             baseline=(baseline_start, baseline_end),
             level=level,
@@ -419,12 +412,10 @@ class Model:
         `groups` are two values of the column `by`, or one to compare with all the rest. `meta` names the
         `cluster_by` that was used: by default, the coarsest column nested in the groups.
         """
-        design = Design(self.result.documents.conditions(where), cluster_by, weight_by or "words", adjust_for)
+        design = self.estimators.design(where, cluster_by, weight_by, adjust_for)
+        window = self._window(start, end, timezone)
         table = contrasts.contrasts(
-            *(self.estimators, self.names, by, groups, design),
-            own_clusters=self.settings.cluster_by,
-            window=self._window(start, end, timezone),
-            level=level,
+            self.estimators, self.names, by, groups, design, window=window, level=level
         )
         return hiding.without_hidden(table, self.names)
 
@@ -520,15 +511,6 @@ class Model:
         _ = self.predictor, self.time_range
 
     # What the answers build on
-
-    def _design(self, where: Where, cluster_by: str | None, weight_by: str, adjust_for: str | None) -> Design:
-        own = cluster_by == self.settings.cluster_by
-        conditions = self.result.documents.conditions(where)
-        return Design(conditions, None if own else cluster_by, weight_by or "words", adjust_for)
-
-    def _default_clusters(self, where: Where, group_by: str | None = None) -> str | None:
-        conditions = self.result.documents.conditions(where)
-        return self.estimators.nested_column(conditions, group_by) or self.settings.cluster_by
 
     def _window(self, start: Any, end: Any, timezone: str | None) -> tuple[float, float] | None:
         return None if start is None and end is None else periods.window(start, end, self.axis, timezone)

@@ -8,7 +8,7 @@ from nptot_core.answers import mentions
 from nptot_core.answers.calendar import Range
 from nptot_core.answers.documents import paging
 from nptot_core.corpus.terms import Query
-from nptot_core.estimation.designs import Design, Estimators
+from nptot_core.estimation.designs import Estimators
 from nptot_core.memo import Memo
 from nptot_core.result.documents import Where
 from nptot_core.table import Table
@@ -39,12 +39,8 @@ class Corpus(corpus.Corpus):
     ) -> Table:
         """A row for each calendar period, with the share of its documents that hold any term of `q`."""
         whole, asked = self._estimators, Range(start, end, interval, timezone)
-        conditions = whole.documents.conditions(where)
-        cluster_by = cluster_by or whole.nested_column(conditions, group_by)
-        design = Design(conditions, cluster_by, weight_by or "documents", adjust_for)
-        table = mentions.mentions(self, whole, q, asked, design, level, group_by)
-        table.meta["cluster_by"] = cluster_by
-        return table
+        design = whole.design(where, cluster_by, weight_by or "documents", adjust_for)
+        return mentions.mentions(self, whole, q, asked, design, level, group_by)
 
     def search(
         self,

@@ -40,11 +40,9 @@ def contrasts(
     groups: Any,
     design: Design,
     *,
-    own_clusters: str | None,
     window: tuple[float, float] | None,
     level: float,
 ) -> Table:
-    """`own_clusters` is the column that the fit clustered by."""
     if not 0 < level < 1:
         raise InputError(f"level is a probability between 0 and 1, such as 0.9, not {level}")
     documents = estimators.documents
@@ -59,15 +57,15 @@ def contrasts(
     moments = documents.times.middle[positions]
     dates = np.where(np.isnan(moments), BLANK, np.cumsum(np.diff(moments, prepend=-np.inf) > 0))
     nested = _nested(documents, by, positions, dates)
-    cluster_by = design.cluster_by or nested or own_clusters
+    default = nested or estimators.own_clusters
+    cluster_by = design.cluster_by or default
 
     def clusters_of(name: str | None) -> Integers:
         if name == TIME and TIME not in documents.columns:
             return np.where(dates == BLANK, len(dates) + 1 + documents.clusters[positions], dates)
-        return estimators.clusters(None if name == own_clusters else name)[positions]
+        return estimators.clusters(name)[positions]
 
     # The shares do not depend on the clusters that the user names.
-    default = nested or own_clusters
     clusters, coarsest = clusters_of(cluster_by), None if cluster_by == default else clusters_of(default)
     weights = _weights(estimators, design.weight_by, window, in_a, in_b)[positions]
     strata = _strata(documents, design.adjust_for, positions)

@@ -10,7 +10,7 @@ from nptot_core.answers.names import TopicNames
 from nptot_core.arrays import Floats, Integers
 from nptot_core.errors import InputError, LimitError
 from nptot_core.estimation.designs import Design, Estimators
-from nptot_core.estimation.estimator import Estimate, ShareEstimator
+from nptot_core.estimation.estimator import Estimate
 from nptot_core.estimation.timeline import SUPPORTS, Periods
 from nptot_core.result.documents import BLANK, FittedDocuments, value_of
 from nptot_core.table import Table
@@ -45,11 +45,18 @@ def share_at(estimators: Estimators, times: Times) -> Floats:
 
 
 def popularity(
-    estimator: ShareEstimator, names: TopicNames, axis: TimeAxis, at: Any, level: float, timezone: str | None
+    estimators: Estimators,
+    names: TopicNames,
+    axis: TimeAxis,
+    design: Design,
+    at: Any,
+    level: float,
+    timezone: str | None,
 ) -> Table:
+    design = estimators.clustered(design)
     start, end = parse_period(at, axis, timezone)
     hidden = [np.flatnonzero(names.is_hidden)] if names.hidden_ids else []
-    estimate = estimator.estimate(Periods.between(start, end), hidden)
+    estimate = estimators.of(design).estimate(Periods.between(start, end), hidden)
     order = names.shown[np.argsort(-estimate.share[0, names.shown], kind="stable")]
     meta = {
         "time": format_time(start, axis),
@@ -57,6 +64,7 @@ def popularity(
         "support": SUPPORTS[estimate.support[0]],
         "n_documents": round(estimate.observed.n_documents[0]),
         "level": level,
+        "cluster_by": design.cluster_by,
     }
     ids, labels = names.of(order)
     series: dict[str, Any] = {
@@ -83,6 +91,7 @@ def curves(
     level: float,
     group_by: str | None,
 ) -> Table:
+    design = estimators.clustered(design, group_by)
     groups = groups_of(estimators.documents, design, group_by)
     rows = np.arange(len(names))
     if topic_ids is not None and len(topic_ids):
@@ -141,7 +150,9 @@ def curve_rows(
     columns["support"] = np.broadcast_to(SUPPORTS[support], shape).ravel()
     columns["partial"] = np.broadcast_to(calendar.partial()[:, None, None], shape).ravel()
     meta = {"interval": calendar.interval, "timezone": calendar.timezone, "level": level}
-    return Table(columns, meta | {"n_stray_documents": calendar.n_strays()})
+    return Table(
+        columns, meta | {"n_stray_documents": calendar.n_strays(), "cluster_by": groups[0][1].cluster_by}
+    )
 
 
 def _batches(n_periods: int, n_topics: int) -> list[slice]:

@@ -8,6 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from nptot_core.answers.names import TopicNames
+from nptot_core.answers.selection import in_order
 from nptot_core.arrays import Booleans, Floats, Integers
 from nptot_core.corpus import Corpus
 from nptot_core.errors import InputError, NotFoundError
@@ -54,16 +55,13 @@ def select(
     A topic's documents come strongest first; without a topic, in order of time with the undated last.
     """
     fitted = result.documents
-    found = None if window is None else timeline.members(*window)[0]
+    chosen = fitted.matching(conditions)
     if row is None:
-        if found is None:
-            found = np.concatenate(
-                [timeline.chronological, np.flatnonzero(fitted.counted & ~fitted.times.dated)]
-            )
-        found = found[fitted.matching(conditions)[found]] if conditions else found
+        found = in_order(timeline, window, chosen)
         return found[page], len(found)
 
-    found, scores = _strengths(fitted, _typical_length(result), row, fitted.matching(conditions), found)
+    within = None if window is None else timeline.members(*window)[0]
+    found, scores = _strengths(fitted, _typical_length(result), row, chosen, within)
     total = len(found)
     if page.stop is not None and 0 < page.stop < total:
         leading = scores >= np.partition(scores, -page.stop)[-page.stop]

@@ -63,7 +63,7 @@ def mentions(
         np.arange(len(corpus) + 1, dtype=np.int32),
     )
     estimators = whole.of_series(sparse.csr_array(parts, (len(corpus), 2)), lengths)
-    groups = groups_of(estimators.documents, design, group_by)
+    groups = groups_of(whole.documents, whole.clustered(design, group_by), group_by)
     calendar = Calendar(estimators.timeline, corpus.axis, asked, most_periods(2, 1, len(groups)))
     table = curve_rows(estimators, corpus.axis, calendar, groups, {}, np.array([1]), np.arange(0), level)
 

@@ -41,7 +41,8 @@ class TopicView:
             result, rows = self.result, [group.rows for group in self._groups]
             if rows:
                 return MergedEstimators(self.fitted.estimators, result, rows, self.memo)
-            return Estimators(result.documents, result.topic_sizes, result.topic_curves.share, self.memo)
+            pilot, own_clusters = result.topic_curves.share, result.settings.cluster_by
+            return Estimators(result.documents, result.topic_sizes, pilot, self.memo, own_clusters)
 
         return self.memo.lasting("estimators", build)
 

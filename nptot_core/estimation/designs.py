@@ -19,7 +19,7 @@ from nptot_core.estimation.peaks import find_peaks
 from nptot_core.estimation.sample import Sample
 from nptot_core.estimation.timeline import Periods, Timeline
 from nptot_core.memo import Memo, bytes_of
-from nptot_core.result.documents import BLANK, Conditions, FittedDocuments
+from nptot_core.result.documents import BLANK, Conditions, FittedDocuments, Where
 from nptot_core.times import Times
 
 MAX_ADJUSTED_VALUES = 2000
@@ -45,9 +45,16 @@ class Design(NamedTuple):
 class Estimators:
     """The estimators of one set of documents, made when first asked for. Safe to share between threads."""
 
-    def __init__(self, documents: FittedDocuments, totals: Floats, pilot: Pilot | None, memo: Memo) -> None:
-        """`totals` sums the counts of all counted documents, dated or not."""
-        self.documents, self._pilot, self._memo = documents, pilot, memo
+    def __init__(
+        self,
+        documents: FittedDocuments,
+        totals: Floats,
+        pilot: Pilot | None,
+        memo: Memo,
+        own_clusters: str | None = None,
+    ) -> None:
+        """`totals` sums the counts of all counted documents. The fit clustered by `own_clusters`."""
+        self.documents, self.own_clusters, self._pilot, self._memo = documents, own_clusters, pilot, memo
         self.overall: Floats = totals / totals.sum()
         self._of_metadata = memo  # for what depends on dates and columns alone
         self._group_work = _GROUP_WORK
@@ -80,6 +87,8 @@ class Estimators:
         return self._memo.lasting("estimator", lambda: self._build(Design()))
 
     def of(self, design: Design) -> ShareEstimator:
+        if design.cluster_by == self.own_clusters:
+            design = design._replace(cluster_by=None)
         if design == Design():
             return self.default
         # The documents, and the timeline of them all, are counted with the model.
@@ -87,7 +96,16 @@ class Estimators:
         shared |= {id(getattr(self.documents.counts, name)) for name in ("data", "indices", "indptr")}
         return self._memo.passing(design, lambda: self._build(design), lambda made: bytes_of(made, shared))
 
-    def nested_column(self, conditions: Conditions, group_by: str | None = None) -> str | None:
+    def design(self, where: Where, cluster_by: str | None, weight_by: str, adjust_for: str | None) -> Design:
+        """A question's parameters, with its filter checked."""
+        return Design(self.documents.conditions(where), cluster_by or None, weight_by or "words", adjust_for)
+
+    def clustered(self, design: Design, group_by: str | None = None) -> Design:
+        """With the default clusters of its groups named, unless it names its own."""
+        name = design.cluster_by or self._nested_column(design.conditions, group_by) or self.own_clusters
+        return design._replace(cluster_by=name)
+
+    def _nested_column(self, conditions: Conditions, group_by: str | None) -> str | None:
         """The column to cluster a group's documents by, if one is coarser than the documents' own clusters.
 
         A column that chooses the group is never it: one president's curve is about that president.
@@ -111,7 +129,7 @@ class Estimators:
     def clusters(self, cluster_by: str | None) -> Integers:
         """Each document's cluster. One with no value in the column stays in its own."""
         documents = self.documents
-        if cluster_by is None:
+        if cluster_by is None or cluster_by == self.own_clusters:
             return documents.clusters
         if cluster_by == DOCUMENTS and cluster_by not in documents.columns:
             return np.arange(len(documents))

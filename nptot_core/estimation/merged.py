@@ -57,7 +57,9 @@ class MergedEstimator(ShareEstimator):
 
 class MergedEstimators(Estimators):
     def __init__(self, fitted: Estimators, merged: Result, groups: Groups, memo: Memo) -> None:
-        super().__init__(merged.documents, merged.topic_sizes, merged.topic_curves.share, memo)
+        super().__init__(
+            merged.documents, merged.topic_sizes, merged.topic_curves.share, memo, fitted.own_clusters
+        )
         self._fitted, self._groups = fitted, groups
         self._of_metadata = fitted._of_metadata
 

@@ -138,7 +138,8 @@ def test_yearly_dates_give_no_comb(precision, most):
 
 
 def test_gaps_and_the_outside_say_so_and_grow_less_certain():
-    model = true_model(plant(5, 3000, 20, volume=[1, 0, 1], first_year=2000, years=30, seed=6))
+    planted = plant(5, 3000, 20, volume=[1, 0, 1], first_year=2000, years=30, seed=6)
+    model = true_model(planted)
     table = model.curves(1900, 2100, "year")
     support, share = np.array(table["support"][::5]), grid(table, "share")
     assert (
@@ -147,6 +148,12 @@ def test_gaps_and_the_outside_say_so_and_grow_less_certain():
     )
     assert np.isnan(grid(table, "observed")[support != "data"]).all()
     assert np.allclose(share.sum(axis=1), 1)
+    assert np.abs(share - planted.period_share(*edges(table)))[support == "data"].mean() < 0.02
+    # The gap leads from the share before it to the one after, and the outside towards the overall share.
+    assert (np.diff(share[109:121], axis=0) * (share[120] - share[109]) > 0)[:, :4].all()
+    distance = np.abs(share - model.topic_sizes / model.topic_sizes.sum()).sum(axis=1)
+    assert (np.diff(distance[:100]) > 0).all() and (np.diff(distance[130:]) < 0).all()
+    assert np.abs(share[[99, 130]] - share[[100, 129]]).max() < 0.06
     width = (grid(table, "upper") - grid(table, "lower")).mean(axis=1)
     assert width[support != "data"].min() > 2 * np.median(width[support == "data"])
     assert (np.diff(width[110:115]) > 0).all() and (np.diff(width[130:]) > 0).all() and width[0] > 0.5
