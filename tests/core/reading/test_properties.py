@@ -91,21 +91,32 @@ INSERTS = [
 ]
 
 
+def damaged(sample, draw):
+    content = bytearray(sample)
+    for _ in range(draw.choice([1, 1, 3, 10])):
+        at, other = draw.randrange(len(content) + 1), draw.randrange(len(content) + 1)
+        insert = draw.choice([draw.choice(INSERTS), draw.randbytes(1), content[other : other + 20]])
+        content[at : at + draw.choice([0, len(insert), len(insert), 9, 10**6])] = insert
+    return bytes(content)
+
+
 @pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize("name", SAMPLES)
 def test_damaged_bytes_are_read_or_refused(read, name, seed):
     draw = random.Random(f"{seed}{name}")
-    for _ in range(8):
-        content = bytearray(SAMPLES[name])
-        for _ in range(draw.choice([1, 1, 3, 10])):
-            at, other = draw.randrange(len(content) + 1), draw.randrange(len(content) + 1)
-            insert = draw.choice([draw.choice(INSERTS), draw.randbytes(1), content[other : other + 20]])
-            content[at : at + draw.choice([0, len(insert), len(insert), 9, 10**6])] = insert
+    whole = len(read(SAMPLES[name]).documents)
+    tried, refused_or_shorter = 0, False
+    # A mutation may be harmless, so the search goes on until one is not.
+    while tried < 8 or not refused_or_shorter:
+        assert tried < 200, "no mutation lost a row or was refused"
+        tried += 1
         try:
-            result = read(bytes(content))
+            result = read(damaged(SAMPLES[name], draw))
         except InputError as error:
             assert str(error).encode()
+            refused_or_shorter = True
         else:
+            refused_or_shorter |= len(result.documents) < whole
             # What is read can be stored: no half character, and no NUL.
             kept = [[d.id, d.text, d.metadata] for d in result.documents], result.reasons, result.details
             assert b"\\u0000" not in orjson.dumps([kept, result.layout.model_dump()]).replace(b"\\\\", b"")
