@@ -48,7 +48,8 @@ _RECORDS_OUTLINED = 20
 def json_source(text: Text, head: str) -> Source | None:
     """The source for a text that begins as JSON does."""
     head = after_gap(head)
-    lines = [line.rstrip(" \t,") for line in re.split(r"[\r\n]+", head, maxsplit=20)[:20] if line.strip()]
+    first_lines = re.split(r"[\r\n]+", head, maxsplit=20)[:20]
+    lines = [line.rstrip(" \t,") for line in first_lines if after_gap(f"{line}\n")]
     objects = [line for line in map(str.lstrip, lines) if line[:1] == "{" and line[-1:] == "}"]
     opens = _OPENING.match(head)
     if not opens and len(objects) <= max(1, len(lines) / 2):

@@ -80,6 +80,7 @@ FILES = {
     "objects, indented": "\n".join(json.dumps(record, indent=2) for record in RECORDS),
     "wrapped": json.dumps({"status": "ok", "tags": [{"a": 1}], "response": {"articles": RECORDS}}, indent=1),
     "wrapped, a record a line": '{"n": 4, "posts": [\n' + LINES.replace("\n", ",\n") + "]}",
+    "wrapped, one line, pasted": f"```json\n{json.dumps({'export': {'cuttings': RECORDS}})}\n// end\n```\n",
     "pages": "".join(json.dumps({"data": part, "meta": {}}) + "\n" for part in (RECORDS[:2], RECORDS[2:])),
     "assigned": f"window.YTD.tweets.part0 = {json.dumps(RECORDS)};",
     "by id": json.dumps({record["id"]: {k: v for k, v in record.items() if k != "id"} for record in RECORDS}),
