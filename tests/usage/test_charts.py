@@ -80,6 +80,23 @@ def test_every_variable_is_a_string():
     assert types == {"string"}
 
 
+def test_the_link_to_all_dates_spells_the_first_as_grafana_reads_it(demo, values):
+    """An address with 1790-01-08T00:00:00Z would mean 1,790 milliseconds after 1970."""
+    [first] = run(demo, QUERIES["first"], values)
+
+    assert first["__value"] == "17900108T000000"
+
+
+def test_each_table_shows_its_columns_in_the_order_asked_for():
+    """Infinity's backend parser sorts them by name, and only a transformation can undo that."""
+    for panel in (each for each in DASHBOARD["panels"] if each["type"] == "table"):
+        asked = [column["text"] for column in panel["targets"][0]["columns"]]
+        shown = sorted(asked)
+        for transformation in panel.get("transformations", []):
+            shown.sort(key=transformation["options"]["indexByName"].get)
+        assert shown == asked
+
+
 @pytest.mark.parametrize("interval", VARIABLES["interval"]["query"].split(","))
 def test_each_interval_of_the_picker_is_served(demo, values, interval):
     week = {"__from": -3_852_300_000_000, "__to": -3_851_700_000_000, "interval": interval}
