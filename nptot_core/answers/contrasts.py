@@ -12,6 +12,7 @@ from nptot_core.answers.selection import in_order
 from nptot_core.arrays import Booleans, Floats, Integers
 from nptot_core.errors import InputError, LimitError, Notice
 from nptot_core.estimation.designs import Design, Estimators
+from nptot_core.estimation.differences import q_values
 from nptot_core.estimation.nesting import coarsest_nested, sampled
 from nptot_core.estimation.overlap import (
     FEWEST_CLUSTERS,
@@ -85,9 +86,6 @@ def contrasts(
 
 
 def _rows(found: Contrast, names: TopicNames, level: float) -> dict[str, Any]:
-    # SciPy's stats takes longer to import than most fits of the command line take to run.
-    from scipy import stats
-
     rows = np.arange(len(names))
     difference, error = (found.shares[0] - found.shares[1])[rows], found.error[rows]
     reach = special.stdtrit(found.freedom, (1 + level) / 2) * error
@@ -99,7 +97,7 @@ def _rows(found: Contrast, names: TopicNames, level: float) -> dict[str, Any]:
         "difference": difference,
         "lower": np.maximum(difference - reach, -1),
         "upper": np.minimum(difference + reach, 1),
-        "q_value": stats.false_discovery_control(p_values),
+        "q_value": q_values(p_values),
     }
     order = np.argsort(-difference, kind="stable")
     ids, labels = names.of(rows[order])

@@ -12,7 +12,6 @@ from nptot_core.corpus import search
 from nptot_core.errors import LimitError
 from nptot_core.estimation import overlap
 from nptot_core.estimation.correlation import Correlations, estimate_correlations
-from nptot_core.estimation.differences import compare
 from nptot_core.estimation.estimator import Pilot, ShareEstimator
 from nptot_core.estimation.nesting import Nested, coarsest_nested, sampled
 from nptot_core.estimation.peaks import find_peaks
@@ -194,11 +193,11 @@ class Estimators:
 
 
 def warm_up() -> None:
-    """Compile or load the kernels, and import what peaks, trends and contrasts need."""
+    """Compile or load the kernels."""
     ones, years = np.ones(4, np.int32), np.arange(4.0)
     counts, flags = sparse.csr_array(np.eye(4, dtype=np.float32)), ones.astype(bool)
     documents = FittedDocuments([], Times(years, years + 1), counts, ones, flags, flags, 0 * ones, {})
     estimator = Estimators(documents, np.ones(4), None, Memo()).default
-    compare(find_peaks(estimator, Periods.between(years[:2], years[1:3]))[0], 0.9)
+    find_peaks(estimator, Periods.between(years[:2], years[1:3]))[0].interval(0.9)
     overlap.warm_up()
     search.warm_up()

@@ -21,9 +21,6 @@ class Difference(NamedTuple):
 
 def compare(estimate: Estimate, level: float) -> Difference:
     """Of an estimate of two periods. The test reads their own words, so smoothing cannot make a trend."""
-    # SciPy's stats takes longer to import than most fits of the command line take to run.
-    from scipy import stats
-
     share, (lows, highs), observed = estimate.share, estimate.interval(level), estimate.observed
     change = share[1] - share[0]
     # Newcombe's (1998) interval for a difference.
@@ -35,10 +32,18 @@ def compare(estimate: Estimate, level: float) -> Difference:
             observed.share[1], observed.share[0], (1 / observed.size + observed.adjustment_error).sum(axis=0)
         )
         # Student's t, since with few documents or clusters the sample sizes are themselves poorly known.
-        q_value = stats.false_discovery_control(
-            2 * special.stdtr(2 * observed.independent.sum(), -np.abs(score))
-        )
+        q_value = q_values(2 * special.stdtr(2 * observed.independent.sum(), -np.abs(score)))
     return Difference(change, lower, upper, score, q_value)
+
+
+def q_values(p_values: Floats) -> Floats:
+    """Benjamini and Hochberg's (1995). SciPy's take a second to import, and longer than a trend to run."""
+    falling = np.argsort(-p_values)
+    adjusted = np.empty(len(p_values))
+    adjusted[falling] = np.minimum.accumulate(
+        p_values[falling] * len(falling) / np.arange(len(falling), 0, -1)
+    )
+    return adjusted
 
 
 def arcsine_score(share: Floats, other: Floats, inverse_size: Floats) -> Floats:
