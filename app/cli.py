@@ -1,6 +1,8 @@
 """The `nptot` command. Each subcommand imports what it needs when it runs, so that `--help` is instant."""
 
 import argparse
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -14,6 +16,7 @@ from nptot_core.errors import InputError
 
 INTERRUPTED = 130  # what a shell reports for Ctrl-C
 PIPE_CLOSED = 141
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 class _Parser(argparse.ArgumentParser):
@@ -110,6 +113,10 @@ def _describe_unknown(argument: str, options: argparse.Namespace) -> str:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status. A mistake is one line on standard error."""
+    if arguments is None:
+        # What imports make stays for good, and searching it for cycles is a fifth of a small fit's time.
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+        atexit.register(gc.freeze)
     try:
         return _run(sys.argv[1:] if arguments is None else arguments)
     except KeyboardInterrupt:
