@@ -20,6 +20,7 @@ from nptot_core.errors import InputError
 MAX_TOPICS = 2048
 MAX_SWEEPS = 100_000
 MAX_THREADS = 256
+MAX_CHAINS = 10
 MAX_WORDS = 1_000_000
 MAX_SEEDED_TOPICS = 200
 
@@ -144,6 +145,12 @@ class FitSettings(_Settings):
         default="keep", description="drop counts repeated texts once."
     )
     seed: int = Field(default=0, ge=0, le=2**53, description="The same seed gives the same model.")
+    chains: int = Field(
+        default=1,
+        ge=1,
+        le=MAX_CHAINS,
+        description="Fit from this many starts, to measure stability and put it into the intervals.",
+    )
     threads: int | None = Field(
         default=None, ge=1, le=MAX_THREADS, description="Threads to use; unset uses all usable cores."
     )

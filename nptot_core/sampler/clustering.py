@@ -1,4 +1,4 @@
-"""Where a chain with vectors starts: clusters of the documents' directions, the same for every seed."""
+"""Where a chain with vectors starts: clusters of the documents' directions."""
 
 import numpy as np
 from scipy import sparse
@@ -12,9 +12,15 @@ _MOST_LINKED = 3000  # documents; Ward's method takes time and memory in their s
 _REFINEMENTS = 8
 
 
-def cluster(directions: Integers, n_clusters: int, threads: int) -> Integers:
-    """Each direction's cluster, by Ward's method on a sample and then spherical k-means on all."""
-    sample = directions[np.random.default_rng(0).permutation(len(directions))[:_MOST_LINKED]]
+def cluster(
+    directions: Integers, n_clusters: int, threads: int, random: np.random.Generator | None = None
+) -> Integers:
+    """Each direction's cluster, by Ward's method on a sample and then spherical k-means on all.
+
+    The sample is always the same. With `random` it is a fresh one of half at most, so that starts differ.
+    """
+    size = min(max(len(directions) // 2, n_clusters), _MOST_LINKED) if random else _MOST_LINKED
+    sample = directions[(random or np.random.default_rng(0)).permutation(len(directions))[:size]]
     labels = _ward(sample, n_clusters)
     members = sparse.csr_array((np.ones(len(sample), np.float32), labels, np.arange(len(sample) + 1)))
     centres = topic_directions(sample, members)

@@ -64,6 +64,7 @@ class Problem:
     threads: int
     placed: Placed | None  # None with words alone
     past: Past | None = None  # in an update; the bins, volume and lengths are then still the whole corpus's
+    chain: int = 0  # which of the fit's chains this is
 
     @property
     def finds_topics(self) -> bool:
@@ -144,8 +145,8 @@ class Problem:
         return int(self.volume.sum())
 
     def random(self, sweep: int) -> np.random.Generator:
-        """All randomness comes from the seed and the sweep, so a checkpoint holds none."""
-        return np.random.default_rng([self.settings.seed, sweep + 1])
+        """All randomness comes from the seed, the chain and the sweep, so a checkpoint holds none."""
+        return np.random.default_rng([self.settings.seed, sweep + 1, *[self.chain] * (self.chain > 0)])
 
 
 _SINGLE_PEAKS: dict[str, Family] = {"tot": "beta", "lda-unimodal": "gaussian"}

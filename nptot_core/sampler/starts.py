@@ -62,7 +62,7 @@ def _by_meaning(problem: Problem, placed: Placed, n_topics: int, random: np.rand
     in_corpus_order = np.argsort(problem.documents[placed.documents])
     labels = np.full(len(lengths), n_topics, np.uint16)
     labels[placed.documents[in_corpus_order]] = cluster(
-        placed.directions[in_corpus_order], n_topics, problem.threads
+        placed.directions[in_corpus_order], n_topics, problem.threads, random if problem.chain else None
     )
     z = np.repeat(labels, lengths)
     if len(placed.documents) == len(lengths):
