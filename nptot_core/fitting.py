@@ -32,9 +32,9 @@ from nptot_core.sampler.relevance import neighbours_share_words
 from nptot_core.sampler.starts import start_afresh, start_from, starting_topics
 from nptot_core.sampler.state import State
 from nptot_core.sampler.summary import summarise
-from nptot_core.sampler.threads import usable_cores
 from nptot_core.sampler.warming import compile_chain
 from nptot_core.settings import MAX_TOPICS, FitSettings, validated
+from nptot_core.threads import usable_cores
 from nptot_core.vectors.encoding import Encoding, continue_encoding, plan_encoding
 from nptot_core.vectors.fetching import OnFetch
 from nptot_core.vectors.sentence_encoder import EncoderName, OnFound

@@ -11,8 +11,8 @@ from nptot_core import fitting
 from nptot_core.corpus import Corpus
 from nptot_core.errors import InputError
 from nptot_core.model import Model
-from nptot_core.sampler.threads import usable_cores
 from nptot_core.settings import FitSettings, validated
+from nptot_core.threads import usable_cores
 from worker.attempt import Attempt, InterruptedJobError, first_line
 from worker.corpora import read_pinned_corpus
 from worker.memory import memory_in_use, require_memory

@@ -10,8 +10,8 @@ from nptot_core.corpus.partial_vectors import PartialVectors
 from nptot_core.errors import InputError, Notice
 from nptot_core.reading.vectors import VECTOR, VectorReader, is_vector
 from nptot_core.result.meaning import Meaning
-from nptot_core.sampler.threads import usable_cores
 from nptot_core.settings import FitSettings
+from nptot_core.threads import usable_cores
 from nptot_core.vectors.encoding import reopen_encoder
 from nptot_core.vectors.fetching import EncoderUnavailableError
 from nptot_core.vectors.sentence_encoder import EncoderName

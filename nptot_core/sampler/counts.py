@@ -8,7 +8,7 @@ from nptot_core.jit import kernel
 from nptot_core.sampler.draws import aligned_zeros, stream, uniform
 from nptot_core.sampler.layout import Layout
 from nptot_core.sampler.problem import Problem
-from nptot_core.sampler.threads import in_parallel
+from nptot_core.threads import in_any_order
 
 
 def count_words(problem: Problem, z: Integers, width: int) -> Integers:
@@ -79,8 +79,10 @@ def draw_word_tables(
     """
     tables = aligned_zeros((threads, prior.shape[1]), np.int64)
     cells = np.zeros((threads, *prior.shape), np.int32)
-    in_parallel(
-        threads, lambda me: _seat(layout, z, prior, per_token, key, me, threads, tables[me], cells[me])
+    in_any_order(
+        threads,
+        threads,
+        lambda me: _seat(layout, z, prior, per_token, key, me, threads, tables[me], cells[me]),
     )
     return tables.sum(axis=0), cells.sum(axis=0, dtype=np.int32)
 

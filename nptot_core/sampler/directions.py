@@ -12,7 +12,7 @@ from threadpoolctl import ThreadpoolController  # type: ignore[import-untyped]
 
 from nptot_core.arrays import Floats, Integers
 from nptot_core.jit import inner_kernel
-from nptot_core.sampler.threads import in_parallel
+from nptot_core.threads import in_parallel
 
 UNIT = 2048
 

@@ -17,8 +17,8 @@ from nptot_core.sampler.draws import stream, uniform
 from nptot_core.sampler.layout import Layout
 from nptot_core.sampler.pair_meaning import VectorEvidence, add_direction, side_odds
 from nptot_core.sampler.past import Past
-from nptot_core.sampler.threads import in_parallel
 from nptot_core.sampler.word_step import Terms
+from nptot_core.threads import in_parallel
 
 _SEARCHING_SCANS = 10
 # Two copies of a topic drift into sharing out its rare words. A larger word prior for a few scans melts that.

@@ -14,9 +14,9 @@ from nptot_core.sampler.families import Family
 from nptot_core.sampler.layout import Layout, lay_out, word_tokens
 from nptot_core.sampler.meaning_step import Placed, Pull
 from nptot_core.sampler.past import Past
-from nptot_core.sampler.threads import usable_cores
 from nptot_core.sampler.time_bins import TimeBins, bin_times
 from nptot_core.settings import FitSettings, Priors
+from nptot_core.threads import usable_cores
 
 
 class Detail(NamedTuple):

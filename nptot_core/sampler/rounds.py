@@ -15,8 +15,8 @@ from nptot_core.sampler.counts import topic_sizes
 from nptot_core.sampler.draws import aligned_zeros, stream
 from nptot_core.sampler.layout import Layout
 from nptot_core.sampler.sparse_step import GROUP, Envelope, Hand, draw_task_sparsely, new_envelope, new_hand
-from nptot_core.sampler.threads import in_parallel
 from nptot_core.sampler.word_step import MOST_DENSE_TOPICS, Scratch, Terms, draw_task, new_scratch
+from nptot_core.threads import in_parallel
 
 _MOST_SHARDS = 8
 _SPINS_BEFORE_YIELDING = 2000

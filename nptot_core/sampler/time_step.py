@@ -9,10 +9,10 @@ from nptot_core.jit import kernel
 from nptot_core.sampler.draws import aligned_zeros, new_key, padded, stream, uniform
 from nptot_core.sampler.families import BACKGROUND_WEIGHT, DENSITIES, Family, background_density
 from nptot_core.sampler.restaurants import draw_concentration, draw_dirichlet, draw_tables
-from nptot_core.sampler.threads import in_parallel
 from nptot_core.sampler.time_bins import TimeBins
 from nptot_core.sampler.vector_draw import AT_ONCE, LANES, SUMS_HEADER, accumulate, locate, onwards
 from nptot_core.settings import Priors
+from nptot_core.threads import in_any_order
 
 # The normal-inverse-gamma prior of a component, in standard time.
 PRIOR_MEAN, PRIOR_STRENGTH, PRIOR_SHAPE, PRIOR_SCALE = 0.5, 1e-3, 1.0, 1e-4
@@ -139,8 +139,10 @@ def _assign(
     weights, n_components = _with_background(model.mixtures), len(model.means)
     by_topic = np.zeros((threads, *weights.shape), np.int32)
     by_bin = np.zeros(densities.shape, np.int32)
-    in_parallel(
-        threads, lambda me: _assign_bins(weights, densities, cells, key, me, threads, by_topic[me], by_bin)
+    in_any_order(
+        threads,
+        threads,
+        lambda me: _assign_bins(weights, densities, cells, key, me, threads, by_topic[me], by_bin),
     )
     return by_topic.sum(axis=0)[:, :n_components], by_bin.T[:n_components]
 

@@ -30,13 +30,17 @@ def _pool(_process_id: int) -> ThreadPoolExecutor:
 
 
 def in_parallel(threads: int, work: Callable[[int], object]) -> None:
-    """Call `work(thread)` for each thread number, the first of them on the calling thread."""
+    """Call `work(0)`, and `work(thread)` on each further thread that starts before that call ends.
+
+    So the work must be shared out as threads come for it. A late thread is not waited for, and calls nest.
+    """
     others = [_pool(os.getpid()).submit(work, thread) for thread in range(1, threads)]
     try:
         work(0)
     finally:
         for other in others:
-            other.result()
+            if not other.cancel():
+                other.result()
 
 
 def in_any_order(threads: int, n_tasks: int, work: Callable[[int], Outcome]) -> list[Outcome]:
