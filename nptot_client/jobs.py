@@ -24,6 +24,7 @@ class Progress(BaseModel):
     checkpoint_sweep: int | None = None
     n_topics: int | None = None
     eta_seconds: float | None = None
+    n_chains_done: int | None = None
 
 
 class Job(Resource):

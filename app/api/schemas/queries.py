@@ -103,6 +103,7 @@ class ModelListing(Listing):
 class JobListing(Paged):
     status: Status | None = None
     corpus_id: Reference | None = Field(default=None, description="The corpus's id or name.")
+    parent_id: Reference | None = Field(default=None, description="A fit's job, to list its chains' jobs.")
 
 
 class Zoned(Query):
