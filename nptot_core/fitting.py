@@ -8,9 +8,12 @@ state = start(job)
 while not state.finished:
     step(job, state)
 model = finish(job, state)
+
+That is the first chain. Each further one is `of_chain(job, number)`, run in the same way in any process and
+ended with `finish_chain`. Then `join(model, chains)` gives the whole.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import IO, Any, Literal
@@ -23,6 +26,8 @@ from nptot_core.corpus.bags import Bags
 from nptot_core.detection import with_events
 from nptot_core.errors import InputError, Notice
 from nptot_core.model import Model
+from nptot_core.result.chains import Chain
+from nptot_core.result.result import Result
 from nptot_core.sampler.chain import advance
 from nptot_core.sampler.checkpoint import read_state, save_state
 from nptot_core.sampler.continuing import pose_update
@@ -40,8 +45,9 @@ from nptot_core.vectors.fetching import OnFetch
 from nptot_core.vectors.sentence_encoder import EncoderName, OnFound
 
 __all__ = [
-    "Job", "Progress", "Reporter", "State", "estimate_memory", "finish", "fit", "load_state", "plan_vectors",
-    "prepare", "progress", "save_state", "start", "step", "update", "warm_up",
+    "Chain", "Job", "Progress", "Reporter", "State", "estimate_memory", "finish", "finish_chain", "fit",
+    "join", "load_state", "of_chain", "plan_vectors", "prepare", "progress", "save_state", "start", "step",
+    "update", "warm_up",
 ]  # fmt: skip
 
 Stage = Literal["fetching", "encoding", "sampling"]
@@ -60,6 +66,11 @@ class Job:
     update: updating.Update | None
     smoothed: Smoothed | None = None
 
+    @property
+    def n_chains(self) -> int:
+        """An update has those of the model before it."""
+        return (self.update.previous if self.update else self.problem).settings.chains
+
 
 @dataclass(frozen=True)
 class Progress:
@@ -67,6 +78,7 @@ class Progress:
     sweep: int
     n_topics: int
     stage: Stage = "sampling"
+    chain: int = 0  # the one that `sweep` and `n_topics` are of
 
 
 def plan_vectors(
@@ -135,18 +147,29 @@ def prepare(
 
 def _prepare_update(corpus: Corpus, settings: FitSettings, previous: Model, encoding: Encoding | None) -> Job:
     training = select(corpus, settings, previous.result.encoder)
-    update, trained = (
-        updating.plan_update(previous.result, corpus, training),
-        training.counted & ~training.held_out,
-    )
-    worded = trained & (np.diff(training.offsets) > 0)
+    update = updating.plan_update(previous.result, corpus, training)
+    worded = training.counted & ~training.held_out & (np.diff(training.offsets) > 0)
     smoothed = updating.place(update, encoding, worded, settings.threads or usable_cores())
+    return Job(training, _pose_update(training, update, smoothed, settings), previous, update, smoothed)
+
+
+def _pose_update(
+    training: TrainingSet, update: updating.Update, smoothed: Smoothed | None, settings: FitSettings
+) -> Problem:
     documents = Bags(
         training.words, training.offsets, training.times, smoothed.directions if smoothed else None
     )
-    parent = updating.parent_of(previous.result, smoothed)
-    problem = pose_update(documents, len(training.vocabulary), trained, update.reopened, parent, settings)
-    return Job(training, problem, previous, update, smoothed)
+    parent, trained = updating.parent_of(update.previous, smoothed), training.counted & ~training.held_out
+    return pose_update(documents, len(training.vocabulary), trained, update.reopened, parent, settings)
+
+
+def of_chain(job: Job, number: int) -> Job:
+    """A further chain's job, numbered from 1. It shares the held-out documents, words and vectors."""
+    problem, update = job.problem, job.update
+    if update is not None:
+        update = replace(update, previous=update.previous.with_topics_of(update.previous.chains[number - 1]))
+        problem = _pose_update(job.training, update, job.smoothed, problem.settings)
+    return replace(job, problem=replace(problem, chain=number), previous=None, update=update)
 
 
 def _smoothed(
@@ -179,8 +202,11 @@ def estimate_memory(job: Job) -> int:
     if problem.finds_topics:
         topics = min(topics * (4 if problem.settings.detail == "fine" else 2), MAX_TOPICS)
     for_vectors = _CLUSTERING_BYTES + 2 * problem.placed.directions.nbytes if problem.placed else 0
+    # A finished chain holds a count for each topic of each document and word, or fewer with few tokens.
+    for_a_chain = min(16 * problem.n_corpus_tokens, 8 * (problem.n_documents + problem.n_words) * topics)
     return (
         for_vectors
+        + (job.n_chains - 1) * for_a_chain
         + 10 * problem.n_tokens
         + 100 * problem.n_documents
         + 12 * (problem.n_words + 2048) * (topics + 16)
@@ -211,16 +237,30 @@ def load_state(job: Job, file: IO[bytes]) -> State:
 
 def finish(job: Job, state: State) -> Model:
     """The model of a finished state; of an unfinished one, the model so far."""
-    problem, previous = job.problem, job.previous
-    identity, edits = (previous.result.identity, previous.edits) if previous else (None, None)
-    posterior = summarise(problem, state)
-    result = assembly.assemble(
-        job.training, posterior, problem.settings, identity, problem.threads, job.smoothed, job.update
+    previous, edits = (job.previous.result, job.previous.edits) if job.previous else (None, None)
+    result = _assemble(job, state, previous)
+    return Model(with_events(result, job.training, previous, job.update is not None), edits)
+
+
+def finish_chain(job: Job, state: State) -> Chain:
+    """As `finish`, for a job that `of_chain` gave."""
+    return _assemble(job, state, job.update.previous if job.update else None).as_chain()
+
+
+def _assemble(job: Job, state: State, previous: Result | None) -> Result:
+    problem, identity = job.problem, previous.identity if previous else None
+    alone = problem.settings.model_copy(update={"chains": 1})
+    return assembly.assemble(
+        job.training, summarise(problem, state), alone, identity, problem.threads, job.smoothed, job.update
     )
-    return Model(
-        with_events(result, job.training, previous.result if previous else None, job.update is not None),
-        edits,
-    )
+
+
+def join(model: Model, chains: Sequence[Chain]) -> Model:
+    """The first chain's model with the further chains, in order."""
+    if not chains:
+        return model
+    settings = model.settings.model_copy(update={"chains": 1 + len(chains)})
+    return Model(replace(model.result, settings=settings, chains=tuple(chains)), model.edits)
 
 
 def fit(
@@ -250,10 +290,18 @@ def update(
     """A model that also takes in the documents appended to the corpus, starting from `model`."""
     encoder, reporter = encoder or model.sentence_encoder, Reporter(on_progress)
     settings = model.settings.model_copy(update={"sweeps": None})
+    if _has_nothing_new(corpus, model):
+        return model
     job = _prepare_with_vectors(corpus, settings, model, True, encoder, reporter)
+    return _run(corpus, job, encoder, reporter)
+
+
+def _has_nothing_new(corpus: Corpus, model: Model) -> bool:
+    if len(corpus) != model.n_documents:
+        return False
     # Under pool_by, an append can lengthen documents without adding any.
-    unchanged = np.array_equal(np.diff(job.training.offsets), model.result.documents.lengths)
-    return model if unchanged else _run(corpus, job, encoder, reporter)
+    training = select(corpus, model.settings, _require_appended(corpus, model).result.encoder)
+    return np.array_equal(np.diff(training.offsets), model.result.documents.lengths)
 
 
 class Reporter:
@@ -264,12 +312,14 @@ class Reporter:
         self._stage: Stage | None = None
         self._done = self._before = 0.0
 
-    def report(self, stage: Stage, fraction: float, sweep: int = 0, n_topics: int = 0) -> None:
+    def report(
+        self, stage: Stage, fraction: float, sweep: int = 0, n_topics: int = 0, chain: int = 0
+    ) -> None:
         if stage != self._stage:
             self._stage, self._before = stage, self._done
         self._done = max(self._done, 1 - (1 - self._before) * (1 - _PARTS[stage] * fraction))
         if self.on_progress:
-            self.on_progress(Progress(self._done, sweep, n_topics, stage))
+            self.on_progress(Progress(self._done, sweep, n_topics, stage, chain))
 
 
 def _prepare_with_vectors(
@@ -290,11 +340,17 @@ def _prepare_with_vectors(
 
 
 def _run(corpus: Corpus, job: Job, encoder: EncoderName | None, reporter: Reporter) -> Model:
-    state = start(job)
-    while not state.finished:
-        step(job, state)
-        reporter.report("sampling", progress(job, state), state.sweep, state.n_topics)
-    model = finish(job, state)
+    def sample(own: Job) -> State:
+        state, chain = start(own), own.problem.chain
+        while not state.finished:
+            step(own, state)
+            fraction = (chain + progress(own, state)) / job.n_chains
+            reporter.report("sampling", fraction, state.sweep, state.n_topics, chain)
+        return state
+
+    model = finish(job, sample(job))
+    further = (of_chain(job, number) for number in range(1, job.n_chains))
+    model = join(model, [finish_chain(own, sample(own)) for own in further])
     model.corpus, model.sentence_encoder = corpus, encoder
     return model
 

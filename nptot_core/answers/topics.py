@@ -18,6 +18,7 @@ from nptot_core.answers.window_words import window_words
 from nptot_core.answers.wording import Wording, search_index
 from nptot_core.arrays import Floats, Integers, running_sum
 from nptot_core.errors import InputError
+from nptot_core.estimation.chains import ChainedEstimators
 from nptot_core.estimation.estimator import ShareEstimator
 from nptot_core.estimation.peaks import find_peaks
 from nptot_core.estimation.timeline import Periods
@@ -92,6 +93,7 @@ class TopicDescriber:
         result, names, wording, peaks = self._result, self._names, self._view.wording, self._peaks(curves)
         tops, new_ids = wording.likeliest(rows, max(n_words, _CANDIDATES)), set(result.identity.new_ids)
         examples = self._read_texts and self._examples(self._read_texts)
+        stability = self._stability()
         described = [
             {
                 "topic_id": topic_id,
@@ -99,7 +101,7 @@ class TopicDescriber:
                 "share": float(self._estimators.overall[row]),
                 **_words(wording, top, result.topic_word[row, top], n_words),
                 "coherence": float(result.coherence[row]) if math.isfinite(result.coherence[row]) else None,
-                "stability": None,
+                "stability": stability[row],
                 "peaks": [dict(peak) for peak in peaks.of_topics[row]],
                 "peak_interval": peaks.interval,
                 "new": topic_id in new_ids,
@@ -112,6 +114,11 @@ class TopicDescriber:
             for row, top, topic_id, label in zip(rows.tolist(), tops, *names.of(rows), strict=True)
         ]
         return Table.from_rows(_COLUMNS, described)
+
+    def _stability(self) -> Sequence[float | None]:
+        if isinstance(self._estimators, ChainedEstimators):
+            return list(map(float, self._estimators.stability.round(4)))
+        return [None] * len(self._names)
 
     def _member_topics(self, row: int) -> list[Row]:
         """Largest first, each with its part of the merged topic's words."""

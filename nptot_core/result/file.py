@@ -2,6 +2,7 @@
 
 import os
 import secrets
+from dataclasses import replace
 from pathlib import Path
 from typing import IO, Annotated, Any
 
@@ -11,9 +12,11 @@ from pydantic import BaseModel, ConfigDict, Field, JsonValue
 from scipy import sparse
 
 from nptot_core.archive import Arrays, checked_array, consistent, nested, part, read_archive, write_archive
+from nptot_core.arrays import Floats, Integers
 from nptot_core.corpus import Column, Encoder
 from nptot_core.errors import Notice
 from nptot_core.memo import Deferred
+from nptot_core.result.chains import Chain, SparseTopics
 from nptot_core.result.dating import BINS, Dating
 from nptot_core.result.documents import BLANK, FittedDocuments
 from nptot_core.result.edits import Edits, checked_label
@@ -60,6 +63,13 @@ class _Facts(BaseModel):
     software_version: Annotated[str, Field(max_length=40)]
 
 
+class _ChainFacts(BaseModel):
+    model_config = ConfigDict(allow_inf_nan=False, from_attributes=True)
+
+    identity: Identity
+    hyperparameters: dict[str, float]
+
+
 class _Names(BaseModel):
     ids: list[str]
     columns: dict[str, list[str]]
@@ -101,10 +111,8 @@ def read(file: File) -> tuple[Result, Edits]:
         topic_word = checked_array(
             arrays, "topic_word", np.float32, (n_topics, n_words), low=0, high=1 + _ROUNDING
         )
-        topic_curves = TopicCurves.from_parts(header["curves"], part("curves", arrays))
-        _require(0 < n_topics <= 2 * MAX_TOPICS, "the number of topics is out of range")
-        _require(len(topic_curves.weights) == n_topics, "the time curves are of other topics")
-        _require(np.allclose(topic_word.sum(axis=1), 1, atol=_ROUNDING), "a topic's words do not sum to 1")
+        topic_curves = _curves(header, arrays, n_topics)
+        _require_probabilities(topic_word.sum(axis=1))
         _require(all(isinstance(word, str) for word in encoder.vocabulary), "a word is not text")
         _require(all(isinstance(entry["word"], str) for entry in facts.removed), "a removed word is not text")
         for theme in facts.identity.themes + facts.identity.retired:
@@ -126,7 +134,7 @@ def read(file: File) -> tuple[Result, Edits]:
             word_dates=word_dates,
             encoder=encoder,
             topic_word=topic_word,
-            topic_sizes=checked_array(arrays, "topic_sizes", np.float64, (n_topics,), low=0, high=1e15),
+            topic_sizes=_sizes(arrays, n_topics),
             coherence=checked_array(arrays, "coherence", np.float64, (n_topics,), allow_nan=True),
             topic_curves=topic_curves,
             documents=fitted,
@@ -134,6 +142,10 @@ def read(file: File) -> tuple[Result, Edits]:
             events=read_events(header, arrays, len(fitted)),
             meaning=_meaning(header["meaning"], arrays, fitted.counts.shape) if "meaning" in header else None,
         )
+        if facts.settings.chains > 1:
+            numbers = range(facts.settings.chains - 1)
+            chains = (_chain(header["chains"][n], part(f"chains/{n}", arrays), result) for n in numbers)
+            result = replace(result, chains=tuple(chains))
         return result, Edits.model_validate(header["edits"])
 
 
@@ -158,7 +170,7 @@ def compact(matrix: sparse.csr_array) -> sparse.csr_array:
 def _parts(result: Result, edits: Edits) -> tuple[dict[str, Any], Arrays]:
     fitted, summaries = result.documents, result.summaries()
     curves_header, curves_arrays = result.topic_curves.to_parts()
-    header = {
+    header: dict[str, Any] = {
         "facts": _Facts.model_validate(result).model_dump(mode="json"),
         "edits": edits.model_dump(mode="json"),
         "encoder": result.encoder.to_json(),
@@ -194,11 +206,79 @@ def _parts(result: Result, edits: Edits) -> tuple[dict[str, Any], Arrays]:
         header["meaning"] = meaning.facts.model_dump(mode="json")
         arrays |= nested("meaning", {"centre": meaning.centre, "directions": meaning.directions})
         matrices["meaning/wordless"] = meaning.wordless
+    arrays |= _matrix_parts(matrices)
+    store_events(result.events, header, arrays)
+    for number, chain in enumerate(result.chains):
+        chain_header, chain_arrays = _chain_parts(chain)
+        header.setdefault("chains", []).append(chain_header)
+        arrays |= nested(f"chains/{number}", chain_arrays)
+    return header, arrays
+
+
+def _matrix_parts(matrices: dict[str, sparse.csr_array]) -> Arrays:
+    arrays: Arrays = {}
     for name, matrix in matrices.items():
         stored = compact(matrix)
         arrays |= nested(name, {"data": stored.data, "indices": stored.indices, "offsets": stored.indptr})
-    store_events(result.events, header, arrays)
+    return arrays
+
+
+def _chain_parts(chain: Chain) -> tuple[dict[str, Any], Arrays]:
+    curves_header, curves_arrays = chain.topic_curves.to_parts()
+    header = {"facts": _ChainFacts.model_validate(chain).model_dump(mode="json"), "curves": curves_header}
+    arrays: Arrays = {
+        "topic_sizes": chain.topic_sizes,
+        "floors": chain.topics.floors,
+        **nested("curves", curves_arrays),
+        **_matrix_parts({"counts": chain.counts, "above": chain.topics.above}),
+    }
+    if chain.directions is not None:
+        arrays["meaning/directions"] = chain.directions
     return header, arrays
+
+
+def _chain(header: Any, arrays: Arrays, first: Result) -> Chain:
+    facts = _ChainFacts.model_validate(header["facts"])
+    n_topics, n_words = len(facts.identity.themes), first.topic_word.shape[1]
+    floors = checked_array(arrays, "floors", np.float32, (n_topics,), low=0, high=1 + _ROUNDING)
+    above = _matrix(arrays, "above", (n_topics, n_words))
+    _require_probabilities(above.sum(axis=1) + floors * (n_words - np.diff(above.indptr)))
+    return Chain(
+        **dict(facts),
+        counts=_counts(arrays, first.documents.lengths, n_topics),
+        topics=SparseTopics(floors, above),
+        topic_sizes=_sizes(arrays, n_topics),
+        topic_curves=_curves(header, arrays, n_topics),
+        directions=_directions(arrays, n_topics, first.meaning.facts) if first.meaning else None,
+    )
+
+
+def _require_probabilities(sums: Floats) -> None:
+    _require(np.allclose(sums, 1, atol=_ROUNDING), "a topic's words do not sum to 1")
+
+
+def _curves(header: Any, arrays: Arrays, n_topics: int) -> TopicCurves:
+    curves = TopicCurves.from_parts(header["curves"], part("curves", arrays))
+    _require(0 < n_topics <= 2 * MAX_TOPICS, "the number of topics is out of range")
+    _require(len(curves.weights) == n_topics, "the time curves are of other topics")
+    return curves
+
+
+def _sizes(arrays: Arrays, n_topics: int) -> Floats:
+    return checked_array(arrays, "topic_sizes", np.float64, (n_topics,), low=0, high=1e15)
+
+
+def _counts(arrays: Arrays, lengths: Integers, n_topics: int) -> sparse.csr_array:
+    counts = _matrix(arrays, "counts", (len(lengths), n_topics))
+    _require(
+        np.allclose(counts.sum(axis=1), lengths, rtol=0.1), "a document's topics do not sum to its length"
+    )
+    return counts
+
+
+def _directions(arrays: Arrays, n_topics: int, facts: MeaningFacts) -> Integers:
+    shape = n_topics, facts.source.dimensions
+    return checked_array(arrays, "meaning/directions", np.int16, shape, low=-UNIT, high=UNIT)
 
 
 def _meaning(header: Any, arrays: Arrays, shape: tuple[int, int]) -> Meaning:
@@ -207,7 +287,7 @@ def _meaning(header: Any, arrays: Arrays, shape: tuple[int, int]) -> Meaning:
     return Meaning(
         facts,
         checked_array(arrays, "meaning/centre", np.float32, (dimensions,), low=-1, high=1),
-        checked_array(arrays, "meaning/directions", np.int16, (shape[1], dimensions), low=-UNIT, high=UNIT),
+        _directions(arrays, shape[1], facts),
         _matrix(arrays, "meaning/wordless", shape),
     )
 
@@ -220,11 +300,8 @@ def _documents(names: _Names, arrays: Arrays, n_topics: int, axis: TimeAxis) -> 
         for name in ("start", "end")
     )
     _require(((start <= end) | (np.isnan(start) & np.isnan(end))).all(), "a date ends before it starts")
-    counts = _matrix(arrays, "counts", (len(names.ids), n_topics))
     lengths = checked_array(arrays, "lengths", np.int32, shape, low=0)
-    _require(
-        np.allclose(counts.sum(axis=1), lengths, rtol=0.1), "a document's topics do not sum to its length"
-    )
+    counts = _counts(arrays, lengths, n_topics)
     columns = {
         name: Column(
             checked_array(arrays, f"columns/{place}", np.int32, shape, low=BLANK, high=len(values) - 1),

@@ -1,8 +1,8 @@
 """All that a fit leaves, as one value that is the same whether it was just fitted or loaded."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
@@ -12,6 +12,7 @@ from nptot_core.corpus import Encoder
 from nptot_core.errors import Notice
 from nptot_core.memo import Deferred
 from nptot_core.result.background import is_background, lift_and_spread
+from nptot_core.result.chains import Chain, SparseTopics
 from nptot_core.result.dating import Dating
 from nptot_core.result.documents import FittedDocuments
 from nptot_core.result.events import Events
@@ -63,6 +64,7 @@ class Result:
     corpus_version: int
     meaning: Meaning | None = None  # None with words alone
     events: Deferred[Events] | None = None  # None in a model of the first release
+    chains: tuple[Chain, ...] = ()  # those after the first, which all the rest is of
     software_version: str = __version__
 
     @property
@@ -85,3 +87,34 @@ class Result:
             parts.append(self.meaning.wordless)
         first, *others = parts if rows is None else [part[rows] for part in parts]
         return sparse.csr_array(first + others[0]) if others else first
+
+    def as_chain(self) -> Chain:
+        return Chain(
+            counts=self.documents.counts,
+            topics=SparseTopics.of(self.topic_word),
+            topic_sizes=self.topic_sizes,
+            topic_curves=self.topic_curves,
+            identity=self.identity,
+            hyperparameters=self.hyperparameters,
+            directions=self.meaning.directions if self.meaning else None,
+        )
+
+    def with_topics_of(self, chain: Chain) -> Self:
+        """What an update of that chain starts from. What a chain does not keep is left empty."""
+        empty, meaning = chain.counts * np.float32(0), self.meaning
+        empty.eliminate_zeros()
+        if meaning is not None and chain.directions is not None:
+            meaning = replace(meaning, directions=chain.directions, wordless=empty)
+        return replace(
+            self,
+            topic_word=chain.topics.dense(),
+            topic_sizes=chain.topic_sizes,
+            topic_curves=chain.topic_curves,
+            documents=replace(self.documents, counts=chain.counts),
+            summaries=Deferred.of(replace(self.summaries(), counts_without_time=empty)),
+            identity=chain.identity,
+            coherence=np.full(len(chain.topic_sizes), np.nan),
+            hyperparameters=chain.hyperparameters,
+            meaning=meaning,
+            chains=(),
+        )
