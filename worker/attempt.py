@@ -46,6 +46,10 @@ class Attempt:
         self._ended.set()
         self._heartbeat.join()
 
+    def beside(self, lease: Lease) -> Self:
+        """The same worker's hold on a second job."""
+        return type(self)(self.db, lease, self._shutdown, self._on_renewal)
+
     @property
     def should_stop(self) -> bool:
         return self._lost or self._shutdown.is_set()

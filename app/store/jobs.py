@@ -4,12 +4,12 @@ from collections.abc import Collection
 from dataclasses import dataclass, fields
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, Connection, func, select, update
+from sqlalchemy import ColumnElement, Connection, exists, func, select, update
 
 from app.store.database import Database, Now
 from app.store.errors import ConflictError
 from app.store.paging import Page, newest_first
-from app.store.submissions import QUEUES, Kind, Submission, queued, require_room
+from app.store.submissions import QUEUES, Kind, Submission, require_room, resumed
 from app.store.tables import jobs
 from nptot_core.errors import NotFoundError
 
@@ -27,6 +27,7 @@ class Job:
     status: Status
     corpus_id: str | None
     model_id: str | None
+    parent_id: str | None
     attempts: int
     error: str | None
     error_code: ErrorCode | None
@@ -53,6 +54,7 @@ class Job:
             "eta_seconds": None,
             "tokens_per_second": None,
             "n_to_encode": None,
+            "n_chains_done": None,
             **(self.progress or {}),
         }
         if self.status != "running":
@@ -94,29 +96,32 @@ def list_jobs(
     status: str | None = None,
     corpus_id: str | None = None,
     model_id: str | None = None,
+    parent_id: str | None = None,
 ) -> Page[Job]:
+    """The jobs of further chains are listed only under their fit's, as `parent_id`."""
     filters = {"status": status, "corpus_id": corpus_id, "model_id": model_id}
     query = _JOBS.where(*(jobs.c[name] == value for name, value in filters.items() if value is not None))
-    return newest_first(db, jobs, query, Job, limit, cursor)
+    return newest_first(db, jobs, query.where(jobs.c.parent_id == parent_id), Job, limit, cursor)
 
 
 def cancel_job(db: Database, job_id: str) -> Job:
     """The worker notices at its next heartbeat. Its token stays good for one last checkpoint."""
     with db.write() as connection:
-        job = _find(connection, job_id)
+        job = _find_whole(connection, job_id, "cancel")
         if job.status in ("succeeded", "failed"):
             raise ConflictError(f"job {job.id} has already {job.status}, so there is nothing to cancel")
         if job.status != "cancelled":
             connection.execute(
                 update(jobs).where(jobs.c.id == job.id).values(status="cancelled", finished_at=Now())
             )
+            settle_chains(connection)
         return _find(connection, job_id)
 
 
 def resume_job(db: Database, job_id: str) -> Submission:
     """Queue a cancelled or failed job again. A job that is still under way is left as it is."""
     with db.write() as connection:
-        job = _find(connection, job_id)
+        job = _find_whole(connection, job_id, "resume")
         if not job.finished:
             return Submission(job.id, [job.id], job.queue, "unchanged")
         if job.status == "succeeded":
@@ -125,11 +130,7 @@ def resume_job(db: Database, job_id: str) -> Submission:
             reason = job.error or "its input was cleared after NPTOT_RETENTION_SECONDS"
             raise ConflictError(f"job {job.id} cannot be resumed, so send a new request: {reason}")
         require_room(db, connection)
-        connection.execute(
-            update(jobs)
-            .where(jobs.c.id == job.id)
-            .values(crashes=0, error=None, error_code=None, finished_at=None, **queued())
-        )
+        connection.execute(update(jobs).where(jobs.c.id == job.id).values(resumed()))
         return Submission(job.id, [job.id], job.queue)
 
 
@@ -142,6 +143,21 @@ def abandon(connection: Connection, which: ColumnElement[bool], reason: str) -> 
         .where(which, jobs.c.status.in_((*UNFINISHED, "cancelled")))
         .values(status="cancelled", error=reason, error_code="deleted", finished_at=Now(), **gone)
     )
+    settle_chains(connection)
+
+
+def settle_chains(connection: Connection) -> None:
+    """After a job has ended: chains stop with their fit, and keep their blobs only while it can resume."""
+    fit = jobs.alias("fit")
+
+    def of_fits(which: ColumnElement[bool]) -> ColumnElement[bool]:
+        return jobs.c.parent_id.is_not(None) & exists().where(fit.c.id == jobs.c.parent_id, which)
+
+    stopped = update(jobs).where(jobs.c.status.in_(UNFINISHED), of_fits(fit.c.status.not_in(UNFINISHED)))
+    connection.execute(stopped.values(status="cancelled", finished_at=Now()))
+    # A chain that failed on its input has let go of its own.
+    spent = update(jobs).where(jobs.c.input_blob.is_not(None), of_fits(fit.c.input_blob.is_(None)))
+    connection.execute(spent.values(token=jobs.c.token + 1, **NO_BLOBS))
 
 
 def figures(db: Database) -> Figures:
@@ -161,6 +177,13 @@ def figures(db: Database) -> Figures:
         oldest_queued_seconds=dict.fromkeys(QUEUES, 0.0) | {queue: age for queue, _, age in queues},
         tokens_per_second=float(sum((progress or {}).get("tokens_per_second") or 0 for progress in running)),
     )
+
+
+def _find_whole(connection: Connection, job_id: str, action: str) -> Job:
+    job = _find(connection, job_id)
+    if job.parent_id is not None:
+        raise ConflictError(f"job {job.id} is one chain of a fit: {action} the fit's job, {job.parent_id}")
+    return job
 
 
 def _find(connection: Connection, job_id: str) -> Job:

@@ -10,7 +10,7 @@ from sqlalchemy import ColumnElement, Connection, Select, and_, case, exists, or
 from app.store import blobs
 from app.store.database import Database, Now
 from app.store.errors import LeaseLostError
-from app.store.jobs import NO_BLOBS, UNFINISHED, ErrorCode
+from app.store.jobs import NO_BLOBS, UNFINISHED, ErrorCode, settle_chains
 from app.store.submissions import Kind, queued
 from app.store.tables import jobs
 
@@ -61,6 +61,12 @@ def _next_in(queues: tuple[str, ...]) -> Select[str]:
 
 def claim(db: Database, job_id: str, worker: str) -> Lease | None:
     """None if the job is not queued, as when another worker was quicker, or must wait for its turn."""
+    with db.write() as connection:
+        return take(db, connection, job_id, worker)
+
+
+def take(db: Database, connection: Connection, job_id: str, worker: str) -> Lease | None:
+    """`claim`, within a transaction."""
     statement = (
         update(jobs)
         .where(jobs.c.id == job_id, _CLAIMABLE)
@@ -78,8 +84,7 @@ def claim(db: Database, job_id: str, worker: str) -> Lease | None:
             ]
         )
     )
-    with db.write() as connection:
-        row = connection.execute(statement).first()
+    row = connection.execute(statement).first()
     return None if row is None else Lease(*row)
 
 
@@ -110,6 +115,7 @@ def succeed(
     values = {"status": "succeeded", "progress": progress, "result": result, "finished_at": Now(), **NO_BLOBS}
     if not connection.execute(update(jobs).where(lease.is_held).values(values)).rowcount:
         raise LeaseLostError
+    settle_chains(connection)
 
 
 def fail(db: Database, lease: Lease, code: ErrorCode, reason: str) -> None:
@@ -118,6 +124,7 @@ def fail(db: Database, lease: Lease, code: ErrorCode, reason: str) -> None:
     with db.write() as connection:
         kept = NO_BLOBS if code in ("input", "limit") else {}
         connection.execute(update(jobs).where(lease.is_held).values(**values, **kept))
+        settle_chains(connection)
 
 
 def release(db: Database, lease: Lease) -> None:
@@ -151,8 +158,10 @@ def _reclaim(db: Database, lost: ColumnElement[bool], cause: str | None = None) 
     )
     retry = crashed.values(queued())
     with db.write() as connection:
-        return [
+        job_ids = [
             job_id
             for change in (give_up, retry)
             for job_id in connection.scalars(change.returning(jobs.c.id)).all()
         ]
+        settle_chains(connection)
+        return job_ids

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, and_, func, select, update
+from sqlalchemy import ColumnElement, Connection, Row, and_, delete, func, select, update
 
 from app.store.tables import jobs, models
 
@@ -43,6 +43,8 @@ def follow_name(connection: Connection, model_id: str, **job_columns: Any) -> No
     start = {"kind": "update" if is_update else "fit", "previous_blob": head.blob}
     afresh = {"checkpoint_blob": None, "checkpoint_sweep": None}
     connection.execute(update(jobs).where(jobs.c.id == job.id).values(start | afresh | job_columns))
+    # Its further chains may have started from the older model.
+    connection.execute(delete(jobs).where(jobs.c.parent_id == job.id))
 
 
 def reserve_topic_ids(connection: Connection, name: str) -> None:

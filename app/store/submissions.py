@@ -14,9 +14,9 @@ from app.store.errors import QueueFullError
 from app.store.tables import idempotency_keys, jobs
 from nptot_core.errors import InputError
 
-Kind = Literal["ingest", "append", "fit", "update"]
+Kind = Literal["ingest", "append", "fit", "update", "chain"]
 QUEUES = ("ingest", "fit")
-QUEUE_OF = {"ingest": "ingest", "append": "ingest", "fit": "fit", "update": "fit"}
+QUEUE_OF = {"ingest": "ingest", "append": "ingest", "fit": "fit", "update": "fit", "chain": "fit"}
 MAX_NAME_LENGTH = 200
 
 
@@ -104,8 +104,10 @@ def check_queue(db: Database) -> None:
 
 
 def require_room(db: Database, connection: Connection) -> None:
+    """A fit counts once, whatever its chains."""
     limit = db.settings.max_queued_jobs
-    if connection.execute(select(func.count()).where(jobs.c.status == "queued")).scalar_one() >= limit:
+    waiting = select(func.count()).where(jobs.c.status == "queued", jobs.c.parent_id.is_(None))
+    if connection.execute(waiting).scalar_one() >= limit:
         raise QueueFullError(
             f"the queue holds at most {limit} jobs (NPTOT_MAX_QUEUED_JOBS): "
             "try again when some have finished, or cancel some"
@@ -117,8 +119,17 @@ def queued() -> dict[str, Any]:
     return {"status": "queued"}
 
 
+def resumed() -> dict[str, Any]:
+    """The columns of a job that has ended and enters the queue again."""
+    return {"crashes": 0, "error": None, "error_code": None, "finished_at": None, **queued()}
+
+
 def enqueue(db: Database, connection: Connection, kind: Kind, lane: str, **columns: Any) -> str:
     require_room(db, connection)
+    return insert_job(connection, kind, lane, **columns)
+
+
+def insert_job(connection: Connection, kind: Kind, lane: str, **columns: Any) -> str:
     job_id = new_id("job")
     connection.execute(
         insert(jobs).values(

@@ -33,11 +33,14 @@ def clear_garbage(db: Database) -> None:
 def clear_expired(db: Database) -> None:
     """Idempotency keys, and what is kept of jobs that ended longer ago than the retention."""
     old = and_(jobs.c.status.not_in(UNFINISHED), jobs.c.finished_at < Now() - db.settings.retention_seconds)
+    old &= jobs.c.parent_id.is_(None)
     is_fit = jobs.c.queue == "fit"
     with db.write() as connection:
         connection.execute(
             delete(idempotency_keys).where(idempotency_keys.c.created_at < Now() - IDEMPOTENCY_SECONDS)
         )
+        old_ids = select(jobs.c.id).where(old).correlate(None)
+        connection.execute(delete(jobs).where(jobs.c.parent_id.in_(old_ids)))
         connection.execute(
             update(jobs)
             .where(old, jobs.c.input_blob.is_not(None))

@@ -21,7 +21,7 @@ from sqlalchemy import (
 )
 
 # The newest migration. Naming it here spares an ordinary start the import of Alembic.
-REVISION = "0003"
+REVISION = "0004"
 
 
 def storable(text: str) -> str:
@@ -95,6 +95,7 @@ jobs = _resource(
     Column("status", UserText, nullable=False),
     Column("corpus_id", UserText),
     Column("model_id", UserText),
+    Column("parent_id", UserText, index=True),  # of a further chain: the job of its fit
     Column("options", _Json),
     _blob("input_blob"),  # the upload, or the version of the corpus that a fit has pinned
     _blob("previous_blob"),

@@ -59,10 +59,10 @@ def install(point, action):
 
 def _trap_fit(point, action, spring, after, released):
     """Both points come after one whole checkpoint."""
-    from worker import fit
+    from worker import sampling
 
     checkpoints = []
-    step, checkpoint = fitting.step, fit._checkpoint
+    step, checkpoint = fitting.step, sampling._checkpoint
 
     def counted_checkpoint(*arguments):
         checkpoint(*arguments)
@@ -80,7 +80,7 @@ def _trap_fit(point, action, spring, after, released):
                 released.append(True)
         time.sleep(0.02)
 
-    fitting.step, fit._checkpoint = trapped_step, counted_checkpoint
+    fitting.step, sampling._checkpoint = trapped_step, counted_checkpoint
     if point == "checkpoint":
         blobs.CHUNK_BYTES = 8192
         after(blobs.BlobWriter, "_store", lambda: checkpoints)

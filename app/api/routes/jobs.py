@@ -40,6 +40,7 @@ def describe(job: jobs.Job) -> dict[str, Any]:
         "result": job.result,
         "corpus_id": job.corpus_id,
         "model_id": job.model_id,
+        "parent_id": job.parent_id,
         "created_at": moment(job.created_at),
         "started_at": moment(job.started_at),
         "finished_at": moment(job.finished_at),
@@ -54,7 +55,9 @@ def list_jobs(request: Request, query: Annotated[queries.JobListing, Query()]) -
     """
     db = service_of(request).db
     corpus_id = corpora.get_corpus(db, query.corpus_id).id if query.corpus_id else None
-    page = jobs.list_jobs(db, query.limit, query.cursor, status=query.status, corpus_id=corpus_id)
+    page = jobs.list_jobs(
+        db, query.limit, query.cursor, status=query.status, corpus_id=corpus_id, parent_id=query.parent_id
+    )
     return page_response(request, query, Job, [describe(job) for job in page.items], page.next)
 
 

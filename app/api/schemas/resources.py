@@ -127,6 +127,7 @@ class Progress(BaseModel):
     eta_seconds: float | None = Field(default=None, examples=[6.5])
     n_documents: int | None = Field(default=None, description="Read so far.", examples=[None])
     n_to_encode: int | None = Field(default=None, description="Texts left, while encoding.", examples=[None])
+    n_chains_done: int | None = Field(default=None, description="With several chains.", examples=[None])
     tokens_per_second: float | None = Field(default=None, examples=[4e7])
 
 
@@ -142,6 +143,7 @@ class Job(BaseModel):
     result: dict[str, Any] | None = Field(description="What an append added.", examples=[None])
     corpus_id: CorpusId | None
     model_id: ModelId | None
+    parent_id: JobId | None = Field(description="Of one chain: the job of its fit.", examples=[None])
     created_at: Moment
     started_at: Moment | None
     finished_at: Moment | None
