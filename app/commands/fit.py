@@ -96,7 +96,8 @@ def _same_file(one: Path, other: Path) -> bool:
 
 def _describe_progress(now: "Progress") -> str:
     if now.stage == "sampling":
-        return f"sweep {now.sweep}, {now.n_topics} topics"
+        chain = f"chain {now.chain + 1}, " if now.chain else ""
+        return f"{chain}sweep {now.sweep}, {now.n_topics} topics"
     return "encoding the texts" if now.stage == "encoding" else "fetching the sentence encoder"
 
 

@@ -11,6 +11,7 @@ from nptot_core.answers.names import TopicNames
 from nptot_core.answers.selection import in_order
 from nptot_core.arrays import Booleans, Floats, Integers
 from nptot_core.errors import InputError, LimitError, Notice
+from nptot_core.estimation.chains import ChainedEstimators
 from nptot_core.estimation.designs import Design, Estimators
 from nptot_core.estimation.differences import q_values
 from nptot_core.estimation.nesting import coarsest_nested, sampled
@@ -77,6 +78,8 @@ def contrasts(
         raise InputError(_too_few(labels, error.n_clusters, cluster_by, design.cluster_by)) from None
     except NoOverlapError:
         raise InputError(_apart(labels, design.adjust_for)) from None
+    if isinstance(estimators, ChainedEstimators):
+        found = estimators.pooled(found, in_a)
 
     meta: dict[str, Any] = {"by": by, "cluster_by": cluster_by, "level": level, "overlap": found.overlap}
     for name, pair in (("group", labels), ("n_documents", n_documents), ("n_clusters", found.n_clusters)):

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Self
 
 from nptot_core.answers.wording import Wording
+from nptot_core.estimation.chains import ChainedEstimators
 from nptot_core.estimation.designs import Estimators
 from nptot_core.estimation.merged import MergedEstimators
 from nptot_core.memo import Memo
@@ -37,10 +38,18 @@ class TopicView:
 
     @property
     def estimators(self) -> Estimators:
+        first, fitted = self._first_chain, self._fitted_result
+        if not fitted.chains:
+            return first
+        rows = [group.rows for group in self._groups] or list(zip(range(len(fitted.topic_sizes))))
+        return self.memo.lasting("chains", lambda: ChainedEstimators(first, fitted, rows, self.fitted.memo))
+
+    @property
+    def _first_chain(self) -> Estimators:
         def build() -> Estimators:
             result, rows = self.result, [group.rows for group in self._groups]
             if rows:
-                return MergedEstimators(self.fitted.estimators, result, rows, self.memo)
+                return MergedEstimators(self.fitted._first_chain, result, rows, self.memo)
             pilot, own_clusters = result.topic_curves.share, result.settings.cluster_by
             return Estimators(result.documents, result.topic_sizes, pilot, self.memo, own_clusters)
 

@@ -13,6 +13,7 @@ from nptot_core.arrays import Floats, Integers, running_sum
 from nptot_core.errors import InputError
 from nptot_core.estimation import filtering
 from nptot_core.estimation.mixtures import Shape
+from nptot_core.estimation.pooling import AskOthers, widened_shares
 from nptot_core.estimation.sample import Observed, Sample
 from nptot_core.estimation.timeline import Periods
 
@@ -43,6 +44,7 @@ class Estimate:
     shape: Shape
     observed: Observed
     support: Integers  # (n,) index into SUPPORTS
+    others: AskOthers | None = None  # None with one chain
 
     def interval(self, level: float) -> tuple[Floats, Floats]:
         """The posterior's quantiles, on Anscombe's (1948) arcsine scale."""
@@ -57,7 +59,8 @@ class Estimate:
             for tail in ((1 - level) / 2, (1 + level) / 2)
         )
         lower, upper = (np.sin(np.minimum(np.maximum(angle + reach, 0), np.pi / 2)) for reach in reaches)
-        return np.minimum(lower**2, self.share), np.maximum(upper**2, self.share)
+        bounds = np.minimum(lower**2, self.share), np.maximum(upper**2, self.share)
+        return widened_shares(self.share, bounds, self.others().share, level) if self.others else bounds
 
 
 class _Smoother:

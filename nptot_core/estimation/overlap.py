@@ -41,9 +41,10 @@ class Members(NamedTuple):
 class Contrast(NamedTuple):
     shares: Floats  # (2, K) of A and of B
     error: Floats  # (K,) the standard error of their difference
-    freedom: float  # its degrees of freedom
+    freedom: Floats | float  # its degrees of freedom
     n_clusters: tuple[int, int]
     overlap: float  # from 0 to 1: how much of the two groups' weight lies at times when both are present
+    word_weights: Floats  # (D,) of each word of a document, in its group's shares
 
 
 class NoOverlapError(InputError):
@@ -131,7 +132,7 @@ def contrast(counts: sparse.csr_array, lengths: Integers, members: Members) -> C
     error, freedom = _error(
         design, _Units(keys, in_blocks * tilt.ravel(), squares, evidence), unit_sums, block_sums
     )
-    return Contrast(shares, error, freedom, n_clusters, overlap)
+    return Contrast(shares, error, freedom, n_clusters, overlap, scale)
 
 
 def _renumbered(codes: Integers) -> tuple[Integers, Integers]:
