@@ -1,7 +1,6 @@
 """Documents as bags of word ids."""
 
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Self, TypeVar
@@ -10,6 +9,7 @@ import numpy as np
 
 from nptot_core.arrays import Integers
 from nptot_core.corpus.partial_vectors import PartialVectors
+from nptot_core.threads import in_any_order
 from nptot_core.times import Times
 
 Outcome = TypeVar("Outcome")
@@ -57,10 +57,7 @@ class Bags:
     def map(self, work: Callable[[Self], Outcome], threads: int = 1) -> list[Outcome]:
         """Do the work on each batch; there is always at least one."""
         batches = list(self.batches())
-        if min(threads, len(batches)) == 1:
-            return [work(batch) for batch in batches]
-        with ThreadPoolExecutor(threads) as pool:
-            return list(pool.map(work, batches))
+        return in_any_order(threads, len(batches), lambda batch: work(batches[batch]))
 
     def _spans(self, starts: Integers, ends: Integers, documents: Integers | slice) -> Self:
         lengths = ends - starts

@@ -8,15 +8,17 @@ which shows in their use elsewhere.
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
 from nptot_core.arrays import Booleans, Floats, Integers
 from nptot_core.corpus.function_words import NATURAL_VOCABULARY
-from nptot_core.corpus.hashing import hash_spans, scramble
+from nptot_core.corpus.hashing import Hashes, scramble
+from nptot_core.corpus.rulebook import trie_of
 from nptot_core.corpus.rules import BOILERPLATE, Cut
-from nptot_core.corpus.runs import RunFinder
-from nptot_core.corpus.tokens import Tokens, covered, distinct
+from nptot_core.corpus.tokens import Tokens, count_where, covered, distinct, grouped
+from nptot_core.threads import in_any_order
 
 MIN_DOCUMENTS = 4
 _LONGEST_RUN = 200
@@ -45,15 +47,16 @@ class Sample:
     """The documents' codes in each metadata column."""
 
 
-def find_boilerplate(sample: Sample) -> list[Cut]:
+def find_boilerplate(sample: Sample, threads: int = 1) -> list[Cut]:
+    from nptot_core.corpus.scans import find_runs
+
     tokens = sample.tokens
     if len(tokens) < MIN_DOCUMENTS or not sample.content.any():
         return []
-    runs = list(
-        dict.fromkeys([*_sentences(tokens), *_edges(tokens, 1), *_edges(tokens, -1), *_passages(tokens)])
-    )
-    finder = RunFinder(runs, len(sample.terms))
-    starts, numbers = finder.find(tokens, across_punctuation=True)
+    sought = _passages(tokens), _sentences(tokens), _edges(tokens, 1), _edges(tokens, -1)
+    passages, *others = in_any_order(threads, len(sought), lambda kind: list(sought[kind]))
+    runs = list(dict.fromkeys(chain(*others, passages)))
+    starts, numbers = find_runs(trie_of(runs, len(sample.terms)), tokens.ids, tokens.offsets).T
     order = np.argsort(numbers, kind="stable")
     matches = np.split(starts[order], np.searchsorted(numbers[order], np.arange(1, len(runs))))
     candidates = [
@@ -64,8 +67,8 @@ def find_boilerplate(sample: Sample) -> list[Cut]:
     if not candidates:
         return []
 
-    inside = np.bincount(tokens.ids[_cover(candidates, tokens) & sample.content], minlength=len(sample.terms))
-    confined = inside / np.maximum(np.bincount(tokens.ids[sample.content], minlength=len(inside)), 1)
+    inside = count_where(tokens.ids, _cover(candidates, tokens) & sample.content, len(sample.terms))
+    confined = inside / np.maximum(count_where(tokens.ids, sample.content, len(inside)), 1)
     candidates = [each for each in candidates if confined[list(each.run)].max() >= each.confinement]
     if _is_the_corpus(sample, candidates):
         candidates = [each for each in candidates if len(each.starts) > 0.6 * sample.n_documents]
@@ -96,10 +99,15 @@ def _least(kind: str, n_documents: float) -> float:
     return max(MIN_DOCUMENTS, _OF_DOCUMENTS[kind] * n_documents)
 
 
+def _wordings(tokens: Tokens, bounds: Integers) -> Hashes:
+    from nptot_core.corpus.keys import span_keys
+
+    return span_keys(tokens.ids, bounds)
+
+
 def _sentences(tokens: Tokens) -> Iterator[tuple[int, ...]]:
     bounds = np.flatnonzero(tokens.stops)
-    hashes = hash_spans(scramble(tokens.ids.astype(np.uint64) + 1), bounds)
-    _, firsts, repeats = np.unique(hashes, return_index=True, return_counts=True)
+    _, firsts, repeats = grouped(_wordings(tokens, bounds))
     common = np.flatnonzero(repeats >= _least("ending", len(tokens)))
     for sentence in firsts[common[np.argsort(-repeats[common], kind="stable")[:_MOST_CANDIDATES]]].tolist():
         yield tuple(tokens.ids[bounds[sentence] : bounds[sentence + 1]][:_LONGEST_RUN].tolist())
@@ -132,10 +140,11 @@ def _passages(tokens: Tokens) -> Iterator[tuple[int, ...]]:
     n_windows = len(tokens.ids) - _SHORTEST_PASSAGE + 1
     if n_windows < 1:
         return
-    words = scramble(tokens.ids.astype(np.uint64) + 1)
+    words = scramble(np.arange(1, tokens.ids.max() + 2, dtype=np.uint64)).take(tokens.ids)
     windows = np.zeros(n_windows, np.uint64)
     for place in range(_SHORTEST_PASSAGE):
-        windows = windows * np.uint64(0x9E3779B97F4A7C15) + words[place : place + n_windows]
+        windows *= np.uint64(0x9E3779B97F4A7C15)
+        windows += words[place : place + n_windows]
     ordered, least = np.sort(windows), int(_least("edge", len(tokens)))
     common = distinct(ordered[least - 1 :][ordered[least - 1 :] == ordered[: max(n_windows - least + 1, 0)]])
     inside = np.isin(windows, common) & (tokens.owners[:n_windows] == tokens.owners[-n_windows:])
@@ -152,6 +161,8 @@ def _judge(sample: Sample, run: tuple[int, ...], starts: Integers) -> _Candidate
     if not sample.content[starts[0] : starts[0] + len(run)].any():
         return None
     owners = tokens.owners[starts]
+    if np.count_nonzero(owners[1:] != owners[:-1]) + 1 < MIN_DOCUMENTS:
+        return None
     opens, closes = tokens.stops[starts], tokens.stops[starts + len(run)]
     first, last = starts == tokens.offsets[owners], starts + len(run) == tokens.offsets[owners + 1]
     alone, whole = opens & closes, first & last
@@ -213,9 +224,9 @@ def _cover(candidates: list[_Candidate], tokens: Tokens) -> Booleans:
 def _leaving_something(sample: Sample, candidates: list[_Candidate]) -> list[_Candidate]:
     """Boilerplate is added to a text. What many different documents wholly consist of is their subject."""
     tokens = sample.tokens
-    left = np.bincount(tokens.owners[sample.content & ~_cover(candidates, tokens)], minlength=len(tokens))
+    left = count_where(tokens.owners, sample.content & ~_cover(candidates, tokens), len(tokens))
     # Numbers are gone by now, so a placeholder with a year in it is still one wording.
-    wordings = hash_spans(scramble(tokens.ids.astype(np.uint64) + 1), tokens.offsets)
+    wordings = _wordings(tokens, tokens.offsets)
 
     def empties_its_documents(candidate: _Candidate) -> bool:
         documents = tokens.owners[candidate.starts]
@@ -228,7 +239,7 @@ def _leaving_something(sample: Sample, candidates: list[_Candidate]) -> list[_Ca
 def _is_the_corpus(sample: Sample, candidates: list[_Candidate]) -> bool:
     """Whether the documents are themselves put together from stock sentences, as form letters are."""
     left = sample.content & ~_cover(candidates, sample.tokens)
-    n_written = np.count_nonzero(np.bincount(sample.tokens.ids[left]))
+    n_written = np.count_nonzero(count_where(sample.tokens.ids, left, len(sample.terms)))
     if n_written >= NATURAL_VOCABULARY:
         return False
     return bool(np.count_nonzero(left) < 0.4 * np.count_nonzero(sample.content))

@@ -17,6 +17,7 @@ from nptot_core.corpus.lists import listed_documents
 from nptot_core.corpus.pools import pooled
 from nptot_core.corpus.segment import Segment, fields_of
 from nptot_core.corpus.segment_file import read_segment, write_segment
+from nptot_core.corpus.tokens import grouped
 from nptot_core.errors import InputError
 from nptot_core.reading import (
     Document,
@@ -194,7 +195,7 @@ class Corpus(Segment):
     @cached_property
     def originals(self) -> NDArray[np.int32]:
         """For each document, the first with the same words."""
-        _, firsts, groups = np.unique(self.fingerprints, return_index=True, return_inverse=True)
+        groups, firsts, _ = grouped(self.fingerprints)
         return np.where(self.fingerprints > 0, firsts[groups], np.arange(self.n_documents)).astype(np.int32)
 
     @property

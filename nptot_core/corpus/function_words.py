@@ -43,7 +43,7 @@ _HINDI_CASE = regex.compile("([इउ].+|[जक]ि.+|आप)(?:ने|से|�
 _ARABIC_PRONOUN = regex.compile("(?<=..)(?:ه|ها|هم|هما|هن|نا|كم)$")
 
 
-def function_words(language: str, sample: Tokens, words: list[str]) -> set[str]:
+def function_words(language: str, sample: Tokens, words: list[str], threads: int = 1) -> set[str]:
     """The function words among `words`, judged by a sample of documents in that language."""
     if language == "zh":
         return {word for word in words if _HAN.fullmatch(word) and _is_chinese_function(word)}
@@ -61,7 +61,7 @@ def function_words(language: str, sample: Tokens, words: list[str]) -> set[str]:
         listed[np.argsort(-counts, kind="stable")[:_TAGGED_WORDS]] = True
         return {*chosen(words, trusted), *filter(_is_russian_function, chosen(words, listed & ~trusted))}
 
-    usage = Usage(sample, words, trusted, listed)
+    usage = Usage(sample, words, trusted, listed, threads)
     if language == "ar":
         return _arabic_function_words(words, folded, listed & ~trusted, usage)
     if language == "tr":

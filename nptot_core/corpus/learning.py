@@ -15,7 +15,7 @@ from nptot_core.corpus.rules import Cut, Naming, Rewriter, Rules, phrase_term
 from nptot_core.corpus.spellings import find_aliases
 from nptot_core.corpus.stop_words import StopWords, learn_stop_words
 from nptot_core.corpus.tokeniser import UNSPACED_WORD
-from nptot_core.corpus.tokens import Tokens, chosen, members
+from nptot_core.corpus.tokens import Tokens, chosen, grouped, members
 from nptot_core.corpus.vocabulary import non_word_reason
 from nptot_core.corpus.wishes import Wishes, read_wishes, words_to_keep
 from nptot_core.settings import VocabularySettings
@@ -26,7 +26,11 @@ _LONGEST_SAMPLED = 20_000
 
 
 def learn_rules(
-    corpus: Corpus, settings: VocabularySettings, training: Booleans, previous: Encoder | None
+    corpus: Corpus,
+    settings: VocabularySettings,
+    training: Booleans,
+    previous: Encoder | None,
+    threads: int = 1,
 ) -> tuple[Rules, Wishes]:
     """An update learns from the appended documents. The old rules stay, and no new one takes an old word."""
     previous = previous or Encoder([])
@@ -45,7 +49,9 @@ def learn_rules(
 
     stop_words = StopWords()
     if len(sample.ids):
-        stop_words = learn_stop_words(corpus.languages, sample, words, guest=corpus.options.language is None)
+        stop_words = learn_stop_words(
+            corpus.languages, sample, words, corpus.options.language is None, threads
+        )
     # "وكان" is a stop word however its stem is judged, and no stop word becomes another word.
     stopped = set(stop_words.words())
     aliases = {word: alias for word, alias in aliases.items() if word not in stopped} | old.aliases
@@ -59,7 +65,7 @@ def learn_rules(
         kept=sorted(wishes.kept),
     )
     if len(sample.ids):
-        cuts = _boilerplate(corpus, rules, documents, sample, words, share)
+        cuts = _boilerplate(corpus, rules, documents, sample, words, share, threads)
         rules = rules.model_copy(update={"cuts": list(dict.fromkeys([*cuts, *rules.cuts]))})
 
     texts = sample, words
@@ -73,17 +79,21 @@ def learn_rules(
         if asked and len(firsts) < len(documents) / 4:
             firsts, given = np.arange(len(documents)), corpus.given[documents]
         rules = _with_phrases(rules, sample.take(firsts), words, given, wishes, asked, old_terms)
-    return rules.model_copy(update={"naming": _naming(*texts, rules, corpus.languages, previous)}), wishes
+    return rules.model_copy(
+        update={"naming": _naming(*texts, rules, corpus.languages, previous, threads)}
+    ), wishes
 
 
 def _naming(
-    sample: Tokens, words: list[str], rules: Rules, languages: list[str], previous: Encoder
+    sample: Tokens, words: list[str], rules: Rules, languages: list[str], previous: Encoder, threads: int
 ) -> Naming:
     old = previous.rules.naming
     if len(words) < NATURAL_VOCABULARY:
         return old
     rewriter = Rewriter(rules, words)
-    new = learn_naming(rewriter.rewrite(sample, np.zeros(len(sample), bool)), rewriter.terms, languages)
+    new = learn_naming(
+        rewriter.rewrite(sample, np.zeros(len(sample), bool)), rewriter.terms, languages, threads
+    )
     # An update sees only the appended documents, which should not rename old topics.
     known = previous.index if old.weights else {}
     return Naming(
@@ -94,7 +104,7 @@ def _naming(
 
 def _originals(corpus: Corpus, documents: Integers) -> Integers:
     """The places among the documents of those that copy no earlier one."""
-    return np.sort(np.unique(corpus.fingerprints[documents], return_index=True)[1])
+    return grouped(corpus.fingerprints[documents])[1]
 
 
 def _merged(old: StopWords, new: StopWords, old_terms: set[str]) -> StopWords:
@@ -114,7 +124,13 @@ def _merged(old: StopWords, new: StopWords, old_terms: set[str]) -> StopWords:
 
 
 def _boilerplate(
-    corpus: Corpus, rules: Rules, documents: Integers, sample: Tokens, words: list[str], share: float
+    corpus: Corpus,
+    rules: Rules,
+    documents: Integers,
+    sample: Tokens,
+    words: list[str],
+    share: float,
+    threads: int,
 ) -> list[Cut]:
     # Runs are matched before phrases and acronyms are made, and so must be found without them.
     plain = {"cuts": [], "phrases": [], "stop_words": rules.stop_words.model_copy(update={"acronyms": []})}
@@ -133,7 +149,8 @@ def _boilerplate(
             time_ranks=np.searchsorted(np.sort(dates), dates) / len(dates),
             n_documents=len(documents) / share,
             groups=[column.codes[documents] for column in corpus.columns.values()],
-        )
+        ),
+        threads,
     )
 
 

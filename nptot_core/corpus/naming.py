@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 
 from nptot_core.arrays import Booleans, Floats, Integers
 from nptot_core.corpus.function_words import ARTICLE_LANGUAGES, is_chinese_noun
-from nptot_core.corpus.hashing import scramble
 from nptot_core.corpus.rules import Naming, Rewritten, phrase_term
-from nptot_core.corpus.tokens import CAPITAL, UPPER, Tokens
+from nptot_core.corpus.tokens import CAPITAL, UPPER, count_where, grouped
+from nptot_core.threads import side_by_side
 
 _LEAST_USES = 4
 _PRIOR_USES = 5
@@ -30,27 +30,32 @@ _HAN = regex.compile(r"\p{Han}+")
 _BRIEF = regex.compile(r"[\p{Latin}\p{Cyrillic}\d]{1,2}")
 
 
-def learn_naming(sample: Rewritten, terms: list[str], languages: list[str]) -> Naming:
+def learn_naming(sample: Rewritten, terms: list[str], languages: list[str], threads: int = 1) -> Naming:
     tokens = sample.tokens
-    places = _in_fresh_contexts(tokens, np.flatnonzero(~sample.stopped))
-    counts = np.bincount(tokens.ids[places], minlength=len(terms))
+    fresh = _in_fresh_contexts(sample)
+    counts = count_where(tokens.ids, fresh, len(terms))
     judged = np.flatnonzero(counts >= _LEAST_USES).tolist()
-    weights = _weights(sample, places, counts, not ARTICLE_LANGUAGES.isdisjoint(languages))
-    upper = np.bincount(tokens.ids[places], tokens.marks[places] & UPPER > 0, len(terms))
-    stops = np.bincount(tokens.ids[places], tokens.stops[places + 1], len(terms))
+    runs, weights = side_by_side(
+        threads,
+        lambda: _usual_runs(sample, np.flatnonzero(fresh & (counts >= _LEAST_USES)[tokens.ids]), counts),
+        lambda: _weights(sample, fresh, counts, not ARTICLE_LANGUAGES.isdisjoint(languages)),
+    )
+    upper = count_where(tokens.ids, fresh & (tokens.marks & UPPER > 0), len(terms))
+    stops = count_where(tokens.ids, fresh & tokens.stops[1:], len(terms))
+    is_chinese, is_analysed = "zh" in languages, bool({"ja", "ko"}.intersection(languages))
     for term in judged:
         if _BRIEF.fullmatch(terms[term]) and (upper[term] < counts[term] / 2 or terms[term][-1].isdigit()):
             # "Mr." and "Q3:" are nearly always followed by their mark, and "Öl" and "5G" are not.
             weights[term] = (
                 0 if stops[term] > _BOUND_SHARE * counts[term] else min(weights[term], _NOT_A_NOUN)
             )
-        elif "zh" in languages and _HAN.fullmatch(terms[term]):
+        elif is_chinese and _HAN.fullmatch(terms[term]):
             weights[term] = 1 if is_chinese_noun(terms[term]) else _MAYBE_A_NOUN
-        elif {"ja", "ko"}.intersection(languages) and not terms[term].isascii():
+        elif is_analysed and not terms[term].isascii():
             weights[term] = 1  # their analysers leave little but nouns
 
     names, own_weights = {}, weights.copy()
-    for term, run in _usual_runs(sample, places[counts[tokens.ids[places]] >= _LEAST_USES], counts).items():
+    for term, run in runs.items():
         parts = [terms[part] for part in run]
         if _is_a_name(parts):
             names[terms[term]], weights[term] = phrase_term(parts), max(own_weights[run[-1]], _NOT_A_NOUN)
@@ -66,22 +71,21 @@ def _is_a_name(parts: list[str]) -> bool:
     return len(words) <= _LONGEST_NAME and not any(word.startswith(("#", "@")) for word in words)
 
 
-def _in_fresh_contexts(tokens: Tokens, places: Integers) -> Integers:
+def _in_fresh_contexts(sample: Rewritten) -> Booleans:
     """One use of a term for each set of words around it, so that a reposted headline counts once."""
-    keys = np.zeros(len(places), np.uint64)
-    lows, highs = tokens.offsets[tokens.owners[places]], tokens.offsets[tokens.owners[places] + 1] - 1
-    for step in range(-_CONTEXT_WORDS, _CONTEXT_WORDS + 1):
-        keys = scramble(keys + tokens.ids[(places + step).clip(lows, highs)].astype(np.uint64))
-    order = np.argsort(keys)
-    firsts = np.flatnonzero(np.diff(keys[order], prepend=~keys[order[:1]]))
-    return places[np.sort(np.minimum.reduceat(order, firsts))] if len(firsts) else places
+    from nptot_core.corpus.keys import context_keys
+
+    keys = context_keys(sample.tokens.ids, sample.tokens.offsets, sample.stopped, _CONTEXT_WORDS)
+    fresh = np.zeros(len(sample.stopped), bool)
+    fresh[np.flatnonzero(~sample.stopped)[grouped(keys)[1]]] = True
+    return fresh
 
 
-def _weights(sample: Rewritten, places: Integers, counts: Integers, has_articles: bool) -> Floats:
+def _weights(sample: Rewritten, fresh: Booleans, counts: Integers, has_articles: bool) -> Floats:
     tokens, stopped = sample.tokens, sample.stopped
 
     def uses(chosen: Booleans) -> NDArray[np.int64]:
-        return np.bincount(tokens.ids[places[chosen[places]]], minlength=len(counts))
+        return count_where(tokens.ids, chosen & fresh, len(counts))
 
     def against_average(observed: Integers) -> Floats:
         average = max(observed.sum(), 1) / max(counts.sum(), 1)
@@ -94,7 +98,7 @@ def _weights(sample: Rewritten, places: Integers, counts: Integers, has_articles
     nounness = against_average(endings) / _ENDS_PHRASES
 
     # Articles are the grammar words that other grammar words seldom follow.
-    followed = np.bincount(tokens.ids[before_grammar], minlength=len(counts))
+    followed = count_where(tokens.ids, before_grammar, len(counts))
     articles = followed < stopped.mean() / 4 * tokens.counts(len(counts))
     after_article = np.append(False, (stopped & articles[tokens.ids])[:-1]) & tokens.joined
     is_name = uses(tokens.joined & (tokens.marks & CAPITAL > 0)) > 0.9 * uses(tokens.joined)
@@ -122,9 +126,7 @@ def _usual_runs(sample: Rewritten, places: Integers, counts: Integers) -> dict[i
         for _ in range(_LONGEST_NAME):
             # Of two neighbours, the later one is marked if punctuation parts them.
             going = growing[joined[edges[growing] + (step > 0)]]
-            _, groups, sizes = np.unique(
-                owners[going] << 32 | ids[edges[going] + step], return_inverse=True, return_counts=True
-            )
+            groups, _, sizes = grouped(owners[going] << 32 | ids[edges[going] + step])
             growing = going[sizes[groups] >= np.maximum(_BOUND_SHARE * counts[owners[going]], _LEAST_USES)]
             in_run &= (np.bincount(owners[growing], minlength=len(counts)) == 0)[owners]
             in_run[growing] = True

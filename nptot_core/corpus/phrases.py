@@ -6,7 +6,7 @@ import numpy as np
 
 from nptot_core.arrays import Booleans
 from nptot_core.corpus.hashing import scramble
-from nptot_core.corpus.tokens import Tokens, distinct
+from nptot_core.corpus.tokens import Tokens, distinct, grouped
 
 MAX_PHRASE_WORDS = 5
 
@@ -33,7 +33,7 @@ def find_pairs(
     counts = np.bincount(ids, minlength=len(usable))
     least = max(strictness.documents, len(content) // 50_000)
     eligible = (usable & (counts >= least))[ids]
-    pauses = np.cumsum(~tokens.joined)[content]
+    pauses = np.cumsum(~tokens.joined, dtype=np.int32)[content]
     steps = np.diff(content)
     firsts = np.flatnonzero(
         eligible[:-1] & eligible[1:] & (steps <= strictness.connectors + 1) & (np.diff(pauses) == 0)
@@ -45,17 +45,13 @@ def find_pairs(
         longer = steps > place
         keys[longer] = scramble(keys[longer] + tokens.ids[starts[longer] + place].astype(np.uint64))
 
-    order = np.argsort(keys)
-    opens = np.flatnonzero(np.diff(keys[order], prepend=~keys[order[:1]]))
-    together = np.diff(opens, append=len(order))
-    examples = order[opens]
+    groups, examples, together = grouped(keys)
     total = len(content) + 1
     apart = counts[ids[firsts[examples]]] * counts[ids[firsts[examples] + 1]]
     association = np.log(together * total / apart) / np.log(total / together)
     strong = (together >= least) & (association >= strictness.association)
 
-    groups = np.repeat(np.arange(len(opens)), together)
     chosen = strong[groups]
-    spread = distinct(groups[chosen] << 32 | tokens.owners[starts[order[chosen]]]) >> 32
-    strong &= np.bincount(spread, minlength=len(opens)) >= min(strictness.documents, len(tokens))
+    spread = distinct(groups[chosen] << 32 | tokens.owners[starts[chosen]]) >> 32
+    strong &= np.bincount(spread, minlength=len(strong)) >= min(strictness.documents, len(tokens))
     return [tokens.ids[starts[pair] : starts[pair] + steps[pair] + 1].tolist() for pair in examples[strong]]

@@ -8,13 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field
 
-from nptot_core.arrays import Booleans
-from nptot_core.corpus.runs import RunFinder, without_overlaps
-from nptot_core.corpus.stop_words import StopFinder, StopWords
+from nptot_core.arrays import Booleans, Integers
+from nptot_core.corpus.rulebook import CONTESTED, KEPT, NUMBER, OPENS_CUT, STOP_WORD, Rulebook, trie_of
+from nptot_core.corpus.stop_words import UNTOLD, StopWords
 from nptot_core.corpus.tokeniser import UNSPACED_WORD
-from nptot_core.corpus.tokens import UPPER, Tokens, covered
+from nptot_core.corpus.tokens import Tokens
 
 Words = Annotated[tuple[str, ...], Field(min_length=1)]
+_Room = tuple[NDArray[np.int32], NDArray[np.uint8], Booleans]
 
 
 class Cut(BaseModel):
@@ -62,9 +63,23 @@ class Rewritten:
     tokens: Tokens
     stopped: Booleans
     """Stop words stay in place, marked, as a phrase may run through them."""
-    numbers: Tokens
-    cuts: NDArray[np.int64]
-    cut_documents: NDArray[np.int32]
+    cuts: Integers
+    """The numbers of those that were made."""
+
+
+@dataclass(frozen=True, eq=False)
+class Uses:
+    """How often each term, stop word or cut occurs, in how many documents, and whether as a given token."""
+
+    counts: NDArray[np.int64]
+    spread: NDArray[np.int64]
+    given: Booleans
+
+    def __add__(self, other: "Uses") -> "Uses":
+        return Uses(self.counts + other.counts, self.spread + other.spread, self.given | other.given)
+
+    def __getitem__(self, rows: slice) -> "Uses":
+        return Uses(self.counts[rows], self.spread[rows], self.given[rows])
 
 
 def phrase_term(words: Sequence[str]) -> str:
@@ -78,28 +93,45 @@ class Rewriter:
         made = [*map(phrase_term, rules.phrases), *map(str.upper, rules.stop_words.acronyms)]
         runs = [word for run in (*rules.phrases, *(cut.words for cut in rules.cuts)) for word in run]
         named = [*rules.aliases, *rules.aliases.values(), *rules.stop_words.words(), *rules.kept]
-        self.terms = list(dict.fromkeys([*words, *made, *runs, *named, *rules.stop_words.acronyms]))
-        self.index = {term: position for position, term in enumerate(self.terms)}
-        size = len(self.terms)
+        terms = dict.fromkeys([*words, *made, *runs, *named, *rules.stop_words.acronyms])
+        self.terms = list(terms)
+        self.index = dict(zip(terms, range(len(terms)), strict=True))
+        self._book = self._rulebook(rules, runs)
 
-        self._kept = self.mask(rules.kept)
-        self._numbers = (
-            np.fromiter(map(str.isdecimal, self.terms), bool, size) & ~self._kept & ~self.mask(runs)
+    def _rulebook(self, rules: Rules, in_runs: list[str]) -> Rulebook:
+        size, stop_words = len(self.terms), rules.stop_words
+        aliases, acronyms = np.arange(size, dtype=np.int32), np.full(size, -1, np.int32)
+        aliases[self._ids(rules.aliases)] = self._ids(rules.aliases.values())
+        acronyms[self._ids(stop_words.acronyms)] = self._ids(map(str.upper, stop_words.acronyms))
+        cuts = trie_of([self._ids(cut.words) for cut in rules.cuts], size)
+
+        ordinary = np.array(
+            [self.mask(stop_words.ordinary.get(name, ())) for name in (*stop_words.lists, UNTOLD)]
         )
-        self._aliases = np.arange(size, dtype=np.int32)
-        self._aliases[self._ids(rules.aliases)] = self._ids(rules.aliases.values())
-        self._acronyms = np.full(size, -1, np.int32)
-        acronyms = rules.stop_words.acronyms
-        self._acronyms[self._ids(acronyms)] = self._ids(map(str.upper, acronyms))
-        self._stop_words = StopFinder(rules.stop_words, self.mask)
-        self._cuts = RunFinder([self._ids(cut.words) for cut in rules.cuts], size)
-        self._opens, self._closes, self._texts_only = (
-            np.array([[cut.opens, cut.closes, cut.reason == BOILERPLATE] for cut in rules.cuts], bool)
-            .reshape(-1, 3)
-            .T
+        contested = self.mask(word for group in stop_words.ordinary.values() for word in group)
+        lists = np.array([self.mask(group) for group in stop_words.lists.values()], bool).reshape(-1, size)
+        languages, telling = np.nonzero(lists & (lists.sum(axis=0) == 1) & ~contested)
+        telltales = np.full(size, -1, np.int32)
+        telltales[telling] = np.arange(len(telling))
+
+        kept = self.mask(rules.kept)
+        numbers = np.fromiter(map(str.isdecimal, self.terms), bool, size) & ~kept & ~self.mask(in_runs)
+        kinds = NUMBER * numbers + KEPT * kept + CONTESTED * contested + OPENS_CUT * (cuts.openers > 0)
+        kinds += STOP_WORD * ((lists.any(axis=0) | contested) & ~kept)
+        return Rulebook(
+            kinds=kinds.astype(np.uint8),
+            aliases=aliases,
+            acronyms=acronyms,
+            telltales=telltales,
+            telltale_languages=languages.astype(np.int32),
+            ordinary=ordinary,
+            cuts=cuts,
+            cut_opens=np.array([cut.opens for cut in rules.cuts], bool),
+            cut_closes=np.array([cut.closes for cut in rules.cuts], bool),
+            cut_texts_only=np.array([cut.reason == BOILERPLATE for cut in rules.cuts], bool),
+            phrases=trie_of([self._ids(phrase) for phrase in rules.phrases], size),
+            phrase_terms=np.array(self._ids(map(phrase_term, rules.phrases)), np.int32),
         )
-        self._phrases = RunFinder([self._ids(phrase) for phrase in rules.phrases], size)
-        self._phrase_ids = np.array(self._ids(map(phrase_term, rules.phrases)), np.int32)
 
     def _ids(self, words: Iterable[str]) -> list[int]:
         return [self.index[word] for word in words]
@@ -112,39 +144,43 @@ class Rewriter:
 
     def rewrite(self, tokens: Tokens, given: Booleans) -> Rewritten:
         """Rewrite one block. `given` says which of its documents came as tokens."""
+        out, offsets = _room(len(tokens.ids)), np.zeros(len(tokens) + 1, np.int64)
+        uses = self._scan(tokens, given, np.ones(len(tokens), bool), out, offsets[1:], 0)
+        (ids, marks, stopped), end = out, offsets[-1]
+        return Rewritten(Tokens(ids[:end], marks[:end], offsets), stopped[:end], np.flatnonzero(uses.counts))
 
-        def in_texts(tokens: Tokens, found: Booleans) -> Booleans:
-            return found & ~tokens.spread(given) if given.any() else found
+    def write_content(
+        self, tokens: Tokens, given: Booleans, counted: Booleans, words: NDArray[np.int32], ends: Integers
+    ) -> Uses:
+        """Fill `words` with the terms that are not stop words, and `ends` with where each document ends.
 
-        is_number = in_texts(tokens, self._numbers[tokens.ids])
-        places = np.flatnonzero(is_number)
-        numbers = Tokens(tokens.ids[places], tokens.marks[places], np.searchsorted(places, tokens.offsets))
-        tokens = tokens.only(~is_number)
-        aliased = self._aliases[tokens.ids]
-        tokens = tokens.renamed(
-            np.where(tokens.spread(given), tokens.ids, aliased) if given.any() else aliased
+        Gives the uses in the `counted` documents: of each term, of each as a stop word, and of each cut.
+        """
+        return self._scan(tokens, given, counted, (words, *_room(0)[1:]), ends, 2 * len(self.terms))
+
+    def _scan(
+        self, tokens: Tokens, given: Booleans, counted: Booleans, out: _Room, ends: Integers, n_tallied: int
+    ) -> Uses:
+        from nptot_core.corpus import scans
+
+        book = self._book
+        uses = scans.no_uses(n_tallied + len(book.cut_opens))
+        scans.rewrite(
+            book,
+            scans.Draft(tokens.ids, tokens.marks, np.zeros(0, bool)),
+            tokens.offsets,
+            given,
+            counted,
+            scans.Draft(*_room(tokens.lengths.max(initial=0))),
+            scans.Draft(*out),
+            ends,
+            uses[:n_tallied],
+            uses[n_tallied:],
+            np.zeros(len(book.telltale_languages), np.int64),
+            np.zeros(len(book.ordinary), np.int64),
         )
+        return Uses(uses[:, scans.COUNT].copy(), uses[:, scans.SPREAD].copy(), uses[:, scans.GIVEN] > 0)
 
-        starts, cuts = self._cuts.find(tokens, across_punctuation=True)
-        owners = np.searchsorted(tokens.offsets, starts, side="right").astype(np.int32) - 1
-        if len(cuts):
-            lengths = self._cuts.lengths[cuts]
-            fits = (tokens.stops[starts] | ~self._opens[cuts]) & ~(given[owners] & self._texts_only[cuts])
-            fits &= tokens.stops[starts + lengths] | ~self._closes[cuts]
-            cuts, owners = cuts[fits], owners[fits]
-            tokens = tokens.only(
-                ~covered(starts[fits], lengths[fits], len(tokens.ids)) | self._kept[tokens.ids]
-            )
 
-        stopped = in_texts(tokens, self._stop_words.find(tokens) & ~self._kept[tokens.ids])
-        starts, phrases = self._phrases.find(tokens, across_punctuation=False)
-        upper = np.flatnonzero(stopped & (tokens.marks & UPPER > 0))
-        upper = upper[self._acronyms[tokens.ids[upper]] >= 0]
-        tokens.ids[upper], stopped[upper] = self._acronyms[tokens.ids[upper]], False
-        if len(phrases):
-            taken = without_overlaps(starts, self._phrases.lengths[phrases])
-            starts, phrases = starts[taken], phrases[taken]
-            tokens.ids[starts], stopped[starts] = self._phrase_ids[phrases], False
-            remain = ~covered(starts + 1, self._phrases.lengths[phrases] - 1, len(stopped))
-            tokens, stopped = tokens.only(remain, seamless=True), stopped[remain]
-        return Rewritten(tokens, stopped, numbers, cuts, owners)
+def _room(n_tokens: int) -> _Room:
+    return np.empty(n_tokens, np.int32), np.empty(n_tokens, np.uint8), np.empty(n_tokens, bool)

@@ -10,6 +10,7 @@ from nptot_core.arrays import Booleans
 from nptot_core.corpus.columns import find_column
 from nptot_core.corpus.corpus import Corpus
 from nptot_core.corpus.hashing import Hashes, hash_texts, scramble
+from nptot_core.corpus.tokens import grouped
 from nptot_core.errors import Notice
 from nptot_core.settings import FitSettings
 
@@ -34,7 +35,7 @@ def split(corpus: Corpus, settings: FitSettings, n_trained: int = 0) -> Split:
     keys = _cluster_keys(corpus, settings.cluster_by)
     leaders = clusters = positions
     if keys.any():
-        _, firsts, groups = np.unique(keys, return_index=True, return_inverse=True)
+        groups, firsts, _ = grouped(keys)
         leaders = np.where(keys > 0, firsts[groups], positions).astype(np.int32)
         clusters = (np.cumsum(leaders == positions) - 1)[leaders].astype(np.int32)
     nobody = np.zeros(len(positions), bool)

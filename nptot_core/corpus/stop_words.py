@@ -1,7 +1,5 @@
 """Stop words that follow each document's language, so that English keeps "war" beside German."""
 
-from collections.abc import Callable, Iterable
-
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict
@@ -29,41 +27,20 @@ class StopWords(BaseModel):
         return [word for group in (*self.lists.values(), *self.ordinary.values()) for word in group]
 
 
-class StopFinder:
-    """StopWords applied to tokens. `mask` gives, for a list of words, which term ids they are."""
-
-    def __init__(self, stop_words: StopWords, mask: Callable[[Iterable[str]], Booleans]) -> None:
-        self._any = mask(stop_words.words())
-        self._contested = mask(word for group in stop_words.ordinary.values() for word in group)
-        lists = np.array([mask(group) for group in stop_words.lists.values()], bool).reshape(
-            -1, len(self._any)
-        )
-        self._telltales = lists & (lists.sum(axis=0) == 1) & ~self._contested
-        self._kept = np.array(
-            [mask(stop_words.ordinary.get(name, ())) for name in (*stop_words.lists, UNTOLD)]
-        )
-
-    def find(self, tokens: Tokens) -> Booleans:
-        stopped = self._any[tokens.ids]
-        contested = np.flatnonzero(self._contested[tokens.ids])
-        if len(contested):
-            languages = _languages_of(_hits(tokens, self._telltales))[tokens.owners[contested]]
-            stopped[contested] = ~self._kept[languages, tokens.ids[contested]]
-        return stopped
-
-
-def learn_stop_words(languages: list[str], sample: Tokens, words: list[str], guest: bool) -> StopWords:
+def learn_stop_words(
+    languages: list[str], sample: Tokens, words: list[str], guest: bool, threads: int = 1
+) -> StopWords:
     """With `guest`, English is expected in titles and quotations even where it is not a corpus language."""
     names = [*languages, "en"] if guest and "en" not in languages else languages
     if not names:
         return StopWords()
     folded = list(map(fold, words))
     lists = np.array([members(folded, short_list(name) or long_list(name)) for name in names])
-    spoken = _languages_of(_hits(sample, lists & (lists.sum(axis=0) == 1)))
+    telltales = lists & (lists.sum(axis=0) == 1)
+    spoken = _languages_of(_hits(sample, telltales)) if len(languages) > 1 else None
     for position, name in enumerate(languages):
-        own = (spoken == position) | (spoken < 0)
-        texts = sample if len(languages) == 1 else sample.take(np.flatnonzero(own))
-        lists[position] = members(words, function_words(name, texts, words))
+        texts = sample if spoken is None else sample.take(np.flatnonzero((spoken == position) | (spoken < 0)))
+        lists[position] = members(words, function_words(name, texts, words, threads))
 
     # A grammar word that the sample lacks is stopped too, as it may be in a document outside it.
     seen = set(folded)

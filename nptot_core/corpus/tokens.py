@@ -58,9 +58,10 @@ class Tokens:
         """Repeat each document's value for each of its tokens."""
         return np.repeat(values, self.lengths)
 
-    def blocks(self) -> Iterator[tuple[slice, "Tokens"]]:
-        """Runs of whole documents, as views."""
-        cuts = np.searchsorted(self.offsets, np.arange(BLOCK_TOKENS, len(self.ids), BLOCK_TOKENS))
+    def blocks(self, n_tokens: int | None = None) -> Iterator[tuple[slice, "Tokens"]]:
+        """Runs of whole documents, as views, with about so many tokens each."""
+        n_tokens = n_tokens or BLOCK_TOKENS
+        cuts = np.searchsorted(self.offsets, np.arange(n_tokens, len(self.ids), n_tokens))
         for first, last in pairwise(sorted({0, *cuts.tolist(), len(self)})):
             start, end = self.offsets[first], self.offsets[last]
             offsets = self.offsets[first : last + 1] - start
@@ -128,6 +129,20 @@ def distinct(values: NDArray[Scalar]) -> NDArray[Scalar]:
     """`np.unique` by sorting, which on integers is several times faster than its hash table."""
     ordered: NDArray[Any] = np.sort(values)
     return ordered[np.r_[True, ordered[1:] != ordered[:-1]]] if len(ordered) else ordered
+
+
+def grouped(keys: NDArray[Any]) -> tuple[Integers, Integers, Integers]:
+    """Number 64-bit keys in order of first use: each one's group, and each group's first place and size."""
+    from nptot_core.corpus.keys import group_keys
+
+    return group_keys(np.ascontiguousarray(keys).view(np.uint64))
+
+
+def count_where(ids: NDArray[np.int32], chosen: Booleans, size: int) -> NDArray[np.int64]:
+    """How often each of `size` ids is at a chosen place."""
+    from nptot_core.corpus import keys
+
+    return keys.count_where(ids, chosen, size)
 
 
 def members(words: Sequence[str], chosen: Container[str]) -> Booleans:

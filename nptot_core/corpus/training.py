@@ -1,6 +1,8 @@
 """What a fit sees of a corpus."""
 
 from dataclasses import dataclass, field
+from functools import reduce
+from operator import add
 from typing import Any
 
 import numpy as np
@@ -11,17 +13,18 @@ from nptot_core.corpus.columns import Column, find_column
 from nptot_core.corpus.corpus import Corpus
 from nptot_core.corpus.encoder import Encoder
 from nptot_core.corpus.learning import learn_rules
-from nptot_core.corpus.rules import Rewriter, Rules, phrase_term
+from nptot_core.corpus.rules import Rewriter, Rules, Uses, phrase_term
 from nptot_core.corpus.split import split
-from nptot_core.corpus.tokens import Tokens, distinct, offsets_of
 from nptot_core.corpus.vectors import Vectors
 from nptot_core.corpus.vocabulary import Report, TermCounts, choose_terms
 from nptot_core.corpus.wishes import word_warnings
 from nptot_core.errors import InputError, Notice
 from nptot_core.settings import FitSettings, VocabularySettings
+from nptot_core.threads import in_any_order, usable_cores
 from nptot_core.times import TimeAxis, Times
 
 _MANY_EMPTY = 0.1
+_TOKENS_A_THREAD = 200_000  # each has counts of its own for every term
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +73,7 @@ def select(corpus: Corpus, settings: FitSettings, previous: Encoder | None = Non
         words, offsets, vocabulary, rules = corpus.tokens.ids, corpus.tokens.offsets, corpus.words[:], Rules()
     else:
         words, offsets, vocabulary, rules = _choose_words(
-            corpus, settings.vocabulary, training, previous, report
+            corpus, settings.vocabulary, training, previous, report, settings.threads or usable_cores()
         )
 
     columns = {
@@ -105,12 +108,18 @@ def _asks_nothing(settings: VocabularySettings) -> bool:
 
 
 def _choose_words(
-    corpus: Corpus, settings: VocabularySettings, training: Booleans, previous: Encoder | None, report: Report
+    corpus: Corpus,
+    settings: VocabularySettings,
+    training: Booleans,
+    previous: Encoder | None,
+    report: Report,
+    threads: int,
 ) -> tuple[NDArray[np.int32], NDArray[np.int64], list[str], Rules]:
     old = previous.vocabulary if previous else []
-    rules, wishes = learn_rules(corpus, settings, training, previous)
+    rules, wishes = learn_rules(corpus, settings, training, previous, threads)
     rewriter = Rewriter(rules, [*corpus.words, *old])
-    words, offsets, tally = _rewrite(corpus, rewriter, rules, training, report)
+    content = _Content(corpus, rewriter, training, threads)
+    tally = _tally(content.uses, rewriter, rules, training, report)
 
     # The settings name words in lower case, but an acronym is a term in capitals.
     stopped = rewriter.mask(
@@ -130,58 +139,46 @@ def _choose_words(
     ids = np.full(len(rewriter.terms), -1, np.int32)
     ids[[rewriter.index[word] for word in old] + new] = np.arange(len(vocabulary))
 
-    # In place, since at this point a second array of every token would set the peak of memory.
-    end, lengths = 0, []
-    for _, block in Tokens(words, np.zeros(len(words), np.uint8), offsets).blocks():
-        renamed = ids[block.ids]
-        known = block.renamed(renamed).only(renamed >= 0, seamless=True)
-        words[end : end + len(known.ids)] = known.ids
-        end += len(known.ids)
-        lengths.append(known.lengths)
-    words.resize(end, refcheck=False)
-    return words, offsets_of(np.concatenate(lengths)), vocabulary, rules
+    return *content.renumbered(ids), vocabulary, rules
 
 
-def _rewrite(
-    corpus: Corpus, rewriter: Rewriter, rules: Rules, training: Booleans, report: Report
-) -> tuple[NDArray[np.int32], NDArray[np.int64], TermCounts]:
-    """Every document as terms, less its stop words, and how the training documents use each term."""
-    size, n_cuts = len(rewriter.terms), len(rules.cuts)
-    # A term counts in the second half of these where it was a stop word.
-    counts, spread = np.zeros(2 * size, np.int64), np.zeros(2 * size, np.int64)
-    cut_counts, cut_spread = np.zeros(n_cuts, np.int64), np.zeros(n_cuts, np.int64)
-    given = np.zeros(size, bool)
-    words, end, lengths = np.empty(corpus.n_tokens, np.int32), 0, []
-    for span, block in corpus.tokens.blocks():
-        rewritten = rewriter.rewrite(block, corpus.given[span])
-        tokens = rewritten.tokens
-        trained = tokens.spread(training[span])
-        marked = tokens.renamed(tokens.ids + rewritten.stopped * np.int32(size))
-        counts += np.bincount(marked.ids[trained], minlength=2 * size)
-        spread += np.bincount(marked.pairs(trained)[1], minlength=2 * size)
-        if corpus.given[span].any():
-            given[tokens.ids[trained & tokens.spread(corpus.given[span])]] = True
-        numbers = rewritten.numbers
-        if len(numbers.ids):
-            trained = numbers.spread(training[span])
-            counts += np.bincount(numbers.ids[trained], minlength=2 * size)
-            spread += np.bincount(numbers.pairs(trained)[1], minlength=2 * size)
-        cuts = (rewritten.cuts << 32 | rewritten.cut_documents)[training[span][rewritten.cut_documents]]
-        cut_counts += np.bincount(cuts >> 32, minlength=n_cuts)
-        cut_spread += np.bincount(distinct(cuts) >> 32, minlength=n_cuts)
+class _Content:
+    """Every document as terms, less its stop words. Each thread writes its part where that part began."""
 
-        content = tokens.only(~rewritten.stopped, seamless=True)
-        words[end : end + len(content.ids)] = content.ids
-        end += len(content.ids)
-        lengths.append(content.lengths)
+    def __init__(self, corpus: Corpus, rewriter: Rewriter, training: Booleans, threads: int) -> None:
+        self._words, self._offsets = np.empty(corpus.n_tokens, np.int32), np.zeros(len(corpus) + 1, np.int64)
+        blocks = list(corpus.tokens.blocks(max(corpus.n_tokens // threads + 1, _TOKENS_A_THREAD)))
+        self._parts = [(span, int(corpus.tokens.offsets[span.start])) for span, _ in blocks]
 
+        def write(part: int) -> Uses:
+            (span, first), block = self._parts[part], blocks[part][1]
+            return rewriter.write_content(
+                block, corpus.given[span], training[span], self._words[first:], self._offsets[1:][span]
+            )
+
+        self.uses = reduce(add, in_any_order(threads, len(blocks), write))
+
+    def renumbered(self, numbers: NDArray[np.int32]) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
+        """In place, since at this point a second array of every token would set the peak of memory."""
+        from nptot_core.corpus.scans import renumber
+
+        for span, first in self._parts:
+            renumber(self._words, first, self._offsets[1:][span], numbers, self._offsets[span.start])
+        self._words.resize(self._offsets[-1], refcheck=False)
+        return self._words, self._offsets
+
+
+def _tally(uses: Uses, rewriter: Rewriter, rules: Rules, training: Booleans, report: Report) -> TermCounts:
+    """How the training documents use each term. Their cuts and stop words go into the report."""
+    size = len(rewriter.terms)
+    terms, stop_words, cuts = uses[:size], uses[size : 2 * size], uses[2 * size :]
     for reason in dict.fromkeys(cut.reason for cut in rules.cuts):
         chosen = np.array([cut.reason == reason for cut in rules.cuts])
-        report.add(reason, [phrase_term(cut.words) for cut in rules.cuts], chosen, cut_counts, cut_spread)
-    report.add("stop_word", rewriter.terms, np.ones(size, bool), counts[size:], spread[size:])
-    words.resize(end, refcheck=False)
-    tally = TermCounts(rewriter.terms, counts[:size], spread[:size], given, int(np.count_nonzero(training)))
-    return words, offsets_of(np.concatenate(lengths)), tally
+        report.add(reason, [phrase_term(cut.words) for cut in rules.cuts], chosen, cuts.counts, cuts.spread)
+    report.add("stop_word", rewriter.terms, np.ones(size, bool), stop_words.counts, stop_words.spread)
+    return TermCounts(
+        rewriter.terms, terms.counts, terms.spread, terms.given, int(np.count_nonzero(training))
+    )
 
 
 def _why_no_words(report: Report) -> str:

@@ -5,7 +5,9 @@ import numpy as np
 import pytest
 
 from nptot_core.corpus import Corpus, Encoder, select, tokens
-from nptot_core.corpus.runs import RunFinder, without_overlaps
+from nptot_core.corpus.rulebook import trie_of
+from nptot_core.corpus.rules import Rewriter, Rules
+from nptot_core.corpus.scans import find_runs
 from nptot_core.errors import InputError
 from nptot_core.settings import FitSettings
 
@@ -225,11 +227,12 @@ def test_a_malformed_encoder_is_refused(damage):
         Encoder.from_json(Encoder(["a"]).to_json() | damage)
 
 
-def test_the_size_of_a_block_changes_nothing(monkeypatch):
+def test_threads_and_the_size_of_a_block_change_nothing(monkeypatch):
     corpus = mixed_corpus()
     whole = select(corpus, FitSettings())
     monkeypatch.setattr(tokens, "BLOCK_TOKENS", 997)
-    pieces = select(corpus, FitSettings())
+    monkeypatch.setattr("nptot_core.corpus.training._TOKENS_A_THREAD", 10)
+    pieces = select(corpus, FitSettings(threads=7))
     assert (pieces.vocabulary, pieces.removed) == (whole.vocabulary, whole.removed)
     assert np.array_equal(pieces.words, whole.words) and np.array_equal(pieces.offsets, whole.offsets)
 
@@ -258,14 +261,18 @@ def test_runs_are_found_and_chosen_as_a_plain_scan_would(seed):
     rng = np.random.default_rng(seed)
     ids, offsets = rng.integers(3, size=300).astype(np.int32), np.array([0, 100, 100, 300])
     runs = sorted({tuple(rng.integers(3, size=rng.integers(2, 5)).tolist()) for _ in range(12)})
-    finder = RunFinder(runs, 3)
-    starts, numbers = finder.find(tokens.Tokens(ids, np.zeros(300, np.uint8), offsets), True)
-    taken = without_overlaps(starts, finder.lengths[numbers])
+    words = [tuple("abc"[word] for word in run) for run in runs]
+    rewriter = Rewriter(Rules(phrases=words), "abc")
+    joined = rewriter.rewrite(tokens.Tokens(ids, np.zeros(300, np.uint8), offsets), np.zeros(3, bool)).tokens
 
-    expected, at = [], 0
-    while at < 300:
+    matches, expected, reached = [], [], 0
+    for at in range(300):
         rest = tuple(ids[at : 100 if at < 100 else 300].tolist())
-        best = max((run for run in runs if rest[: len(run)] == run), key=len, default=None)
-        expected += [(at, best)] if best else []
-        at += len(best) if best else 1
-    assert [(starts[match], runs[numbers[match]]) for match in taken] == expected
+        here = [run for run in runs if rest[: len(run)] == run]
+        matches += [[at, runs.index(run)] for run in here]
+        if at == reached:
+            best = max(here, key=len, default=rest[:1])
+            expected.append(" ".join("abc"[word] for word in best))
+            reached += len(best)
+    assert find_runs(trie_of(runs, 3), ids, offsets).tolist() == matches
+    assert [rewriter.terms[term] for term in joined.ids] == expected
