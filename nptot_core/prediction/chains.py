@@ -93,7 +93,7 @@ def gibbs(
 
     Fills `means` (n, K) with expected tokens. It adds each draw's probabilities and not its outcome, which
     removes most of the noise. `log_likelihoods` (n, L), zero on entry, gets log P(words | topics) of the
-    last L sweeps; L may be 0.
+    last L sweeps; L may be 0. A document with no `kept_sweeps` is skipped.
     """
     n_topics = word_topic.shape[1]
     assigned, used = np.empty(len(words), np.int32), np.empty(n_topics + 1, np.int32)
@@ -101,6 +101,8 @@ def gibbs(
     counts, masses = np.empty(n_topics, np.float32), np.empty(n_topics, np.float32)
     for d in range(len(offsets) - 1):
         first, last, kept = offsets[d], offsets[d + 1], kept_sweeps[d]
+        if not kept:
+            continue
         prior, tilt, credit = priors[d], tilts[d], means[d]
         stream, used[-1] = _INCREMENT, 0
         for k in range(n_topics):

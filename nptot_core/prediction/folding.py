@@ -7,7 +7,8 @@ from scipy import sparse
 
 from nptot_core.arrays import Booleans, Floats, Integers
 from nptot_core.corpus.bags import Bags
-from nptot_core.prediction import chains, mean_field
+from nptot_core.jit import summing_kernel
+from nptot_core.prediction import chains, mean_field, partitions
 from nptot_core.sampler.directions import cosines_between
 from nptot_core.sampler.meaning_step import Compass, pseudo_counts_of_new
 from nptot_core.sampler.posterior import TopicCurves
@@ -16,12 +17,16 @@ from nptot_core.sampler.posterior import TopicCurves
 MOST_DOCUMENT_TOKENS = 10_000
 
 _SHORT_DOCUMENT_TOKENS = 24
+# The exact sum is taken where it costs no more than sampling. A draw takes as long as so many of its steps.
+_MOST_EXACT_TOKENS, _STEPS_A_DRAW, _STEPS_A_TABLE = 10, 120, 40
 _STRIP_WORDS = 512  # a transpose in strips stays in the cache
 _SMALLEST_COUNT = 0.02
 _SMALLEST_SHARE = 0.01  # of a wordless document's largest
 # Bounds that keep every product of a kernel a positive, normal float32.
 _SMALLEST_WORD_WEIGHT = 1e-15
 _TOPIC_WEIGHT_RANGE = 1e10
+
+DateTerms = tuple[Floats, Floats]  # `TopicCurves.date_terms`, as kernels take them
 
 
 @dataclass(frozen=True)
@@ -54,10 +59,27 @@ class FoldedIn:
 
     def sparse_counts(self, lengths: Integers) -> sparse.csr_array:
         """`counts` without their traces of a token. Rows still sum to the documents' lengths."""
-        floor = np.minimum(_SMALLEST_COUNT, self.counts.max(axis=1, keepdims=True) / 4)
-        kept = np.where(self.counts >= floor, self.counts, np.float32(0))
-        kept *= (lengths / np.maximum(kept.sum(axis=1), _SMALLEST_COUNT))[:, None]
-        return sparse.csr_array(kept)
+        return sparse.csr_array(_without_traces(self.counts, lengths.astype(np.int64)), self.counts.shape)
+
+
+@summing_kernel
+def _without_traces(counts: Floats, lengths: Integers) -> tuple[Floats, Integers, Integers]:
+    values, topics = np.empty(counts.size + 1, np.float32), np.empty(counts.size + 1, np.int32)
+    offsets, end = np.zeros(len(counts) + 1, np.int32), 0
+    for d in range(len(counts)):
+        largest, total = np.float32(0), np.float32(0)
+        for k in range(counts.shape[1]):
+            largest = max(largest, counts[d, k])
+        floor = min(_SMALLEST_COUNT, largest / 4)
+        for k in range(counts.shape[1] if largest else 0):
+            values[end], topics[end] = counts[d, k], k
+            end += counts[d, k] >= floor
+        for entry in range(offsets[d], end):
+            total += values[entry]
+        for entry in range(offsets[d], end):
+            values[entry] *= lengths[d] / total
+        offsets[d + 1] = end
+    return values[:end].copy(), topics[:end].copy(), offsets
 
 
 class Predictor:
@@ -70,25 +92,28 @@ class Predictor:
             strip = slice(first, first + _STRIP_WORDS)
             np.maximum(topic_word[:, strip].T, _SMALLEST_WORD_WEIGHT, out=self.word_topic[strip])
 
-    def fold_in(self, batch: Bags, effort: Effort) -> FoldedIn:
-        """The topics of one batch, given its dates and directions.
+    def fold_in(self, batch: Bags, effort: Effort, terms: DateTerms | None = None) -> FoldedIn:
+        """The topics of one batch, given its dates and directions. `terms` are its `date_terms`, if known.
 
-        A few words leave several readings open, which sampling averages and mean field would choose
-        between. On longer documents mean field is the closer to the exact answer for the same work.
+        A few words leave several readings open, which an exact sum or sampling averages, and mean field would
+        choose between. On longer documents mean field is the closer to the exact answer for the same work.
         """
-        prior, tilt = self._date_terms(batch)
+        prior, tilt = terms or self.date_terms(batch)
         if (pseudo := self.pseudo_counts(batch, prior)) is not None:
-            prior += pseudo
-        is_short = batch.lengths < _SHORT_DOCUMENT_TOKENS
-        short, long = batch.cut(0, batch.lengths * is_short), batch.cut(0, batch.lengths * ~is_short)
+            prior = prior + pseudo
+        inputs, lengths = (*self._words(batch), prior, tilt), batch.lengths
+        affordable = effort.draws * _STEPS_A_DRAW // (prior.shape[1] + _STEPS_A_TABLE)
+        exact = min(max(affordable.bit_length() - 1, 1), _MOST_EXACT_TOKENS)
+        is_long = lengths >= _SHORT_DOCUMENT_TOKENS
         counts = np.zeros(prior.shape, np.float32)
-        if len(short.words):
-            sweeps = np.where(short.lengths > 1, effort.draws // np.maximum(short.lengths, 1), 1)
-            chains.gibbs(*self._words(short), prior, tilt, sweeps, counts, np.zeros((len(batch), 0)))
-        if len(long.words):
-            room = self._room(min(long.lengths.max(), len(self.word_topic)))
-            mean_field.settle(*self._words(long), prior, tilt, effort.passes, room, counts)
-        return FoldedIn(np.maximum(counts, 0), prior, tilt)
+        if (lengths <= exact).any():
+            partitions.seat(*inputs, exact, counts)
+        if (sweeps := effort.draws // np.maximum(lengths, 1) * ((lengths > exact) & ~is_long)).any():
+            chains.gibbs(*inputs, sweeps, counts, np.zeros((len(batch), 0)))
+        if is_long.any():
+            room = self._room(min(lengths.max(), len(self.word_topic)))
+            mean_field.settle(*inputs, effort.passes * is_long, room, counts)
+        return FoldedIn(np.maximum(counts, 0, out=counts), prior, tilt)
 
     def pseudo_counts(self, batch: Bags, prior: Floats) -> Floats | None:
         """(n, K): what the documents' directions add to their dates' `prior`; None without directions."""
@@ -106,7 +131,7 @@ class Predictor:
             wanted = (documents.lengths == 0) & (documents.directions.rows >= 0)
 
         def mixtures(batch: Bags) -> sparse.csr_array:
-            prior, tilt = self._date_terms(batch)
+            prior, tilt = self.date_terms(batch)
             pseudo = self.pseudo_counts(batch, prior)
             weights = tilt * (0 if pseudo is None else pseudo)
             weights[weights < _SMALLEST_SHARE * weights.max(axis=1, keepdims=True)] = 0
@@ -119,24 +144,24 @@ class Predictor:
         parts = documents.map(lambda batch: self.fold_in(batch, BULK).sparse_counts(batch.lengths), threads)
         return _stacked(parts)
 
-    def completion(self, batch: Bags, effort: Effort = SCORING) -> Floats:
+    def completion(self, batch: Bags, effort: Effort = SCORING, terms: DateTerms | None = None) -> Floats:
         """(n,): log probability of each document's second half, given its first half and its date."""
         half = batch.lengths // 2
-        mixtures = self.fold_in(batch.cut(0, half), effort).next_topic
+        mixtures = self.fold_in(batch.cut(0, half), effort, terms).next_topic
         scored = batch.cut(half, batch.lengths)
         owners = np.repeat(np.arange(len(batch)), scored.lengths)
         chances = np.einsum("nk,nk->n", self.word_topic[scored.words], mixtures[owners])
         return np.bincount(owners, np.log(chances), len(batch)).astype(np.float64)
 
-    def left_to_right(self, batch: Bags) -> Floats:
+    def left_to_right(self, batch: Bags, terms: DateTerms | None = None) -> Floats:
         """(n,): log P(words | date), each word predicted from those before it."""
         room, logs = self._room(batch.lengths.max(initial=0)), np.zeros(len(batch))
-        mean_field.left_to_right(*self._words(batch), *self._date_terms(batch), room, logs)
+        mean_field.left_to_right(*self._words(batch), *(terms or self.date_terms(batch)), room, logs)
         return logs
 
     def harmonic_mean(self, batch: Bags, n_samples: int) -> Floats:
         """(n,): log P(words | date) by the harmonic mean of P(words | topics), which overestimates it."""
-        prior, tilt = self._date_terms(batch)
+        prior, tilt = self.date_terms(batch)
         sweeps, logs = np.full(len(batch), n_samples), np.zeros((len(batch), n_samples))
         chains.gibbs(*self._words(batch), prior, tilt, sweeps, np.zeros_like(prior), logs)
         estimates: Floats = np.log(n_samples) - np.logaddexp.reduce(-logs, axis=1)
@@ -150,7 +175,7 @@ class Predictor:
             raise ValueError("a word id lies outside the model's vocabulary")
         return words, np.array(batch.offsets, dtype=np.int64), self.word_topic
 
-    def _date_terms(self, batch: Bags) -> tuple[Floats, Floats]:
+    def date_terms(self, batch: Bags) -> DateTerms:
         prior, tilt = (
             np.clip(term, 1 / _TOPIC_WEIGHT_RANGE, _TOPIC_WEIGHT_RANGE).astype(np.float32, order="C")
             for term in self.curves.date_terms(batch.times.start, batch.times.end)

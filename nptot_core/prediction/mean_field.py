@@ -40,15 +40,20 @@ def settle(
     word_topic: Floats,
     priors: Floats,
     tilts: Floats,
-    n_passes: int,
+    n_passes: Integers,
     room: Floats,
     counts: Floats,
 ) -> None:
-    """Fill `counts` (n, K), zero on entry, with expected tokens. `room` has a row for each distinct word."""
+    """Fill `counts` (n, K), zero on entry, with expected tokens. `room` has a row for each distinct word.
+
+    A document with no `n_passes` is skipped.
+    """
     slots = np.empty(len(word_topic), np.int32)
     distinct, repeats = np.empty(len(room), np.int32), np.empty(len(room), np.int32)
     scratch, flat = np.empty(room.shape[1], np.float32), np.empty(room.shape[1], np.float32)
     for d in range(len(offsets) - 1):
+        if not n_passes[d]:
+            continue
         for i in range(offsets[d], offsets[d + 1]):
             slots[words[i]] = -1
         n_distinct = 0
@@ -63,7 +68,7 @@ def settle(
         for k in range(len(flat)):
             flat[k] = offsets[d + 1] - offsets[d]
         own_counts, tilt = counts[d], tilts[d]
-        for step in range(n_passes):
+        for step in range(n_passes[d]):
             prior = priors[d] if step else flat
             for slot in range(n_distinct):
                 weights = word_topic[distinct[slot]]

@@ -34,12 +34,13 @@ def score(
     point_width = usual_spacing(corpus_times) if (scored.times.start == scored.times.end).any() else 1.0
 
     def totals(batch: Bags) -> list[float]:
+        terms = predictor.date_terms(batch)
         if estimator == "harmonic-mean":
             whole = predictor.harmonic_mean(batch, _HARMONIC_SAMPLES)
         else:
-            whole = predictor.left_to_right(batch)
+            whole = predictor.left_to_right(batch, terms)
         dates = date_log_probabilities(predictor, batch.times, point_width)
-        parts = predictor.completion(batch), predictor.completion(batch.undated()), whole, dates
+        parts = predictor.completion(batch, terms=terms), predictor.completion(batch.undated()), whole, dates
         return [float(part.sum()) for part in parts]
 
     with_date, without_date, words, dates = np.sum(scored.map(totals, threads), axis=0)

@@ -71,7 +71,14 @@ def exact(function, coupling):
 
 
 @both_couplings
-def test_expected_counts(coupling):
+def test_a_few_words_are_folded_in_exactly(coupling):
+    folded = Predictor(TOPIC_WORD, curves(coupling)).fold_in(bags(), BULK)
+    np.testing.assert_allclose(folded.counts, exact(exact_counts, coupling), atol=1e-5)
+
+
+@both_couplings
+def test_sampling_converges_on_the_expected_counts(coupling, monkeypatch):
+    monkeypatch.setattr("nptot_core.prediction.folding._MOST_EXACT_TOKENS", 0)
     folded = Predictor(TOPIC_WORD, curves(coupling)).fold_in(bags(), LONG_RUN)
     np.testing.assert_allclose(folded.counts, exact(exact_counts, coupling), atol=0.05)
 
