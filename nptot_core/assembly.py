@@ -8,7 +8,7 @@ from scipy import sparse
 from nptot_core.answers.labels import Labeller
 from nptot_core.answers.wording import Wording
 from nptot_core.arrays import Booleans, Floats
-from nptot_core.corpus import TrainingSet
+from nptot_core.corpus import TrainingSet, scans
 from nptot_core.corpus.bags import Bags
 from nptot_core.errors import Notice
 from nptot_core.memo import Deferred
@@ -26,6 +26,7 @@ from nptot_core.result.usage import count_usage
 from nptot_core.sampler.neighbours import Smoothed
 from nptot_core.sampler.posterior import Posterior, TopicCurves
 from nptot_core.settings import FitSettings
+from nptot_core.threads import side_by_side
 from nptot_core.times import TimeAxis, Times
 from nptot_core.updating import Update
 
@@ -66,7 +67,11 @@ def assemble(
     topic_sizes = _topic_totals(counts, training.counted)
 
     tops = top_words(posterior.topic_word, SIGNATURE_WORDS)
-    coherence = topic_coherence(tops, training.words, training.offsets, np.flatnonzero(trained))
+    coherence, (dating, word_dates) = side_by_side(
+        threads,
+        lambda: topic_coherence(tops, training.words, training.offsets, np.flatnonzero(trained)),
+        lambda: learn_dating(documents, len(training.vocabulary), trained, tested),
+    )
     sample = documents.take(within_budget(np.flatnonzero(tested), documents.lengths, _MOST_SCORED_TOKENS))
     scores = score(predictor, sample, training.times, threads=threads).model_copy(
         update={
@@ -74,7 +79,6 @@ def assemble(
             "n_held_out": int(tested.sum()),
         }
     )
-    dating, word_dates = learn_dating(documents, len(training.vocabulary), trained, tested)
     labeller = Labeller(Wording(topic_word, topic_sizes, training.vocabulary), training.encoder.rules)
     return Result(
         settings=settings,
@@ -194,10 +198,11 @@ def _score_warnings(scores: Scores, n_scorable: int) -> list[Notice]:
 
 
 def warm_up() -> None:
-    """Compile the kernels behind scores and inference."""
+    """Compile the kernels that a small fit of tokens does not reach."""
+    scans.warm_up()
     one = np.ones(1)
     curves = TopicCurves("gaussian", "table", 1, 0, 1, one, one, one, one[:, None], np.arange(2))
-    documents = Bags(np.zeros(104, np.int32), np.array([0, 4, 104]), Times(np.ones(2), np.full(2, 2.0)))
+    documents = Bags(np.zeros(104, np.int32), np.array([0, 4, 44, 104]), Times(np.ones(3), np.full(3, 2.0)))
     score(Predictor(one[:, None], curves), documents, documents.times)
-    topic_coherence(np.zeros((1, 1), np.int64), documents.words, documents.offsets, np.arange(2))
-    learn_dating(documents, 1, np.ones(2, bool), np.zeros(2, bool))
+    topic_coherence(np.zeros((1, 1), np.int64), documents.words, documents.offsets, np.arange(3))
+    learn_dating(documents, 1, np.ones(3, bool), np.zeros(3, bool))

@@ -9,12 +9,13 @@ from nptot_core.answers.labels import Labeller
 from nptot_core.answers.wording import Wording
 from nptot_core.arrays import Booleans, Integers
 from nptot_core.corpus import TrainingSet
-from nptot_core.events.lineage import follow, on_other_corpus
+from nptot_core.events.lineage import follow, on_other_corpus, with_appended
 from nptot_core.events.search import STILL_OPEN, Material, find_events
 from nptot_core.events.sources import describe_sources, source_codes, source_column
 from nptot_core.memo import Deferred
 from nptot_core.result.events import Events, Lineage, Milestone
 from nptot_core.result.result import Result
+from nptot_core.threads import usable_cores
 
 
 def with_events(
@@ -27,7 +28,12 @@ def with_events(
     earlier, since = None, None
     if previous is not None:
         # Only what is needed of `previous`, or a long lineage would keep all its models in memory.
-        earlier = on_other_corpus(events_of(previous), previous.documents.ids, result.documents.ids)
+        earlier, ids = events_of(previous), result.documents.ids
+        earlier = (
+            with_appended(earlier, len(ids))
+            if is_update
+            else on_other_corpus(earlier, previous.documents.ids, ids)
+        )
         since = _first_change(previous, result) if is_update and previous.events else None
     return replace(result, events=Deferred(_search, result, training.words, training.offsets, earlier, since))
 
@@ -47,7 +53,7 @@ def _search(
         found = find_events(material)
         key, before = hashlib.blake2b(result.topic_word.tobytes(), digest_size=8).hexdigest(), None
     else:
-        found = find_events(material) if since is None else find_events(material, since, len(earlier))
+        found = find_events(material) if since is None else find_events(material, since, earlier)
         found = follow(earlier, found, keep_unmatched=since is not None)
         key, before = earlier.lineage.key, earlier.lineage.now
     return replace(found, lineage=Lineage(key=key, now=_milestone(result, found, before), before=before))
@@ -94,6 +100,7 @@ def _material(result: Result, words: Integers, offsets: Integers) -> Material:
         sources=source_codes(result.documents, result.settings.source_column),
         languages=list(rules.stop_words.lists) or ["en"],
         name=Labeller(Wording(result.topic_word, result.topic_sizes, vocabulary), rules).label_of,
+        threads=result.settings.threads or usable_cores(),
     )
 
 

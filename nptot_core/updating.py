@@ -5,14 +5,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import sparse
 
-from nptot_core.arrays import Booleans, Integers
+from nptot_core.arrays import Booleans, Floats, Integers
 from nptot_core.corpus import Corpus, TrainingSet
 from nptot_core.corpus.bags import Bags
 from nptot_core.corpus.partial_vectors import PartialVectors
+from nptot_core.jit import kernel
 from nptot_core.result.file import compact
 from nptot_core.result.meaning import Meaning
 from nptot_core.result.result import Result
-from nptot_core.sampler.continuing import Parent, scaled_rows
+from nptot_core.sampler.continuing import Parent
 from nptot_core.sampler.meaning_step import Compass, Pull
 from nptot_core.sampler.neighbours import Smoothed, smooth
 from nptot_core.sampler.posterior import Posterior
@@ -40,13 +41,10 @@ class Update:
         A word that joins the vocabulary lengthens old documents too, so rows are scaled to new `totals`.
         """
         columns = np.argsort(origins)[np.count_nonzero(origins < 0) :].astype(np.int32)
-        offsets = np.pad(rows.indptr, (0, len(self.reopened) - rows.shape[0]), "edge")
-        moved = sparse.csr_array((rows.data, columns[rows.indices], offsets), (len(totals), len(origins)))
-        sums = moved.sum(axis=1)
-        moved = scaled_rows(moved, np.where(np.abs(sums - totals) < 0.01, sums, totals) * ~self.reopened)
-        moved.eliminate_zeros()
-        moved.sort_indices()
-        return moved
+        parts = _carry(
+            rows.indptr, rows.indices, rows.data, columns, totals.astype(np.float64), self.reopened
+        )
+        return sparse.csr_array(parts, (len(totals), len(origins)))
 
     def compass(self, posterior: Posterior, smoothed: Smoothed | None) -> Compass | None:
         """The chain's or, if none of its documents had a vector, the old directions in the new order."""
@@ -64,6 +62,30 @@ class Update:
         facts = before.facts.model_copy(update={"n_documents": before.facts.n_documents + n_added})
         wordless = of_reopened.wordless + self.carried(before.wordless, origins, documents.lengths == 0)
         return replace(of_reopened, facts=facts, wordless=compact(wordless))
+
+
+@kernel
+def _carry(
+    offsets: Integers, topics: Integers, values: Floats, columns: Integers, totals: Floats, reopened: Booleans
+) -> tuple[Floats, Integers, Integers]:
+    moved, placed = np.empty(len(values), np.float32), np.empty(len(values), np.int32)
+    ends, end = np.zeros(len(totals) + 1, np.int32), 0
+    for d in range(len(totals)):
+        if not reopened[d] and totals[d] > 0:
+            total = 0.0
+            for entry in range(offsets[d], offsets[d + 1]):
+                total += values[entry]
+            factor = 1.0 if abs(total - totals[d]) < 0.01 else totals[d] / total
+            for entry in range(offsets[d], offsets[d + 1]):
+                # An insertion sort, since few topics change places.
+                place, column = end, columns[topics[entry]]
+                while place > ends[d] and placed[place - 1] > column:
+                    moved[place], placed[place] = moved[place - 1], placed[place - 1]
+                    place -= 1
+                moved[place], placed[place] = values[entry] * factor if total > 0 else 0, column
+                end += 1
+        ends[d + 1] = end
+    return moved[:end], placed[:end], ends
 
 
 def plan_update(previous: Result, corpus: Corpus, training: TrainingSet) -> Update:

@@ -11,6 +11,7 @@ how much each witness says.
 """
 
 import math
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +20,7 @@ from nptot_core.arrays import Booleans, Floats, Integers
 from nptot_core.events.postings import WHOLE, Postings, entries, first_at
 from nptot_core.events.ticks import Ticks
 from nptot_core.jit import bare_kernel, inner_kernel, kernel
+from nptot_core.threads import in_any_order
 
 # The expected part of the events that are false; so too the chance of any event when dates mean nothing.
 FALSE_DISCOVERY_RATE = 0.05
@@ -43,6 +45,7 @@ _RISE, _FALL = 0.35, 0.2
 # A burst's tail lasts while it has this part of the burst's rate.
 _TAIL = 0.2
 _MOST_STRATA = 32
+_STARTS_A_TASK = 20_000
 
 
 class Bursts(NamedTuple):
@@ -68,7 +71,8 @@ class _Frame(NamedTuple):
     clustered: bool
     baseline_ticks: int
     longest: Integers  # (2,) the most ticks of a window
-    first_tick: Integers  # (2,) where the earliest window starts
+    since: int
+    followed: Booleans  # (F,)
 
 
 def flank(low: Integers, high: Integers) -> Integers:
@@ -87,9 +91,18 @@ def _thresholds(postings: Postings, n_ticks: int) -> Floats:
 
 
 def find_bursts(
-    postings: Postings, ticks: Ticks, clusters: Integers, sources: Integers, since: int
+    postings: Postings,
+    ticks: Ticks,
+    clusters: Integers,
+    sources: Integers,
+    since: int,
+    followed: Booleans,
+    threads: int = 1,
 ) -> Bursts:
-    """`clusters` and `sources` go by rank. Windows too early to reach the tick `since` are left out."""
+    """`clusters` and `sources` go by rank.
+
+    Only the features that are `followed`, or have a burst that reaches the tick `since`, are searched.
+    """
     least = _thresholds(postings, len(ticks))
     of_topics = max(int(_LONGEST_OF_TOPICS * len(ticks)), 1)
     longest = np.array([min(max(int(_LONGEST_OF_WORDS * len(ticks)), _FEW_TICKS), of_topics), of_topics])
@@ -104,9 +117,19 @@ def find_bursts(
         bool(witness[-1] < len(witness)),
         max(_BASELINE_TICKS, _BASELINE_DOCUMENTS * len(ticks) // len(sources)),
         longest,
-        since - 2 * longest,
+        since,
+        followed,
     )
-    found = _scan(postings, frame, least - MOST_ALLOWANCE)
+    work = np.cumsum(np.minimum(np.diff(postings.offsets), len(ticks)))
+    parts = np.append(0, np.searchsorted(work, np.arange(_STARTS_A_TASK, work[-1], _STARTS_A_TASK)))
+    features = list(pairwise([*parts.tolist(), len(work)]))
+    found = np.vstack(
+        in_any_order(
+            threads,
+            len(features),
+            lambda task: _scan(postings, frame, least - MOST_ALLOWANCE, *features[task]),
+        )
+    )
     feature, low, high, score, excess, _ = found[np.argsort(-found[:, 5], kind="stable")].T
     threshold = least[(feature >= postings.n_words).astype(int)]
     feature, low, high = (column.astype(np.int64) for column in (feature, low, high))
@@ -132,23 +155,31 @@ def _strata(sources: Integers) -> Integers:
 
 
 @kernel
-def _scan(postings: Postings, frame: _Frame, least: Floats) -> Floats:
-    """A row for each burst: feature, low, high, score, excess, merit."""
+def _scan(postings: Postings, frame: _Frame, least: Floats, first_feature: int, end_feature: int) -> Floats:
+    """A row for each burst of these features: feature, low, high, score, excess, merit."""
     n_ticks = len(frame.bounds) - 1
     # Of the feature in hand: the ticks that hold it, and the sums of v and v² before each of those.
     held, sums, squares = np.empty(n_ticks, np.int64), np.zeros(n_ticks + 1), np.zeros(n_ticks + 1)
     # Of the best window that starts at each of those ticks: the first held tick after it, and its merit.
     ends, merits = np.empty(n_ticks, np.int64), np.empty(n_ticks)
     by_stratum = np.empty((2, frame.stratum_before.shape[2]))
-    found, n_found = np.empty((len(postings.ranks) // _FEWEST_WITNESSES + 1, 6)), 0
-    for feature in range(len(postings.offsets) - 1):
+    n_entries = postings.offsets[end_feature] - postings.offsets[first_feature]
+    room = min(n_entries // _FEWEST_WITNESSES, (end_feature - first_feature) * n_ticks)
+    found, n_found = np.empty((room + 1, 6)), 0
+    for feature in range(first_feature, end_feature):
         kind = int(feature >= postings.n_words)
         n_held = _tally(postings, frame, feature, held, sums, squares)
         own, threshold = held[:n_held], least[kind]
+        # With its tail, a burst is up to twice the longest window.
+        earliest = first_at(own, frame.since - 2 * frame.longest[kind])
+        if not (frame.followed[feature] or _reaches(frame, kind, own, sums, squares, threshold)):
+            continue
         for first in range(n_held):
             merits[first] = 0
-            if own[first] >= frame.first_tick[kind]:
-                ends[first], merits[first] = _best_window(frame, kind, own, sums, squares, first, threshold)
+            if first >= earliest:
+                ends[first], merits[first] = _best_window(
+                    frame, kind, own, sums, squares, first, first, threshold
+                )
         while n_held:
             first = _highest(merits, n_held)
             if merits[first] <= 0:
@@ -172,7 +203,19 @@ def _scan(postings: Postings, frame: _Frame, least: Floats) -> Floats:
                 row = found[n_found]
                 row[0], row[1], row[2], row[3], row[4], row[5] = feature, low, high, score, excess, merit
                 n_found += 1
-    return found[:n_found]
+    return found[:n_found].copy()
+
+
+@inner_kernel
+def _reaches(
+    frame: _Frame, kind: int, held: Integers, sums: Floats, squares: Floats, threshold: float
+) -> bool:
+    """Whether some burst has an entry at the tick `since` or later."""
+    recent = first_at(held, frame.since)
+    for first in range(first_at(held, frame.since - frame.longest[kind]), len(held)):
+        if _best_window(frame, kind, held, sums, squares, first, max(first, recent), threshold)[1] > 0:
+            return True
+    return False
 
 
 @inner_kernel
@@ -218,14 +261,21 @@ def _tally(
     return n_held
 
 
-@inner_kernel
+@bare_kernel
 def _best_window(
-    frame: _Frame, kind: int, held: Integers, sums: Floats, squares: Floats, first: int, threshold: float
+    frame: _Frame,
+    kind: int,
+    held: Integers,
+    sums: Floats,
+    squares: Floats,
+    first: int,
+    last: int,
+    threshold: float,
 ) -> tuple[int, float]:
-    """The window from a held tick that is most clearly a burst, and its merit; 0 if none is one."""
+    """The clearest burst from the held tick `first` to `last` or later, and its merit; 0 if there is none."""
     before, n_ticks, low = frame.before[kind], len(frame.bounds) - 1, held[first]
     best, merit = first, 0.0
-    last, earliest, in_baseline = first, -1, 0.0
+    earliest, in_baseline = -1, 0.0
     while last < len(held):
         last = min(last + 1 + (last - first) // 4, len(held))
         high = held[last - 1] + 1
@@ -234,14 +284,17 @@ def _best_window(
         inside, exposure = sums[last] - sums[first], before[high] - before[low]
         if inside**2 < _FEWEST_WITNESSES * (squares[last] - squares[first]):
             continue
-        worth = _worth(frame, sums, squares, first, last, len(held))
         start, end = _baseline(frame, low, high)
         if start != earliest:
             earliest, in_baseline = start, sums[first] - sums[first_at(held, start)]
         around = in_baseline + (sums[first_at(held, end)] - sums[last] if end > high else 0.0)
+        score = rise_score(inside, exposure, around, before[end] - before[start] - exposure)
+        if score == 0:
+            continue
+        worth = _worth(frame, sums, squares, first, last, len(held))
         if kind:
             worth /= _room((inside + around) / (before[end] - before[start]), worth)
-        score = worth * rise_score(inside, exposure, around, before[end] - before[start] - exposure)
+        score *= worth
         # Of two windows with like evidence, the shorter tells better when the story broke.
         if score < threshold or score / math.sqrt(high - low) <= merit:
             continue

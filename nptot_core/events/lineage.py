@@ -15,10 +15,10 @@ _OF_ALL, _OF_THE_SMALLER = 0.6, 0.5
 
 def on_other_corpus(events: Events, ids: Sequence[str], other_ids: Sequence[str]) -> Events:
     """The events with their documents at the positions that they have among `other_ids`, if any."""
-    places = np.arange(len(ids))
-    if list(other_ids[: len(ids)]) != list(ids):
-        place_of = {document_id: place for place, document_id in enumerate(other_ids)}
-        places = np.array([place_of.get(document_id, -1) for document_id in ids])
+    if list(other_ids[: len(ids)]) == list(ids):
+        return with_appended(events, len(other_ids))
+    place_of = {document_id: place for place, document_id in enumerate(other_ids)}
+    places = np.array([place_of.get(document_id, -1) for document_id in ids])
 
     def moved(matrix: sparse.csr_array) -> sparse.csr_array:
         kept = places[matrix.indices] >= 0
@@ -26,6 +26,15 @@ def on_other_corpus(events: Events, ids: Sequence[str], other_ids: Sequence[str]
         return sparse.csr_array((matrix.data[kept], cells), (len(events), len(other_ids)))
 
     return replace(events, members=moved(events.members), around=moved(events.around))
+
+
+def with_appended(events: Events, n_documents: int) -> Events:
+    """The events in a corpus that has grown to so many documents."""
+    members, around = (
+        sparse.csr_array((matrix.data, matrix.indices, matrix.indptr), (len(events), n_documents))
+        for matrix in (events.members, events.around)
+    )
+    return replace(events, members=members, around=around)
 
 
 def follow(earlier: Events, found: Events, keep_unmatched: bool) -> Events:

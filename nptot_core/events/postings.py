@@ -10,13 +10,16 @@ from scipy import sparse
 
 from nptot_core.arrays import Booleans, Floats, Integers
 from nptot_core.corpus.hashing import scramble
+from nptot_core.corpus.tokens import grouped
 from nptot_core.jit import bare_kernel, kernel
+from nptot_core.threads import in_any_order
 
 WHOLE = 255
 # Smaller parts of a document are mostly the sampler's uncertainty.
 _LEAST_PART = 0.1
 _FEWEST_COPIED_WORDS = 2
 _MOST_FORMS = 4
+_TOKENS_A_THREAD = 100_000
 _BETWEEN_WORDS = re.compile(r"[ -]")
 
 
@@ -32,6 +35,19 @@ class Postings(NamedTuple):
     exposure: Floats
 
 
+class _Held(NamedTuple):
+    """The words and topics of the corpus's documents, and which of both to index."""
+
+    words: Integers
+    offsets: Integers
+    forms: Integers
+    topic_offsets: Integers
+    topics: Integers
+    tokens: Floats
+    searched: Booleans
+    documents: Integers
+
+
 def index_features(
     words: Integers,
     offsets: Integers,
@@ -39,10 +55,11 @@ def index_features(
     counts: sparse.csr_array,
     searched: Booleans,
     documents: Integers,
+    threads: int = 1,
 ) -> Postings:
     """Index `documents` by the features that are `searched`."""
     forms = _forms(vocabulary)
-    starts, ranks, values, distinct = _invert(
+    held = _Held(
         words.astype(np.int32, copy=False),
         offsets.astype(np.int64, copy=False),
         forms,
@@ -52,20 +69,41 @@ def index_features(
         searched,
         documents.astype(np.int64, copy=False),
     )
-    return Postings(len(forms), forms, starts, ranks, values, np.stack([distinct, np.ones(len(documents))]))
+    # A counting sort: each thread counts the entries of a run of ranks, and then writes them.
+    n_parts = min(threads, len(words) // _TOKENS_A_THREAD + 1)
+    bounds = np.arange(n_parts + 1) * len(documents) // n_parts
+    cursors, exposure = np.zeros((n_parts, len(searched)), np.int64), np.ones((2, len(documents)))
+
+    def invert(ranks: NDArray[np.int32], values: NDArray[np.uint8]) -> None:
+        in_any_order(
+            threads,
+            n_parts,
+            lambda part: _invert(
+                held, bounds[part], bounds[part + 1], cursors[part], ranks, values, exposure[0]
+            ),
+        )
+
+    invert(np.empty(0, np.int32), np.empty(0, np.uint8))
+    starts = np.append(0, np.cumsum(cursors.sum(axis=0)))
+    cursors[:] = starts[:-1] + np.cumsum(cursors, axis=0) - cursors
+    ranks, values = np.empty(starts[-1], np.int32), np.full(starts[-1], WHOLE, np.uint8)
+    invert(ranks, values)
+    return Postings(len(forms), forms, starts, ranks, values, exposure)
 
 
 def _forms(vocabulary: Sequence[str]) -> NDArray[np.int32]:
     """A hashtag counts as its word; a phrase as its spelling in one word, and as each of its words."""
-    parts = [_BETWEEN_WORDS.split(term.removeprefix("#")) for term in vocabulary]
-    spelt: dict[str, int] = {}
-    for word in sorted(range(len(vocabulary)), key=lambda word: vocabulary[word].startswith("#")):
-        spelt.setdefault("".join(parts[word]), word)
+    spellings = [term.removeprefix("#").replace("-", "").replace(" ", "") for term in vocabulary]
+    altered = [word for word, term in enumerate(vocabulary) if term != spellings[word]]
+    # Of the terms with one spelling, the first that is no hashtag stands for all.
+    tags = [word for word in altered if vocabulary[word].startswith("#")]
+    last_first = np.append(np.delete(np.arange(len(vocabulary)), tags), tags).astype(int)[::-1].tolist()
+    spelt = dict(zip(map(spellings.__getitem__, last_first), last_first, strict=True))
     forms = np.full((len(vocabulary), _MOST_FORMS), -1, np.int32)
-    forms[:, 0] = [spelt["".join(own)] for own in parts]
-    for word, own in enumerate(parts):
-        if len(own) > 1:
-            known = [spelt[part] for part in own if part in spelt][: _MOST_FORMS - 1]
+    forms[:, 0] = list(map(spelt.__getitem__, spellings))
+    for word in altered:
+        if len(parts := _BETWEEN_WORDS.split(vocabulary[word].removeprefix("#"))) > 1:
+            known = [spelt[part] for part in parts if part in spelt][: _MOST_FORMS - 1]
             forms[word, 1 : 1 + len(known)] = known
     return forms
 
@@ -78,7 +116,7 @@ def originals(words: Integers, offsets: Integers, documents: Integers) -> Intege
     keys = scramble(np.arange(1, words.max(initial=0) + 2, dtype=np.uint64))
     sums = _sum_keys(words.astype(np.int32, copy=False), offsets.astype(np.int64, copy=False), keys)
     kept = np.diff(offsets)[documents] < _FEWEST_COPIED_WORDS
-    kept[np.unique(sums[documents], return_index=True)[1]] = True
+    kept[grouped(sums[documents])[1]] = True
     return documents[kept]
 
 
@@ -94,13 +132,11 @@ def _sum_keys(words: Integers, offsets: Integers, keys: NDArray[np.uint64]) -> N
 @bare_kernel
 def first_at(values: Integers, least: int) -> int:
     """The first place in sorted values that holds `least` or more."""
-    low, high = 0, len(values)
-    while low < high:
-        middle = (low + high) >> 1
-        if values[middle] < least:
-            low = middle + 1
-        else:
-            high = middle
+    low, size = 0, len(values)
+    while size:  # without a branch on the values, which no processor could predict
+        half = (size + 1) >> 1
+        low += half * (values[np.uint64(low + half - 1)] < least)
+        size -= half
     return low
 
 
@@ -114,46 +150,33 @@ def entries(postings: Postings, feature: int, low: int, high: int) -> tuple[int,
 
 @kernel
 def _invert(
-    words: Integers,
-    offsets: Integers,
-    forms: Integers,
-    topic_offsets: Integers,
-    topics: Integers,
-    tokens: Floats,
-    searched: Booleans,
-    documents: Integers,
-) -> tuple[NDArray[np.int64], NDArray[np.int32], NDArray[np.uint8], Floats]:
-    """A counting sort: the first pass counts each feature's entries, and the second writes them."""
-    n_words, n_features = len(forms), len(searched)
-    starts, ends = np.zeros(n_features + 1, np.int64), np.zeros(n_features, np.int64)
-    ranks, values = np.empty(0, np.int32), np.empty(0, np.uint8)
-    distinct = np.zeros(len(documents))
-    for writing in range(2):
-        last_seen = np.zeros(n_words, np.int64)
-        for rank, document in enumerate(documents):
-            for token in range(offsets[document], offsets[document + 1]):
-                for word in forms[words[token]]:
-                    if word < 0:
-                        break
-                    if last_seen[word] <= rank and searched[word]:
-                        last_seen[word] = rank + 1
-                        if writing:
-                            ranks[ends[word]], values[ends[word]] = rank, WHOLE
-                            distinct[rank] += 1
-                        ends[word] += 1
-            length = 1e-9
-            for entry in range(topic_offsets[document], topic_offsets[document + 1]):
-                length += tokens[entry]
-            for entry in range(topic_offsets[document], topic_offsets[document + 1]):
-                feature = n_words + topics[entry]
-                if tokens[entry] >= _LEAST_PART * length and searched[feature]:
+    held: _Held, low: int, high: int, cursors: Integers, ranks: Integers, values: Integers, distinct: Floats
+) -> None:
+    """Move each feature's cursor past its entries in these ranks, and write them if `ranks` has room."""
+    words, offsets, forms, topic_offsets, topics, tokens, searched, documents = held
+    n_words, writing = len(forms), len(ranks) > 0
+    last_seen = np.zeros(n_words, np.int32)
+    for word in range(n_words):
+        last_seen[word] = -1 if searched[word] else high
+    for rank in range(low, high):
+        document, n_distinct = documents[rank], 0
+        for token in range(offsets[document], offsets[document + 1]):
+            for form in range(_MOST_FORMS):
+                word = forms[np.uint32(words[token]), form]
+                if word < 0:
+                    break
+                if last_seen[word] < rank:
                     if writing:
-                        ranks[ends[feature]] = rank
-                        values[ends[feature]] = int(WHOLE * tokens[entry] / length + 0.5)
-                    ends[feature] += 1
-        if not writing:
-            for feature in range(n_features):
-                starts[feature + 1] = starts[feature] + ends[feature]
-                ends[feature] = starts[feature]
-            ranks, values = np.empty(starts[-1], np.int32), np.empty(starts[-1], np.uint8)
-    return starts, ranks, values, distinct
+                        ranks[np.uint64(cursors[word])] = rank
+                    last_seen[word], n_distinct = rank, n_distinct + 1
+                    cursors[word] += 1
+        distinct[rank], length = n_distinct, 1e-9
+        for entry in range(topic_offsets[document], topic_offsets[document + 1]):
+            length += tokens[entry]
+        for entry in range(topic_offsets[document], topic_offsets[document + 1]):
+            feature = n_words + topics[entry]
+            if tokens[entry] >= _LEAST_PART * length and searched[feature]:
+                if writing:
+                    ranks[cursors[feature]] = rank
+                    values[cursors[feature]] = int(WHOLE * tokens[entry] / length + 0.5)
+                cursors[feature] += 1

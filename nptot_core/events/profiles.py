@@ -1,6 +1,7 @@
 """The words that set each story's documents apart, and how well each document tells the story."""
 
 import math
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ from scipy import sparse
 from nptot_core.arrays import Floats, Integers
 from nptot_core.events.postings import Postings
 from nptot_core.jit import kernel
+from nptot_core.threads import in_any_order
 
 N_WORDS = 10
 
@@ -23,20 +25,26 @@ class Profiles(NamedTuple):
 
 
 def profile(
-    members: sparse.csr_array, documents: Integers, words: Integers, offsets: Integers, postings: Postings
+    members: sparse.csr_array,
+    documents: Integers,
+    words: Integers,
+    offsets: Integers,
+    postings: Postings,
+    threads: int = 1,
 ) -> Profiles:
     """`members` is (stories, ranks), and `documents` gives each rank's position in the corpus."""
     spread = np.diff(postings.offsets[: postings.n_words + 1])
-    return Profiles(
-        *_profile(
-            members.indptr.astype(np.int64),
-            documents[members.indices].astype(np.int64),
-            words.astype(np.int32, copy=False),
-            offsets.astype(np.int64, copy=False),
-            postings.forms[:, 0].copy(),
-            spread / max(spread.sum(), 1),
-        )
-    )
+    bounds, positions = members.indptr.astype(np.int64), documents[members.indices].astype(np.int64)
+    words, offsets = words.astype(np.int32, copy=False), offsets.astype(np.int64, copy=False)
+    spelling, rates = postings.forms[:, 0].copy(), spread / max(spread.sum(), 1)
+    cuts = np.searchsorted(bounds[:-1], np.arange(1, threads) * len(positions) / threads)
+    stories = list(pairwise([0, *cuts.tolist(), members.shape[0]]))
+
+    def of_some(task: int) -> tuple[Integers, Floats, Floats, Floats]:
+        own = bounds[stories[task][0] : stories[task][1] + 1]
+        return _profile(own - own[0], positions[own[0] : own[-1]], words, offsets, spelling, rates)
+
+    return Profiles(*map(np.concatenate, zip(*in_any_order(threads, len(stories), of_some), strict=True)))
 
 
 @kernel

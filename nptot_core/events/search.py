@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from nptot_core.arrays import Booleans, Floats, Integers
+from nptot_core.corpus import tokens
 from nptot_core.events import recurrence
 from nptot_core.events.bursts import discoveries, find_bursts, flank
 from nptot_core.events.postings import Postings, index_features, originals
@@ -43,10 +44,14 @@ class Material:
     sources: Integers  # (D,) -1 where unknown
     languages: Sequence[str]
     name: Callable[[Integers, Floats], str]  # a label from word ids and their shares
+    threads: int = 1
 
 
-def find_events(material: Material, since: float = -np.inf, n_known: int = 0) -> Events:
-    """The events that reach the moment `since` or later, earliest first, with ids from 0 in that order."""
+def find_events(material: Material, since: float = -np.inf, earlier: Events | None = None) -> Events:
+    """The events that reach the moment `since` or later, earliest first, with ids from 0 in that order.
+
+    The `earlier` ones were found in the documents before that.
+    """
     fitted = material.documents
     usable: Integers = np.flatnonzero(fitted.counted & fitted.times.dated & (fitted.lengths > 0))
     if not len(usable):
@@ -64,11 +69,18 @@ def find_events(material: Material, since: float = -np.inf, n_known: int = 0) ->
         fitted.counts,
         material.searched,
         ticks.documents,
+        material.threads,
     )
     open_from = int(np.searchsorted(ticks.moments, since)) - STILL_OPEN
-    bursts = find_bursts(
-        postings, ticks, fitted.clusters[ticks.documents], material.sources[ticks.documents], open_from
-    )
+    followed = np.ones(len(material.searched), bool)
+    if earlier is not None and open_from > 0:
+        # The words of a story that is still open may have passed their peak, and are searched all the same.
+        open_words = {
+            word for each in earlier.listed if each.end >= ticks.moments[open_from] for word in each.words
+        }
+        followed[: postings.n_words] = tokens.members(material.vocabulary, open_words)
+    clusters, sources = fitted.clusters[ticks.documents], material.sources[ticks.documents]
+    bursts = find_bursts(postings, ticks, clusters, sources, open_from, followed, material.threads)
 
     ties = tie(bursts, postings, ticks)
     stories = stories_of(ties, bursts, len(material.searched))
@@ -76,7 +88,9 @@ def find_events(material: Material, since: float = -np.inf, n_known: int = 0) ->
     topics = (_by_position(members, ticks, len(fitted)) @ fitted.counts).toarray()
     ties = join_alike(ties, stories, profiles.words, profiles.weights, topics)
     stories = stories_of(ties, bursts, len(material.searched))
-    stories = stories[np.flatnonzero((stories.high > open_from) & discoveries(stories.margin, n_known))]
+    stories = stories[
+        np.flatnonzero((stories.high > open_from) & discoveries(stories.margin, len(earlier or ())))
+    ]
     strongest = np.argsort(-stories.evidence, kind="stable")[:MOST_EVENTS]
     stories = stories[strongest[np.argsort(stories.low[strongest], kind="stable")]]
     return _described(stories, bursts.feature[stories.lead], material, postings, ticks)
@@ -86,7 +100,9 @@ def _profiled(
     stories: Stories, material: Material, postings: Postings, ticks: Ticks
 ) -> tuple[sparse.csr_array, Profiles]:
     members = marked_documents(stories, stories.low, stories.high, postings, ticks)
-    return members, profile(members, ticks.documents, material.words, material.offsets, postings)
+    return members, profile(
+        members, ticks.documents, material.words, material.offsets, postings, material.threads
+    )
 
 
 def _by_position(by_rank: sparse.csr_array, ticks: Ticks, n_documents: int) -> sparse.csr_array:

@@ -8,6 +8,7 @@ from scipy import sparse
 
 from nptot_core.arrays import Floats, Integers
 from nptot_core.corpus.columns import Column, find_column
+from nptot_core.corpus.tokens import grouped
 from nptot_core.result.documents import BLANK, FittedDocuments
 from nptot_core.result.events import MOST_SOURCES, Source, rows_of
 from nptot_core.times import Times
@@ -74,15 +75,20 @@ def describe_sources(column: Column, times: Times) -> dict[str, Source]:
     dated = np.flatnonzero(times.dated & (column.codes >= 0))
     dated = dated[np.argsort(times.start[dated], kind="stable")]
     moments = times.start[dated]
+    # How many documents came before each, and how many up to and with it.
+    ties = np.cumsum(np.diff(moments, prepend=moments[:1]) != 0)
+    n_tied = np.bincount(ties)
+    all_through = np.cumsum(n_tied)[ties]
+    all_before = all_through - n_tied[ties]
     ranks = np.argsort(column.codes[dated], kind="stable")
     bounds = np.searchsorted(column.codes[dated][ranks], np.arange(len(column.values) + 1))
-    codes, first_positions, sizes = np.unique(column.codes, return_index=True, return_counts=True)
+    _, first_positions, sizes = grouped(column.codes.astype(np.int64))
+    codes = column.codes[first_positions]
     places = np.flatnonzero(codes >= 0)
     described = {}
     for place in places[np.argsort(-sizes[places], kind="stable")[:MOST_SOURCES]].tolist():
-        own = moments[ranks[bounds[codes[place]] : bounds[codes[place] + 1]]]
-        # How many documents came before each of its own, and how many up to and with it.
-        before, through = np.searchsorted(moments, own), np.searchsorted(moments, own, "right")
+        held = ranks[bounds[codes[place]] : bounds[codes[place] + 1]]
+        own, before, through = moments[held], all_before[held], all_through[held]
         silent = False
         if len(own) > 1:
             pause, usual_part = len(moments) - through[-1], len(own) / (through[-1] - before[0])

@@ -148,33 +148,39 @@ def _carried(
     bursts: Bursts, topics: Integers, offsets: Integers, ranks: Integers, postings: Postings, bounds: Integers
 ) -> Booleans:
     """Which bursts are of words that merely rise with a topic, as far as it does and for as long."""
-    carried = np.zeros(len(bursts.feature), np.bool_)
-    for burst, feature in enumerate(bursts.feature):
-        own, low, high = ranks[offsets[burst] : offsets[burst + 1]], bursts.low[burst], bursts.high[burst]
-        for topic in topics:
-            first, last = bursts.low[topic], bursts.high[topic]
-            if (
-                2 * (min(high, last) - max(low, first)) < high - low
-                or bursts.score[topic] < 1.5 * bursts.score[burst]
-            ):
+    carried, is_on_topic = np.zeros(len(bursts.feature), np.bool_), np.zeros(bounds[-1], np.bool_)
+    for topic in topics:
+        first, last = bursts.low[topic], bursts.high[topic]
+        on_topic, usual = ranks[offsets[topic] : offsets[topic + 1]], max(1 - bursts.excess[topic], 1e-9)
+        if bursts.excess[topic] >= _NOVEL:
+            continue
+        for rank in on_topic:
+            is_on_topic[rank] = True
+        for burst, feature in enumerate(bursts.feature):
+            low, high = bursts.low[burst], bursts.high[burst]
+            overlaps = 2 * (min(high, last) - max(low, first)) >= high - low
+            if carried[burst] or not overlaps or bursts.score[topic] < 1.5 * bursts.score[burst]:
                 continue
-            on_topic, shared = ranks[offsets[topic] : offsets[topic + 1]], 0
+            own, shared = ranks[offsets[burst] : offsets[burst + 1]], 0
             # A word that grows more than its topic is the story itself, if it makes much of the topic's burst
             # or would be a burst even at the topic's rate.
-            usual = max(1 - bursts.excess[topic], 1e-9)
             beyond = bursts.score[burst] + len(own) * math.log(usual)
             stands = len(own) >= _MUCH * len(on_topic) or beyond >= bursts.threshold[burst]
-            if bursts.excess[topic] >= _NOVEL or (stands and _OUTGROWS * (1 - bursts.excess[burst]) < usual):
+            if stands and _OUTGROWS * (1 - bursts.excess[burst]) < usual:
                 continue
             for rank in own:
-                shared += first_at(on_topic, rank + 1) - first_at(on_topic, rank)
+                shared += is_on_topic[rank]
+            if 2 * shared < len(own):
+                continue
             start, end = bounds[min(low, first)], bounds[max(high, last)]
             earliest, latest = entries(postings, feature, start, end)
             inside = float(bounds[high] - bounds[low])
             peaks = rise_score(
                 float(len(own)), inside, float(latest - earliest - len(own)), end - start - inside
             )
-            carried[burst] |= 2 * shared >= len(own) and peaks < bursts.threshold[burst] + MOST_ALLOWANCE
+            carried[burst] = peaks < bursts.threshold[burst] + MOST_ALLOWANCE
+        for rank in on_topic:
+            is_on_topic[rank] = False
     return carried
 
 

@@ -40,10 +40,10 @@ def tick_length(times: Times, axis: TimeAxis) -> float:
         return periods.length_of(periods.finest_interval(span, _MOST_TICKS, axis) or 1.0)
     precision = np.median(times.end - times.start)
     for length in _PARTS_OF_A_DAY:
-        n_ticks = np.count_nonzero(np.diff(moments // length)) + 1
-        filled = n_ticks <= max(_TICKS_A_ROOT * np.sqrt(len(moments)), _FEWEST_TICKS)
-        if length >= precision and filled and span / length <= _MOST_TICKS:
-            return length
+        if length >= precision and span / length <= _MOST_TICKS:
+            n_ticks = np.count_nonzero(np.diff(moments // length)) + 1
+            if n_ticks <= max(_TICKS_A_ROOT * np.sqrt(len(moments)), _FEWEST_TICKS):
+                return length
     return periods.DAY
 
 

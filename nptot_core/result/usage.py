@@ -6,14 +6,14 @@ from datetime import UTC
 import numpy as np
 from scipy import sparse
 
-from nptot_core.arrays import Booleans, Floats
+from nptot_core.arrays import Booleans, Floats, Integers
 from nptot_core.corpus.bags import Bags
+from nptot_core.jit import kernel
 from nptot_core.times import TimeAxis, find_zone, periods
 
 _MOST_BINS = 2048
 _FEWEST_BINS = 256
 _MOST_CELLS = 20_000_000
-_TOKENS_AT_ONCE = 1_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,15 +46,30 @@ def count_usage(documents: Bags, counted: Booleans, n_words: int, axis: TimeAxis
         ranks = np.unique(np.append(np.searchsorted(moments, edges), 0))
         ranks = ranks[ranks < len(order)]
 
-    words, counts, offsets = [np.zeros(0, np.int32)], [np.zeros(0, np.float32)], [0]
-    for members in np.split(order, ranks)[1:]:
-        pieces = np.array_split(members, lengths[members].sum() // _TOKENS_AT_ONCE + 1)
-        tally = np.sum(
-            [np.bincount(documents.take(each).words, minlength=n_words) for each in pieces], axis=0
-        )
-        used = np.flatnonzero(tally)
-        words.append(used.astype(np.int32))
-        counts.append(tally[used].astype(np.float32))
-        offsets.append(offsets[-1] + len(used))
-    parts = np.concatenate(counts), np.concatenate(words), np.array(offsets, dtype=np.int32)
+    bounds = np.append(ranks, len(order))
+    room = int(np.minimum(np.diff(np.append(0, np.cumsum(lengths[order]))[bounds]), n_words).sum())
+    words, offsets = (
+        documents.words.astype(np.int32, copy=False),
+        documents.offsets.astype(np.int64, copy=False),
+    )
+    parts = _count(words, offsets, order, bounds, n_words, room)
     return WordUsage(moments[ranks], sparse.csr_array(parts, shape=(len(ranks), n_words)))
+
+
+@kernel
+def _count(
+    words: Integers, offsets: Integers, order: Integers, bounds: Integers, n_words: int, room: int
+) -> tuple[Floats, Integers, Integers]:
+    """The parts of a sparse matrix with a row for each run of documents in `order`."""
+    counts, used = np.empty(room, np.float32), np.empty(room + 1, np.int32)
+    tally, ends, end = np.zeros(n_words, np.int32), np.zeros(len(bounds), np.int32), 0
+    for row in range(len(bounds) - 1):
+        for document in order[bounds[row] : bounds[row + 1]]:
+            for token in range(offsets[document], offsets[document + 1]):
+                used[end] = words[token]
+                end += tally[words[token]] == 0
+                tally[words[token]] += 1
+        for entry in range(ends[row], end):
+            counts[entry], tally[used[entry]] = tally[used[entry]], 0
+        ends[row + 1] = end
+    return counts[:end].copy(), used[:end].copy(), ends
