@@ -4,7 +4,6 @@ import codecs
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
-from itertools import chain, repeat
 from typing import Any
 
 import numpy as np
@@ -18,6 +17,7 @@ from nptot_core.table import Table
 JSON = "application/json"
 CSV = "text/csv; charset=utf-8"
 _CELLS_A_PIECE = 20_000
+_MANY_ROWS = 30
 _COLUMNS_HOWEVER_RARE = 100
 _RARE_SHARE = 0.01
 
@@ -51,20 +51,14 @@ def json_pieces(head: Mapping[str, Any], tables: Iterable[Table]) -> Iterator[by
 
 
 def _json_rows(table: Table) -> bytes:
-    """Rows without the list's brackets. Arrays, as in curves, are quicker to encode by column."""
+    """Rows without the list's brackets. Many rows of arrays, as in curves, are quicker by column."""
     arrays = {name: cells for name, cells in table.columns.items() if isinstance(cells, np.ndarray)}
-    if len(arrays) < len(table.columns):
+    if len(arrays) < len(table.columns) or len(table) < _MANY_ROWS:
         return to_json(table.rows())[1:-1]
-    parts: list[Iterable[bytes]] = []
-    for name, cells in arrays.items():
-        key = (b"," if parts else b"},{") + to_json(name) + b":"
-        if cells.dtype.kind in "biuf":
-            numbers = np.ascontiguousarray(cells, float if cells.dtype.kind == "f" else None)
-            parts += [repeat(key), to_json(numbers)[1:-1].split(b",")]
-        else:
-            values = cells.tolist()
-            parts.append(map({value: key + to_json(value) for value in set(values)}.__getitem__, values))
-    return b"".join(chain.from_iterable(zip(*parts, strict=False)))[2:] + b"}"
+    # It brings Numba, which the service does not need in order to start.
+    from app.api.weaving import json_rows
+
+    return json_rows(arrays)
 
 
 def csv_pieces(table: Table) -> Iterator[bytes]:

@@ -9,6 +9,7 @@ from importlib import import_module
 
 import uvicorn
 from fastapi import FastAPI
+from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from app import logs
@@ -72,7 +73,10 @@ class _Server(uvicorn.Server):
 def _import_library() -> None:
     """Numba and SciPy are slow to import, and neither start-up nor the first question should wait."""
     import_module("nptot_core.model")
-    import_module("nptot_core.estimation.designs").warm_up()
+    for module in ("nptot_core.estimation.designs", "app.api.weaving", "nptot_core.answers.window_words"):
+        import_module(module).warm_up()
+    # Requests run side by side already, and BLAS's idle threads spin: a trend took four times the CPU.
+    threadpool_limits(1, "blas")
     # What imports made stays for good, and every full collection would stall a request to walk through it.
     gc.freeze()
 
