@@ -14,16 +14,18 @@ import zipfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from tokenize import TokenError
-from typing import IO, Any
+from typing import IO, Any, TypeVar
 
 import numpy as np
 from numpy.lib import format as npy
 from numpy.typing import DTypeLike, NDArray
 
-from nptot_core.errors import InputError
+from nptot_core.errors import InputError, NotFoundError
 
 Header = dict[str, Any]
 Arrays = dict[str, NDArray[Any]]
+Stored = Mapping[str, NDArray[Any]]
+Value = TypeVar("Value")
 
 _FORMAT = "nptot"
 _MANIFEST = "nptot.json"
@@ -49,11 +51,15 @@ class ArchiveError(InputError):
     """A file is cut off, foreign, inconsistent or newer than this software."""
 
 
+# These name their cause already. A stored file is not found if it was deleted while being read.
+_NAMED = ArchiveError, NotFoundError
+
+
 def write_archive(
     file: IO[bytes],
     kind: str,
     header: Mapping[str, Any],
-    arrays: Mapping[str, NDArray[Any]],
+    arrays: Stored,
     version: int = 1,
 ) -> None:
     """Write to a binary file, which need not seek. The same content always gives the same bytes."""
@@ -65,26 +71,70 @@ def write_archive(
                 _write_array(entry, np.asarray(array, order="C"))
 
 
+class StoredArrays(Stored):
+    """An open archive's arrays, read each time that they are asked for. Safe to share between threads."""
+
+    def __init__(self, archive: zipfile.ZipFile, kind: str, entries: dict[str, str]) -> None:
+        self._archive, self._kind, self._entries = archive, kind, entries
+
+    def __getitem__(self, name: str) -> NDArray[Any]:
+        entry = self._entries[name]
+        with _undamaged(self._kind):
+            return _read_array(self._archive, entry)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._entries
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._entries)
+
+    def __len__(self) -> int:
+        return len(self._entries)
+
+    def part(self, prefix: str) -> "StoredArrays":
+        return StoredArrays(self._archive, self._kind, part(prefix, self._entries))
+
+
 def read_archive(file: IO[bytes], kind: str, version: int = 1) -> tuple[Header, Arrays]:
     """Read what `write_archive` wrote, of `version` or older. The arrays are writable and in C order."""
-    if not file.seekable():
-        with tempfile.TemporaryFile() as spool:
-            shutil.copyfileobj(file, spool, _CHUNK_BYTES)
-            return read_archive(spool, kind, version)
+    with seekable(file) as opened:
+        header, arrays = open_archive(opened, kind, version)
+        return header, dict(arrays)
+
+
+def open_archive(file: IO[bytes], kind: str, version: int = 1) -> tuple[Header, StoredArrays]:
+    """As `read_archive`, for a file that can seek, and stays open and unchanged while its arrays are read."""
     size = file.seek(0, io.SEEK_END)
     file.seek(0)
     opening = file.read(_ZIP_ENTRY_HEADER_BYTES + len(_MANIFEST))
     if not opening.startswith(b"PK") or opening[_ZIP_ENTRY_HEADER_BYTES:] != _MANIFEST.encode():
         found = "is empty" if size == 0 else f"is not an nptot {kind} file"
         raise ArchiveError(f"The file {found}. Use a {kind} file exactly as nptot saved or exported it.")
+    with _undamaged(kind):
+        archive = zipfile.ZipFile(file)
+        _check_entries(archive.infolist(), size)
+        manifest = json.loads(archive.read(_MANIFEST))
+        _check_manifest(manifest, kind, version)
+        entries = {name: f"{name}.npy" for name in manifest["arrays"]}
+        return manifest["header"], StoredArrays(archive, kind, entries)
+
+
+@contextmanager
+def seekable(file: IO[bytes]) -> Iterator[IO[bytes]]:
+    """The file, or a temporary copy if it cannot seek."""
+    if file.seekable():
+        yield file
+        return
+    with tempfile.TemporaryFile() as spool:
+        shutil.copyfileobj(file, spool, _CHUNK_BYTES)
+        yield spool
+
+
+@contextmanager
+def _undamaged(kind: str) -> Iterator[None]:
     try:
-        with zipfile.ZipFile(file) as archive:
-            _check_entries(archive.infolist(), size)
-            manifest = json.loads(archive.read(_MANIFEST))
-            _check_manifest(manifest, kind, version)
-            arrays = {name: _read_array(archive, f"{name}.npy") for name in manifest["arrays"]}
-            return manifest["header"], arrays
-    except ArchiveError:
+        yield
+    except _NAMED:
         raise
     except _DAMAGE as error:
         raise ArchiveError(
@@ -97,9 +147,9 @@ def consistent(kind: str) -> Iterator[None]:
     """Wrap the code that builds objects from an archive: what it trips over is a fault of the file."""
     try:
         yield
-    except ArchiveError:
+    except _NAMED:
         raise
-    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
+    except (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError) as error:
         cause = f"{error} is missing" if isinstance(error, KeyError) else str(error).partition("\n")[0]
         raise ArchiveError(
             f"The {kind} file is inconsistent ({cause[:200]}). Save or export it again."
@@ -107,7 +157,7 @@ def consistent(kind: str) -> Iterator[None]:
 
 
 def checked_array(
-    arrays: Mapping[str, NDArray[Any]],
+    arrays: Stored,
     name: str,
     dtype: DTypeLike,
     shape: Sequence[int | None],
@@ -142,15 +192,28 @@ def checked_array(
     return converted
 
 
-def nested(prefix: str, arrays: Mapping[str, NDArray[Any]]) -> Arrays:
+def packed_texts(texts: Sequence[str]) -> NDArray[np.uint8]:
+    """A long list as an array, since a header is read whole whenever its archive is opened."""
+    return np.frombuffer(json.dumps(list(texts), separators=(",", ":")).encode(), np.uint8)
+
+
+def checked_texts(arrays: Stored, name: str) -> list[str]:
+    """Undo `packed_texts`. Call it inside `consistent`."""
+    texts = json.loads(str(checked_array(arrays, name, np.uint8, (None,)).data, "ascii"))
+    if not isinstance(texts, list) or set(map(type, texts)) - {str}:
+        raise ValueError(f"'{name}' is not a list of texts")
+    return texts
+
+
+def nested(prefix: str, arrays: Stored) -> Arrays:
     """Name one part's arrays so that they can share an archive with another's."""
     return {f"{prefix}/{name}": array for name, array in arrays.items()}
 
 
-def part(prefix: str, arrays: Mapping[str, NDArray[Any]]) -> Arrays:
+def part(prefix: str, arrays: Mapping[str, Value]) -> dict[str, Value]:
     """Undo `nested`."""
     folder = f"{prefix}/"
-    return {name.removeprefix(folder): array for name, array in arrays.items() if name.startswith(folder)}
+    return {name.removeprefix(folder): arrays[name] for name in arrays if name.startswith(folder)}
 
 
 def _python_value(value: object) -> Any:

@@ -13,6 +13,8 @@ from scipy import sparse
 Value = TypeVar("Value")
 
 _PASSING_BYTES = 96 << 20
+# Enough for the estimators of all groups of one column, which an answer asks for together.
+_PASSING_BYTES_A_DOCUMENT = 200
 _SAMPLED_ITEMS = 8
 
 
@@ -39,12 +41,38 @@ class Deferred(Generic[Value]):
         return Deferred.of, (self(),)
 
 
+class _DeferrableField:
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def __get__(self, holder: object, owner: type) -> Any:
+        if holder is None:
+            return self
+        value = vars(holder)[self._name]
+        return value() if isinstance(value, Deferred) else value
+
+    def __set__(self, holder: object, value: object) -> None:
+        vars(holder)[self._name] = value
+
+
+def deferrable(*names: str) -> Callable[[type[Value]], type[Value]]:
+    """Lets these fields of a dataclass be given a `Deferred`, which is worked out when the field is read."""
+
+    def decorate(holder: type[Value]) -> type[Value]:
+        for name in names:
+            setattr(holder, name, _DeferrableField(name))
+        return holder
+
+    return decorate
+
+
 class Memo:
     """A thread-safe cache. Passing entries, such as one filter's curves, share a bounded space."""
 
-    def __init__(self) -> None:
+    def __init__(self, n_documents: int = 0) -> None:
+        space = max(_PASSING_BYTES, _PASSING_BYTES_A_DOCUMENT * n_documents)
         self._lasting: dict[Hashable, Deferred[Any]] = {}
-        self._passing: LRUCache[Hashable, tuple[Any, int]] = LRUCache(_PASSING_BYTES, lambda entry: entry[1])
+        self._passing: LRUCache[Hashable, tuple[Any, int]] = LRUCache(space, lambda entry: entry[1])
         self._lock = threading.Lock()
 
     def lasting(self, key: Hashable, build: Callable[[], Value]) -> Value:
@@ -56,7 +84,7 @@ class Memo:
         if entry is None:
             value = build()
             # One that is larger than the space is kept alone.
-            entry = value, min(size(value), _PASSING_BYTES)
+            entry = value, min(size(value), int(self._passing.maxsize))
             with self._lock:
                 self._passing[key] = entry
         return cast(Value, entry[0])

@@ -533,7 +533,9 @@ class Model:
 
     @property
     def _events(self) -> EventIndex:
-        return self._view.memo.lasting("events", lambda: EventIndex(self._view.result, self._found_events))
+        view = self._view
+        topics = view.prepared.event_topics if view.prepared else None
+        return view.memo.lasting("events", lambda: EventIndex(view.result, self._found_events, topics))
 
     @property
     def _topics(self) -> TopicDescriber:

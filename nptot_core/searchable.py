@@ -69,7 +69,7 @@ class Corpus(corpus.Corpus):
 
     @cached_property
     def _memo(self) -> Memo:
-        return Memo()
+        return Memo(len(self))
 
     @property
     def _estimators(self) -> Estimators:

@@ -14,6 +14,7 @@ from nptot_core.estimation.estimator import Estimate
 from nptot_core.estimation.timeline import SUPPORTS, Periods
 from nptot_core.result.documents import BLANK, FittedDocuments, value_of
 from nptot_core.table import Table
+from nptot_core.threads import in_any_order, usable_cores
 from nptot_core.times import TimeAxis, Times, format_time, format_times, parse_period
 
 MAX_ROWS = 500_000
@@ -128,13 +129,16 @@ def curve_rows(
     shape = len(calendar), len(groups), len(rows) + bool(len(rest))
     values = np.empty((len(_VALUES), *shape))
     n_documents, support = np.empty((2, *shape[:2], 1), dtype=np.int64)
-    for place, (_, group) in enumerate(groups):
-        estimator = estimators.of(group)
+
+    def fill(place: int) -> None:
+        estimator = estimators.of(groups[place][1])
         for batch in _batches(len(calendar), n_all):
             estimate = estimator.estimate(calendar.periods(batch), [rest] if len(rest) else [])
             values[:, batch, place] = _values(estimate, level, np.append(rows, n_all)[: shape[2]])
             n_documents[batch, place, 0] = np.rint(estimate.observed.n_documents)
             support[batch, place, 0] = estimate.support
+
+    in_any_order(usable_cores() if len(groups) > 1 else 1, len(groups), fill)
 
     def along(axis: int, cells: Any) -> Any:
         shaped = np.array(cells, dtype=object).reshape([-1 if other == axis else 1 for other in range(3)])

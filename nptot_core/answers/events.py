@@ -44,7 +44,8 @@ class Selection(NamedTuple):
 class EventIndex:
     """What answers need of a model's events, worked out once. Arrays have a row for each event."""
 
-    def __init__(self, result: Result, found: Events) -> None:
+    def __init__(self, result: Result, found: Events, topics: Integers | None = None) -> None:
+        """`topics` are what `main_topics` gives, if that is known."""
         self.result, self.found = result, found
         self.start, self.peak, self.end = (found.column(name) for name in ("start", "peak", "end"))
         self.strength = found.column("strength")
@@ -53,7 +54,8 @@ class EventIndex:
         self.source_column = source_column(result.documents.columns, result.settings.source_column)
         self._sources = source_codes(result.documents, self.source_column)[self._members]
         self._voices = count_sources(self._event_of, self._sources, len(found))
-        self._topics = _main_topics(result, found.members)
+        topics = main_topics(result, found.members) if topics is None else topics
+        self._topics = [[row for row in rows if row >= 0] for rows in topics.tolist()]
         self._components = _components_at(result.topic_curves.components, self._topics, self.peak)
 
     def row_of(self, event_id: int) -> int:
@@ -193,14 +195,14 @@ def _part_inside(times: Times, window: tuple[float, float]) -> Floats:
     )
 
 
-def _main_topics(result: Result, members: sparse.csr_array) -> list[list[int]]:
-    """The rows of the topics of each event's documents, largest first. The most telling count most."""
+def main_topics(result: Result, members: sparse.csr_array) -> Integers:
+    """For each event, the rows of its topics, largest first, then -1. Telling documents count most."""
     tokens = (members @ result.documents.counts).toarray()
     tokens *= np.where(result.background, 1e-6, 1)
     order = np.argsort(-tokens, axis=1, kind="stable")[:, :_MOST_TOPICS]
     sizes = np.take_along_axis(tokens, order, axis=1)
     counts = np.maximum((sizes > _LEAST_TOPIC_PART * sizes[:, :1]).sum(axis=1), 1)
-    return [rows[:count] for rows, count in zip(order.tolist(), counts.tolist(), strict=True)]
+    return np.where(np.arange(order.shape[1]) < counts[:, None], order, -1).astype(np.int32)
 
 
 def _components_at(components: TimeComponents, topics: list[list[int]], moments: Floats) -> list[list[int]]:

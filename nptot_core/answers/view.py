@@ -9,16 +9,23 @@ from nptot_core.estimation.designs import Estimators
 from nptot_core.estimation.merged import MergedEstimators
 from nptot_core.memo import Memo
 from nptot_core.result.merged import Group, merged_result
+from nptot_core.result.prepared import Prepared
 from nptot_core.result.result import Result
 
 
 class TopicView:
     """Labels and hiding change no number, so models that differ only in those share a view."""
 
-    def __init__(self, result: Result, groups: Sequence[Group] = (), fitted: Self | None = None) -> None:
-        """Without `groups`, the view of the fit's own topics."""
+    def __init__(
+        self,
+        result: Result,
+        groups: Sequence[Group] = (),
+        fitted: Self | None = None,
+        prepared: Prepared | None = None,
+    ) -> None:
+        """Without `groups`, the view of the fit's own topics, which its file may have `prepared`."""
         self._fitted_result, self._groups, self._fitted = result, groups, fitted
-        self.memo = Memo()
+        self.memo, self.prepared = Memo(len(result.documents)), prepared
 
     def regrouped(self, groups: Sequence[Group]) -> Self:
         result = self._fitted_result
@@ -51,7 +58,15 @@ class TopicView:
             if rows:
                 return MergedEstimators(self.fitted._first_chain, result, rows, self.memo)
             pilot, own_clusters = result.topic_curves.share, result.settings.cluster_by
-            return Estimators(result.documents, result.topic_sizes, pilot, self.memo, own_clusters)
+            return Estimators(
+                result.documents,
+                result.topic_sizes,
+                pilot,
+                self.memo,
+                own_clusters,
+                axis=result.axis,
+                prepared=self.prepared,
+            )
 
         return self.memo.lasting("estimators", build)
 

@@ -1,6 +1,8 @@
 """From what a user asks (which documents, clusters, weights and adjustment) to an estimator."""
 
+from contextlib import suppress
 from dataclasses import replace
+from datetime import UTC
 from functools import partial
 from typing import NamedTuple
 
@@ -9,19 +11,23 @@ from scipy import sparse
 
 from nptot_core.arrays import Booleans, Floats, Integers
 from nptot_core.corpus import search
-from nptot_core.errors import LimitError
+from nptot_core.errors import InputError, LimitError
 from nptot_core.estimation import overlap
 from nptot_core.estimation.correlation import Correlations, estimate_correlations
 from nptot_core.estimation.estimator import Pilot, ShareEstimator
 from nptot_core.estimation.nesting import Nested, coarsest_nested, sampled
 from nptot_core.estimation.peaks import find_peaks
 from nptot_core.estimation.sample import Sample
+from nptot_core.estimation.sums import FEWEST_BLOCK_DOCUMENTS, MOST_STORED_SUMS, Blocks
 from nptot_core.estimation.timeline import Periods, Timeline
 from nptot_core.memo import Memo, bytes_of
 from nptot_core.result.documents import BLANK, Conditions, FittedDocuments, Where
-from nptot_core.times import Times
+from nptot_core.result.prepared import Prepared
+from nptot_core.times import TimeAxis, Times, find_zone, periods
 
 MAX_ADJUSTED_VALUES = 2000
+# With fewer, all that a first answer needs takes some tens of milliseconds, and nothing is prepared.
+MANY_DOCUMENTS = 100_000
 # As `cluster_by`, unless a column has this name: every document stands alone.
 DOCUMENTS = "documents"
 
@@ -51,8 +57,15 @@ class Estimators:
         pilot: Pilot | None,
         memo: Memo,
         own_clusters: str | None = None,
+        *,
+        axis: TimeAxis | None = None,
+        prepared: Prepared | None = None,
     ) -> None:
-        """`totals` sums the counts of all counted documents. The fit clustered by `own_clusters`."""
+        """`totals` sums the counts of all counted documents. The fit clustered by `own_clusters`.
+
+        With the `axis`, the default estimator of many documents stores the sums of its calendar periods.
+        """
+        self._axis, self._prepared = axis, prepared
         self.documents, self.own_clusters, self._pilot, self._memo = documents, own_clusters, pilot, memo
         self.overall: Floats = totals / totals.sum()
         self._of_metadata = memo  # for what depends on dates and columns alone
@@ -69,8 +82,12 @@ class Estimators:
     @property
     def timeline(self) -> Timeline:
         """Of all counted documents."""
-        documents = self.documents
-        return self._of_metadata.lasting("timeline", lambda: Timeline.of(documents.times, documents.counted))
+
+        def build() -> Timeline:
+            times, counted = self.documents.times, self.documents.counted
+            return Timeline(times, self._prepared.order) if self._prepared else Timeline.of(times, counted)
+
+        return self._of_metadata.lasting("timeline", build)
 
     def timeline_of(self, conditions: Conditions) -> Timeline:
         if not conditions:
@@ -146,15 +163,33 @@ class Estimators:
         )
         sample = Sample(
             timeline,
-            documents.counts,
+            lambda: documents.counts,
             documents.lengths,
             self.weights(design.weight_by, members),
             correlations,
             clusters,
             None if design.adjust_for is None else self._sources(design.adjust_for, members),
             min(max(work // len(self.overall), _FEWEST_CELLS), _MOST_CELLS),
+            self._blocks() if design == Design() else (),
         )
         return ShareEstimator(sample, pilot, self.overall)
+
+    def _blocks(self) -> Blocks | list[Periods]:
+        """The stored sums; or else the periods of every interval that is not too fine to store."""
+        if self._prepared:
+            return Blocks(self._prepared.cuts, self._prepared.sums)
+        timeline, axis, usual = self.timeline, self._axis, []
+        if axis is None or len(self.documents) < MANY_DOCUMENTS:
+            return []
+        (first, last), zone = timeline.core_span, UTC if axis.numeric else find_zone(axis.timezone)
+        most = min(MOST_STORED_SUMS // 2 // len(self.overall), len(timeline) // FEWEST_BLOCK_DOCUMENTS)
+        # Each interval is at least twice as long as the one before.
+        intervals = {periods.finest_interval(last - first, most >> halvings, axis) for halvings in range(20)}
+        for interval in filter(None, intervals):
+            with suppress(InputError):
+                edges = periods.period_edges(first, last, interval, zone)
+                usual.append(Periods.between(edges[:-1], edges[1:]))
+        return usual
 
     def _whole_shares(self, start: Floats, end: Floats) -> Floats:
         return self.default.estimate(Periods.between(start, end)).share
@@ -164,6 +199,8 @@ class Estimators:
         documents, timeline, codes = self.documents, self.timeline, self.clusters(cluster_by)
         sizes = np.bincount(codes[documents.counted], minlength=1)
         clusters = codes if sizes.max() > 1 else None
+        if self._prepared and cluster_by is None:
+            return clusters, Correlations(*self._prepared.correlations)
         worded = documents.lengths[timeline.chronological] > 0
         enough = max(_ENOUGH_DOCUMENTS, _ENOUGH_OF_A_CLUSTER * int(np.count_nonzero(sizes)))
         if enough < len(worded):

@@ -1,17 +1,18 @@
 """Direct estimates: what a period's own documents say, and how many independent words that is worth."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 from scipy import sparse
 
-from nptot_core.arrays import Floats, Integers, running_sum
+from nptot_core.arrays import Floats, Integers
 from nptot_core.estimation.correlation import Correlations
 from nptot_core.estimation.standardisation import SourceEffects
-from nptot_core.estimation.sums import RunningSums, cluster_sums
+from nptot_core.estimation.sums import Blocks, ClusterSums, RunningSums
 from nptot_core.estimation.timeline import Periods, Runs, Timeline
+from nptot_core.jit import bare_kernel
 
 _NEARBY_DOCUMENTS = 32
 # One long document must not pass for many.
@@ -71,53 +72,67 @@ class Observed:
 
 
 class Sample:
-    """Weighted documents. Document d has the value `counts[d, k] / lengths[d]` in series k."""
+    """Weighted documents. Document d has the value `counts()[d, k] / lengths[d]` in series k."""
 
     def __init__(
         self,
         timeline: Timeline,
-        counts: sparse.csr_array,
+        counts: Callable[[], sparse.csr_array],
         lengths: Integers,
         weights: Floats,
         correlations: Correlations,
         clusters: Integers | None = None,
         sources: Integers | None = None,
         most_cells: int = 256,
+        blocks: Blocks | Sequence[Periods] = (),
     ) -> None:
-        """Arrays go by position in the corpus. With `sources`, shares are those of a fixed mix of them."""
-        self.timeline, self._counts, self._correlations = timeline, counts, correlations
+        """Arrays go by position in the corpus. With `sources`, shares are those of a fixed mix of them.
+
+        `blocks` are sums that are known already, or periods whose sums are to be stored whole.
+        """
+        self.timeline, self._counts, self.correlations = timeline, counts, correlations
         self.cell_edges = timeline.cell_edges(most_cells)
         self.cells = Periods.between(self.cell_edges[:-1], self.cell_edges[1:])
         order = timeline.order
-        self._weights = weights[order].astype(float)
-        self._word_weights = self._weights / np.maximum(lengths[order], 1)
-        self._sums = RunningSums(counts, order, self._word_weights)
         self._origin = timeline.core_span[0]
-        factors = 1, self._word_weights, self._weights, timeline.middles - self._origin
-        self._before = [running_sum(self._weights * factor) for factor in factors]
-        self._clusters = None if clusters is None else clusters[order].astype(np.int32)
-        if self._clusters is not None:
-            self._cluster_weights = np.bincount(self._clusters, self._weights).astype(float)
+        self._weights, self._word_weights = (
+            weights.take(order).astype(float),
+            lengths.take(order).astype(float),
+        )
+        self._before = np.empty((len(order) + 1, 4))
+        _accumulate(self._weights, self._word_weights, timeline.middles, self._origin, self._before)
+        self.sums = RunningSums(
+            counts, order, self._word_weights, blocks if isinstance(blocks, Blocks) else self._ends_of(blocks)
+        )
+        self._clusters = None if clusters is None else ClusterSums(clusters.take(order), self._weights)
         self._effects: SourceEffects | None = None
         if sources is not None and self._weights.any():
             self._hold_fixed(sources)
 
+    def _ends_of(self, usual: Sequence[Periods]) -> Integers | None:
+        """The ranks at which the runs of these periods, and of the cells, begin and end."""
+        if not usual:
+            return None
+        found = map(self.timeline.runs, [self.cells, *usual])
+        ranks: Integers = np.concatenate([ends for runs in found for ends in (runs.low, runs.high)])
+        return ranks
+
     def _hold_fixed(self, sources: Integers) -> None:
         order, n_sources = self.timeline.order, sources.max() + 1
         members = sparse.csr_array((np.ones(len(sources), np.float32), sources, np.arange(len(sources) + 1)))
-        self._source_sums = RunningSums(members, order, self._weights)
+        self._source_sums = RunningSums(lambda: members, order, self._weights)
         picker = sparse.csr_array((self._word_weights, (sources[order], order)), (n_sources, len(sources)))
         cells = self.observe(self.cells)
         self._effects = SourceEffects(
             self._source_sums.of(self.timeline.runs(self.cells), len(cells.weight)),
             cells.share,
-            (picker @ self._counts).toarray(),
+            (picker @ self._counts()).toarray(),
             cells.size.sum(axis=0) / cells.weight.sum(),
         )
 
     def observe(self, periods: Periods) -> Observed:
         runs, n_periods = self.timeline.runs(periods), len(periods.start)
-        of_runs = [runs.fraction * (before[runs.high] - before[runs.low]) for before in self._before]
+        of_runs = runs.fraction * (self._before[runs.high] - self._before[runs.low]).T
 
         def totals(values: Floats) -> Floats:
             return np.bincount(runs.period, values, n_periods).astype(float)
@@ -125,15 +140,14 @@ class Sample:
         weight, same_word, same_document = map(totals, of_runs[:3])
         same_cluster, shared = same_document, np.zeros(n_periods)
         if self._clusters is not None:
-            arrays = self._clusters, self._weights, self._cluster_weights
-            same_cluster, shared = cluster_sums(*arrays, runs, n_periods)
-        document, cluster = self._correlations
+            same_cluster, shared = self._clusters.of(runs, n_periods)
+        document, cluster = self.correlations
         in_document, in_cluster = same_document - same_word, np.maximum(same_cluster - same_document, 0)
         covariance = same_word[:, None] + in_document[:, None] * document + in_cluster[:, None] * cluster
         dependence = min(cluster.mean() / max(document.mean(), 1e-9), 1.0)
 
         divisor = np.maximum(weight, _TINY)[:, None]
-        share, size = self._sums.of(runs, n_periods) / divisor, weight[:, None] ** 2 / (covariance + _TINY)
+        share, size = self.sums.of(runs, n_periods) / divisor, weight[:, None] ** 2 / (covariance + _TINY)
         adjustment_error: Floats = np.zeros_like(share)
         if self._effects is not None:
             exposure, adjustment_error = self._effects.of_mix(self._source_sums.of(runs, n_periods) / divisor)
@@ -157,22 +171,40 @@ class Sample:
         """For each run, the weighted mean weight of the documents in and around it."""
         low = np.maximum(runs.low - _NEARBY_DOCUMENTS, 0)
         high = np.minimum(runs.high + _NEARBY_DOCUMENTS, len(self.timeline))
-        weights, _, squares, _ = (before[high] - before[low] for before in self._before)
+        weights, _, squares, _ = (self._before[high] - self._before[low]).T
         lengths: Floats = squares / (weights + _TINY)
         return lengths
 
-    def _weighted_times(self, runs: Runs, periods: Periods, of_runs: Sequence[Floats]) -> Floats:
+    def _weighted_times(self, runs: Runs, periods: Periods, of_runs: Floats) -> Floats:
         """For each run, its weight times its time. A date that is cut stands at the middle of its piece."""
         dates = self.timeline.times[self.timeline.order[runs.low]]
         piece = np.maximum(dates.start, periods.start[runs.period]) / 2
         piece += np.minimum(dates.end, periods.end[runs.period]) / 2
-        return np.where(runs.fraction < 1, of_runs[0] * (piece - self._origin), of_runs[3])
+        times: Floats = np.where(runs.fraction < 1, of_runs[0] * (piece - self._origin), of_runs[3])
+        return times
 
     def contributions(self, periods: Periods) -> tuple[Floats, Floats]:
         """Each (n, K): the sums of documents' weighted values, and of their squares."""
         runs, n_periods = self.timeline.runs(periods), len(periods.start)
-        parts = self._counts.data**2, self._counts.indices, self._counts.indptr
-        squares = RunningSums(
-            sparse.csr_array(parts, self._counts.shape), self.timeline.order, self._word_weights**2
-        )
-        return self._sums.of(runs, n_periods), squares.of(runs._replace(fraction=runs.fraction**2), n_periods)
+        counts = self._counts()
+        squared = sparse.csr_array((counts.data**2, counts.indices, counts.indptr), counts.shape)
+        squares = RunningSums(lambda: squared, self.timeline.order, self._word_weights**2)
+        return self.sums.of(runs, n_periods), squares.of(runs._replace(fraction=runs.fraction**2), n_periods)
+
+
+@bare_kernel
+def _accumulate(weights: Floats, lengths: Floats, middles: Floats, origin: float, before: Floats) -> None:
+    """`lengths` become the weights of single words. `before` gets running sums of four things.
+
+    They are the weight, and the weight times a word's weight, times itself and times the time.
+    """
+    total = same_word = same_document = timed = 0.0
+    before[0] = 0
+    for rank in range(len(weights)):
+        weight = weights[rank]
+        lengths[rank] = weight / max(lengths[rank], 1)
+        total += weight
+        same_word += weight * lengths[rank]
+        same_document += weight * weight
+        timed += weight * (middles[rank] - origin)
+        before[rank + 1] = total, same_word, same_document, timed

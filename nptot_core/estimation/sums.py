@@ -1,90 +1,145 @@
 """Sums over the documents of any periods, in a time that does not grow with the documents."""
 
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
 import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
 from scipy import sparse
 
 from nptot_core.arrays import Floats, Integers
 from nptot_core.estimation.timeline import Runs
 from nptot_core.jit import bare_kernel, inner_kernel
+from nptot_core.memo import Deferred
 
-_FEWEST_BLOCK_DOCUMENTS = 32
-_MOST_STORED_SUMS = 1_500_000
+FEWEST_BLOCK_DOCUMENTS = 32
+MOST_STORED_SUMS = 1_500_000
+_ROWS_AHEAD = 8
+
+
+class Blocks(NamedTuple):
+    cuts: Integers  # (B,) ranks, ascending from 0
+    before: Floats  # (B, K) the sums before each
 
 
 class RunningSums:
-    """Sums of `scale[rank] * values[order[rank]]`: those of whole blocks of ranks are stored."""
+    """Sums of `scale[rank] * values()[order[rank]]`: those of whole blocks of ranks are stored.
 
-    def __init__(self, values: sparse.csr_array, order: Integers, scale: Floats) -> None:
-        self._rows = (
-            np.require(values.indptr, np.int32, ["C", "W"]),
-            np.require(values.indices, np.int32, ["C", "W"]),
-            np.require(values.data, np.float32, ["C", "W"]),
-            order,
-            scale,
-        )
-        self._block = max(_FEWEST_BLOCK_DOCUMENTS, len(order) * values.shape[1] // _MOST_STORED_SUMS)
-        self._before = np.zeros((len(order) // self._block + 1, values.shape[1]))
-        _sum_blocks(*self._rows, self._block, self._before)
-        np.cumsum(self._before, axis=0, out=self._before)
+    Given its `blocks`, it calls `values` only for a run that ends inside one.
+    """
+
+    def __init__(
+        self,
+        values: Callable[[], sparse.csr_array],
+        order: Integers,
+        scale: Floats,
+        blocks: Blocks | Integers | None = None,
+    ) -> None:
+        """In place of `blocks`, ranks at which runs will often end."""
+        self._rows, self._order, self._scale = Deferred(_rows_of, values), order, scale
+        if not isinstance(blocks, Blocks):
+            n_series = values().shape[1]
+            cuts = _cuts(len(order), n_series, blocks)
+            blocks = Blocks(cuts, np.zeros((len(cuts), n_series)))
+            self._add(
+                Runs(np.arange(1, len(cuts)), cuts[:-1], cuts[1:], np.ones(len(cuts) - 1)), blocks.before
+            )
+            np.cumsum(blocks.before, axis=0, out=blocks.before)
+        self.blocks = blocks
 
     def of(self, runs: Runs, n_periods: int) -> Floats:
         """(n_periods, K)"""
-        sums = np.zeros((n_periods, self._before.shape[1]))
-        _sum_runs(*self._rows, self._block, self._before, *runs, sums)
+        cuts, before = self.blocks
+        sums, ends = np.zeros((n_periods, before.shape[1])), np.empty((2, 2 * len(runs.low)), np.int64)
+        _sum_blocks(
+            cuts,
+            before,
+            cuts.searchsorted(runs.low),
+            cuts.searchsorted(runs.high, "right") - 1,
+            *runs,
+            sums,
+            ends,
+        )
+        if (ends[0] < ends[1]).any():
+            self._add(Runs(runs.period.repeat(2), ends[0], ends[1], runs.fraction.repeat(2)), sums)
+        return sums
+
+    def _add(self, runs: Runs, sums: Floats) -> None:
+        offsets, columns, values = self._rows()
+        _sum_rows(offsets, columns, values, self._order, self._scale, *runs, sums)
+
+
+def _rows_of(values: Callable[[], sparse.csr_array]) -> tuple[Integers, Integers, Floats]:
+    rows = values()
+    offsets, columns = (np.require(each, np.int32, ["C", "W"]) for each in (rows.indptr, rows.indices))
+    return offsets, columns, np.require(rows.data, np.float32, ["C", "W"])
+
+
+def _cuts(n_documents: int, n_series: int, wanted: Integers | None) -> Integers:
+    """Evenly spaced; or the wanted ones, and evenly spaced wherever they are far apart."""
+    block = max(FEWEST_BLOCK_DOCUMENTS, n_documents * n_series // MOST_STORED_SUMS)
+    if wanted is None:
+        return np.arange(0, n_documents + 1, block)
+    wanted, even = np.union1d(wanted, [0, n_documents]), np.arange(0, n_documents, 2 * block)
+    return np.union1d(wanted, even[np.diff(wanted)[wanted.searchsorted(even, "right") - 1] > 4 * block])
+
+
+class ClusterSums:
+    """The weights of clusters within periods."""
+
+    def __init__(self, clusters: Integers, weights: Floats) -> None:
+        """Both go by rank."""
+        self._clusters, self._weights = clusters.astype(np.int32), weights
+        totals = np.zeros(len(clusters))
+        numbers = np.zeros(self._clusters.max(initial=0) + 1, np.int32)
+        self._totals = totals[: _renumber(self._clusters, weights, numbers, totals)].copy()
+
+    def of(self, runs: Runs, n_periods: int) -> Floats:
+        """(2, n_periods): the sum of clusters' squared weights, and the part of it shared with other times.
+
+        A cluster shares the fraction of its weight that lies elsewhere.
+        """
+        sums, tally = np.zeros((2, n_periods)), np.zeros((len(self._totals), 2))
+        met = np.empty(len(self._totals) + 1, np.int32)
+        _sum_clusters(self._clusters, self._weights, self._totals, *runs, tally, met, sums)
         return sums
 
 
-def cluster_sums(
-    clusters: Integers, weights: Floats, cluster_weights: Floats, runs: Runs, n_periods: int
-) -> Floats:
-    """(2, n_periods): the sum of clusters' squared weights, and the part of it shared with other times.
+@intrinsic  # type: ignore[untyped-decorator]
+def _prefetch(_: Any, array: Any, at: Any) -> Any:
+    """Start bringing `array[at]` into the cache. A place outside the array does no harm."""
 
-    `clusters` and `weights` go by rank. A cluster shares the fraction of its weight that lies elsewhere.
-    """
-    sums = np.zeros((2, n_periods))
-    _sum_clusters(clusters, weights, cluster_weights, *runs, np.zeros((len(cluster_weights), 2)), sums)
-    return sums
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        first = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(first, [arguments[1]]), cgutils.voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [address, *map(cgutils.int32_t, (0, 3, 1))])
+
+    return types.void(array, types.int64), generate
 
 
 @inner_kernel
-def _add_rows(
-    offsets: Integers,
-    columns: Integers,
-    values: Floats,
-    order: Integers,
-    scale: Floats,
-    factor: float,
-    sums: Floats,
-) -> None:
-    for rank in range(len(order)):
-        for entry in range(offsets[order[rank]], offsets[order[rank] + 1]):
-            sums[columns[entry]] += factor * scale[rank] * values[entry]
+def _fetch_ahead(offsets: Integers, columns: Integers, values: Floats, order: Integers, rank: int) -> None:
+    """Rows in order of time lie scattered in memory, and waiting for each is most of a sum's time."""
+    last = len(order) - 1
+    _prefetch(offsets, order[min(rank + 2 * _ROWS_AHEAD, last)])
+    row = order[min(rank + _ROWS_AHEAD, last)]
+    for entry in (offsets[row], offsets[row + 1]):
+        _prefetch(columns, entry)
+        _prefetch(values, entry)
 
 
 @bare_kernel
-def _sum_blocks(
+def _sum_rows(
     offsets: Integers,
     columns: Integers,
     values: Floats,
     order: Integers,
     scale: Floats,
-    block: int,
-    sums: Floats,
-) -> None:
-    for number in range(1, len(sums)):
-        low, high = (number - 1) * block, number * block
-        _add_rows(offsets, columns, values, order[low:high], scale[low:high], 1.0, sums[number])
-
-
-@bare_kernel
-def _sum_runs(
-    offsets: Integers,
-    columns: Integers,
-    values: Floats,
-    order: Integers,
-    scale: Floats,
-    block: int,
-    before: Floats,
     periods: Integers,
     lows: Integers,
     highs: Integers,
@@ -92,41 +147,80 @@ def _sum_runs(
     sums: Floats,
 ) -> None:
     for run in range(len(periods)):
-        low, high, fraction, into = lows[run], highs[run], fractions[run], sums[periods[run]]
-        first, last = (low + block - 1) // block, high // block
-        head = tail = high
+        into = sums[periods[run]]
+        for rank in range(lows[run], highs[run]):
+            _fetch_ahead(offsets, columns, values, order, rank)
+            row, factor = order[rank], fractions[run] * scale[rank]
+            for entry in range(np.uint32(offsets[row]), np.uint32(offsets[row + 1])):
+                into[np.uint32(columns[entry])] += factor * values[entry]
+
+
+@bare_kernel
+def _sum_blocks(
+    cuts: Integers,
+    before: Floats,
+    firsts: Integers,
+    lasts: Integers,
+    periods: Integers,
+    lows: Integers,
+    highs: Integers,
+    fractions: Floats,
+    sums: Floats,
+    ends: Integers,
+) -> None:
+    """Add each run's blocks, between its first and last cuts. `ends` gets the two stretches that remain."""
+    for run in range(len(periods)):
+        first, last, into = firsts[run], lasts[run], sums[periods[run]]
+        head = tail = highs[run]
         if first < last:
-            head, tail = first * block, last * block
+            head, tail = cuts[first], cuts[last]
             for k in range(len(into)):
-                into[k] += fraction * (before[last, k] - before[first, k])
-        for begin, end in ((low, head), (tail, high)):
-            _add_rows(offsets, columns, values, order[begin:end], scale[begin:end], fraction, into)
+                into[k] += fractions[run] * (before[last, k] - before[first, k])
+        ends[0, 2 * run], ends[1, 2 * run] = lows[run], head
+        ends[0, 2 * run + 1], ends[1, 2 * run + 1] = tail, highs[run]
+
+
+@bare_kernel
+def _renumber(clusters: Integers, weights: Floats, numbers: Integers, totals: Floats) -> int:
+    """In order of first appearance, so that the clusters of a period lie together in memory. Counts them."""
+    count = 0
+    for rank in range(len(clusters)):
+        if not numbers[clusters[rank]]:
+            count += 1
+            numbers[clusters[rank]] = count
+        clusters[rank] = numbers[clusters[rank]] - 1
+        totals[clusters[rank]] += weights[rank]
+    return count
 
 
 @bare_kernel
 def _sum_clusters(
     clusters: Integers,
     weights: Floats,
-    cluster_weights: Floats,
+    totals: Floats,
     periods: Integers,
     lows: Integers,
     highs: Integers,
     fractions: Floats,
     tally: Floats,
+    met: Integers,
     sums: Floats,
 ) -> None:
-    first = 0
+    n_met = 0
     for run in range(len(periods)):
-        for rank in range(lows[run], highs[run]):
-            tally[clusters[rank], 0] += fractions[run] * weights[rank]
-            tally[clusters[rank], 1] += weights[rank]
+        for rank in range(np.uint64(lows[run]), np.uint64(highs[run])):
+            cluster, weight = np.uint32(clusters[rank]), weights[rank]
+            met[n_met] = cluster
+            n_met += (tally[cluster, 1] == 0) & (weight > 0)
+            tally[cluster, 0] += fractions[run] * weight
+            tally[cluster, 1] += weight
         if run + 1 < len(periods) and periods[run + 1] == periods[run]:
             continue
-        for done in range(first, run + 1):
-            for cluster in clusters[lows[done] : highs[done]]:
-                counted, whole = tally[cluster, 0], tally[cluster, 1]
-                if whole > 0:
-                    sums[0, periods[run]] += counted * whole
-                    sums[1, periods[run]] += counted**2 * max(1 - whole / cluster_weights[cluster], 0.0)
-                    tally[cluster, 0] = tally[cluster, 1] = 0.0
-        first = run + 1
+        squares = shared = 0.0
+        for place in range(n_met):
+            cluster = np.uint32(met[place])
+            counted, whole = tally[cluster, 0], tally[cluster, 1]
+            squares += counted * whole
+            shared += counted**2 * max(1 - whole / totals[cluster], 0.0)
+            tally[cluster, 0] = tally[cluster, 1] = 0.0
+        sums[0, periods[run]], sums[1, periods[run]], n_met = squares, shared, 0

@@ -8,6 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from nptot_core.arrays import Booleans, Floats, Integers, ranges
+from nptot_core.jit import bare_kernel
 from nptot_core.times import Times
 from nptot_core.times.periods import DAY, core_ranks
 
@@ -57,16 +58,15 @@ class Timeline:
 
     def __init__(self, times: Times, order: Integers) -> None:
         self.times, self.order = times, order
-        start, end = times.start[order], times.end[order]
-        self.middles = (start + end) / 2
-        lengths = end - start
-        new_date = (np.diff(self.middles, prepend=-np.inf) != 0) | (np.diff(lengths, prepend=0) != 0)
-        self._date_ranks = np.append(np.flatnonzero(new_date), len(order))
-        self._date_middles = self.middles if new_date.all() else self.middles[new_date]
-        firsts = np.flatnonzero(np.diff(_precisions(lengths[new_date]), prepend=-1))
+        self.middles, lengths = np.empty(len(order)), np.empty(len(order))
+        ranks = np.empty(len(order) + 1, np.int64)
+        n_dates = _find_dates(times.start.take(order), times.end.take(order), self.middles, ranks, lengths)
+        self._date_ranks, lengths = ranks[: n_dates + 1].copy(), lengths[:n_dates]
+        self._date_middles = self.middles if n_dates == len(order) else self.middles[self._date_ranks[:-1]]
+        is_even = len(set(_precisions(lengths[[0, -1]]))) == 1 if n_dates else False
+        firsts = [0] if is_even else np.flatnonzero(np.diff(_precisions(lengths), prepend=-1)).tolist()
         self._precisions = [
-            (low, high, lengths[self._date_ranks[low] : self._date_ranks[high]].max() / 2)
-            for low, high in pairwise([*firsts.tolist(), len(self._date_middles)])
+            (low, high, lengths[low:high].max() / 2) for low, high in pairwise([*firsts, n_dates])
         ]
         in_order = len(self._precisions) <= 1
         chronological = slice(None) if in_order else np.lexsort((order, self.middles))
@@ -76,15 +76,11 @@ class Timeline:
 
     @classmethod
     def of(cls, times: Times, members: Booleans) -> Self:
-        positions, middles = np.flatnonzero(members & times.dated), times.middle
-        # Two unstable sorts beat one stable one.
-        rough = positions[np.argsort(middles[positions])]
-        dates = np.cumsum(np.diff(middles[rough], prepend=-np.inf) > 0)
-        keys = _precisions((times.end - times.start)[rough]) * (len(times) + 1) + dates
-        return cls(times, (np.sort(keys * len(times) + rough) % len(times)).astype(np.int32))
+        return cls(times, order_of(times, members))
 
     def narrowed(self, members: Booleans) -> Self:
-        return type(self)(self.times, self.order[members[self.order]])
+        kept = np.empty_like(self.order)
+        return type(self)(self.times, kept[: _keep(self.order, members, kept)].copy())
 
     def __len__(self) -> int:
         return len(self.order)
@@ -172,8 +168,8 @@ class Timeline:
         if not len(self):
             return np.array([0.0, 1.0])
         most = max(min(most, len(self) // _FEWEST_CELL_DOCUMENTS), 16)
-        firsts = self.order[self._date_ranks[:-1]]
-        if len(firsts) > most:
+        firsts = self.order[self._date_ranks[:-1][:most]]
+        if len(self._date_middles) > most:
             low, high = self.core
             grid = np.linspace(self.moments[low], self.moments[high - 1], most // 2, endpoint=False)
             places = [np.searchsorted(self.moments, grid), np.arange(most // 2) * len(self) // (most // 2)]
@@ -181,6 +177,39 @@ class Timeline:
         earliest, latest = self.span(0, len(self))
         outer = [earliest, math.nextafter(latest, math.inf)]
         return np.unique(np.append(self.times.start[firsts], outer))
+
+
+def order_of(times: Times, members: Booleans) -> Integers:
+    """The `order` of a timeline of these documents."""
+    positions, middles = np.flatnonzero(members & times.dated), times.middle
+    # Two unstable sorts beat one stable one.
+    rough = positions[np.argsort(middles[positions])]
+    dates = np.cumsum(np.diff(middles[rough], prepend=-np.inf) > 0)
+    keys = _precisions((times.end - times.start)[rough]) * (len(times) + 1) + dates
+    order: Integers = (np.sort(keys * len(times) + rough) % len(times)).astype(np.int32)
+    return order
+
+
+@bare_kernel
+def _find_dates(start: Floats, end: Floats, middles: Floats, ranks: Integers, lengths: Floats) -> int:
+    """Each document's middle, and each distinct date's first rank and length. Counts the dates."""
+    count, middle, length = 0, np.nan, np.nan
+    for rank in range(len(start)):
+        before = middle, length
+        middle, length = (start[rank] + end[rank]) / 2, end[rank] - start[rank]
+        middles[rank], ranks[count], lengths[count] = middle, rank, length
+        count += (middle != before[0]) | (length != before[1])
+    ranks[count] = len(start)
+    return count
+
+
+@bare_kernel
+def _keep(order: Integers, members: Booleans, kept: Integers) -> int:
+    count = 0
+    for position in order:
+        kept[count] = position
+        count += members[np.uint32(position)]
+    return count
 
 
 def _precisions(lengths: Floats) -> Integers:

@@ -49,7 +49,7 @@ def test_direct_estimates_are_the_sums_in_the_manual(seed):
     weights = random.uniform(0.5, 2, 600) * (lengths > 0)
     correlations = Correlations(np.array([0.2, 0.5, 0.9]), np.array([0.1, 0.0, 0.3]))
     timeline = Timeline.of(Times(start, start + spans), np.ones(600, bool))
-    sample = Sample(timeline, sparse.csr_array(counts), lengths, weights, correlations, clusters)
+    sample = Sample(timeline, lambda: sparse.csr_array(counts), lengths, weights, correlations, clusters)
     begins, ends = np.sort(random.uniform(-10, 220, (2, 30)), axis=0)
     observed = sample.observe(Periods(begins, ends, np.zeros(30)))
 
