@@ -90,6 +90,8 @@ def print_topics(model: "Model", top: int | None = None) -> None:
         [cell.rjust(max(map(len, ids))) for cell in ids],
         [" Share", *(f"{row['share']:>6.1%}" for row in topics)],
     ]
+    if model.settings.chains > 1:
+        columns.append(["Stability", *(f"{row['stability']:>9.2f}" for row in topics)])
     if model.time_range:
         columns += _time_columns(model, topics, min(screen // 4, 40), blocks)
     padded = [[cell.ljust(max(map(len, column))) for cell in column] for column in columns]

@@ -48,11 +48,12 @@ class Cluster(Launcher):
         self.queue.publish(submission)
         return submission
 
-    def fit(self, *, upload=True):
+    def fit(self, *, upload=True, chains=1):
+        self.expected = undisturbed(sweeps=SWEEPS, chains=chains) if chains > 1 else self.expected
         if upload:
             queue_upload(self.db, json_lines(records()), "sample")
             run_queued(self.db)
-        submission = fits.create_model(self.db, "sample", None, FitSettings(sweeps=SWEEPS))
+        submission = fits.create_model(self.db, "sample", None, FitSettings(sweeps=SWEEPS, chains=chains))
         self.queue.publish(submission)
         return submission
 

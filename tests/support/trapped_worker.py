@@ -58,21 +58,22 @@ def install(point, action):
 
 
 def _trap_fit(point, action, spring, after, released):
-    """Both points come after one whole checkpoint."""
+    """Each point comes after one whole checkpoint. That of `chain` is as `fit`, in a further chain."""
     from worker import sampling
 
     checkpoints = []
     step, checkpoint = fitting.step, sampling._checkpoint
 
-    def counted_checkpoint(*arguments):
-        checkpoint(*arguments)
-        checkpoints.append(True)
+    def counted_checkpoint(attempt, state):
+        checkpoint(attempt, state)
+        if point != "chain" or attempt.lease.kind == "chain":
+            checkpoints.append(True)
 
     def trapped_step(job, state):
-        if state.sweep < SWEEP or released:
+        if state.sweep < SWEEP or released or (point == "chain" and not job.problem.chain):
             step(job, state)
             return
-        if checkpoints and point == "fit":
+        if checkpoints and point in ("fit", "chain"):
             if action != "hold":
                 step(job, state)  # work that no checkpoint holds
             spring()
