@@ -32,6 +32,8 @@ class SentenceEncoder:
     """
 
     def __init__(self, files: EncoderFiles) -> None:
+        # By default it reports to Microsoft as soon as it is imported.
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
         import onnxruntime  # type: ignore[import-untyped]
 
         self.name, self.revision = files.name, files.revision
