@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, Generic, Self, TypeVar, cast
+from typing import IO, Any, Generic, Self, TypeVar, cast
 
 import numpy as np
 from scipy import sparse
@@ -17,6 +17,7 @@ from nptot_core.answers import (
     hiding,
     inference,
     mentions,
+    preparing,
     shaping,
     trends,
     vocabulary,
@@ -41,6 +42,7 @@ from nptot_core.result import file as model_file
 from nptot_core.result.documents import Where
 from nptot_core.result.edits import Edits, retired_topics
 from nptot_core.result.events import Events
+from nptot_core.result.prepared import Prepared
 from nptot_core.result.result import Result
 from nptot_core.settings import FitSettings
 from nptot_core.table import Row, Table
@@ -92,12 +94,18 @@ class Model:
     corpus_version = _OfResult[int]()
     software_version = _OfResult[str]()
 
-    def __init__(self, result: Result, edits: Edits | None = None, corpus: Corpus | None = None) -> None:
+    def __init__(
+        self,
+        result: Result,
+        edits: Edits | None = None,
+        corpus: Corpus | None = None,
+        prepared: Prepared | None = None,
+    ) -> None:
         self.result = result
         self.corpus = corpus  # where `documents` finds texts; never saved
         # A folder or hub name for `infer` and updates; never saved. A default encoder needs none.
         self.sentence_encoder: EncoderName | None = None
-        self._view = TopicView(result)
+        self._view = TopicView(result, prepared=prepared)
         self._memo = self._view.memo
         self._read_texts: TextReader | None = None
         self._apply(edits or Edits())
@@ -501,7 +509,7 @@ class Model:
 
     def save(self, file: model_file.File) -> None:
         """Write one versioned file, to a path or a binary stream. It holds no document's text."""
-        model_file.save(self.result, self.edits, file)
+        model_file.save(self.result, self.edits, preparing.prepare(self._view.fitted), file)
 
     def warm(self) -> None:
         """Work out now what the first questions would otherwise wait for."""
@@ -558,6 +566,17 @@ class Model:
 
 def load(file: model_file.File, encoder: EncoderName | None = None) -> Model:
     """Open what `Model.save` wrote, from a path or a binary stream. `encoder` is as it was for the fit."""
-    model = Model(*model_file.read(file))
+    result, edits, prepared = model_file.read(file)
+    if prepared:
+        preparing.check_order(prepared, result.documents)
+    model = Model(result, edits, prepared=prepared)
+    model.sentence_encoder = encoder
+    return model
+
+
+def load_lazily(file: IO[bytes], encoder: EncoderName | None = None) -> Model:
+    """As `load`, for a sound file that stays open and unchanged. Large parts are read when first used."""
+    result, edits, prepared = model_file.read_lazily(file)
+    model = Model(result, edits, prepared=prepared)
     model.sentence_encoder = encoder
     return model

@@ -96,8 +96,11 @@ def require_finished(stored: StoredModel) -> str:
 
 
 def load_model(db: Database, stored: StoredModel) -> "Model":
-    """The library's model, with its present edits."""
-    return with_present_edits(db, stored.id, read_model(db, require_finished(stored)))
+    """The library's model, with its present edits. It reads the rest of its blob as its answers need it."""
+    from nptot_core.model import load_lazily
+
+    model = load_lazily(blobs.open_blob(db, require_finished(stored)), db.settings.encoder)
+    return with_present_edits(db, stored.id, model)
 
 
 def read_model(db: Database, blob_id: str) -> "Model":

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nptot_core.errors import NotFoundError
+from nptot_core.memo import deferrable
 
 MAX_COLUMNS = 100
 # Two budgets over all columns. Past either, the column that takes most of it is let go.
@@ -31,6 +32,7 @@ _CAUSES = {
 }
 
 
+@deferrable("codes", "values")
 @dataclass(frozen=True, eq=False)
 class Column:
     """Document d has the value `values[codes[d]]`, or none where its code is -1."""

@@ -11,6 +11,7 @@ from scipy import sparse
 from nptot_core.arrays import Booleans, Integers
 from nptot_core.corpus.columns import Column, find_column, spell
 from nptot_core.errors import InputError, NotFoundError
+from nptot_core.memo import deferrable
 from nptot_core.times import Times
 
 Where = Mapping[str, Any] | str | Sequence[str] | None
@@ -23,6 +24,7 @@ _VALUES_NAMED = 10
 _VALUES_COMPARED = 2000
 
 
+@deferrable("ids", "counts")
 @dataclass(frozen=True, eq=False)
 class FittedDocuments:
     """All D documents of the corpus, in its order."""
@@ -57,6 +59,9 @@ class FittedDocuments:
         matches = self.counted.copy()
         for name, codes in conditions:
             column = self.columns[name]
+            if len(codes) == 1:
+                matches &= column.codes == codes[0]
+                continue
             wanted = np.zeros(len(column.values) + 1, dtype=bool)
             wanted[list(codes)] = True
             matches &= wanted[column.codes]

@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 from scipy import sparse
 
-from nptot_core.archive import Arrays, checked_array
+from nptot_core.archive import Arrays, Stored, checked_array
 from nptot_core.arrays import Floats, Integers
 from nptot_core.memo import Deferred
 
@@ -114,10 +114,8 @@ def store_events(deferred: Deferred[Events] | None, header: dict[str, Any], arra
         arrays[f"events/{name}/offsets"] = matrix.indptr.astype(np.int32)
 
 
-def read_events(header: dict[str, Any], arrays: Arrays, n_documents: int) -> Deferred[Events] | None:
+def read_events(header: dict[str, Any], arrays: Stored, n_documents: int) -> Events:
     """Undo `store_events`. Call it inside `consistent`."""
-    if "events" not in header:
-        return None
     read = _Header.model_validate(header["events"])
     ids = {event.event_id for event in read.listed}
     if len(ids) < len(read.listed) or max(ids, default=-1) >= read.lineage.now.next_event_id:
@@ -133,4 +131,4 @@ def read_events(header: dict[str, Any], arrays: Arrays, n_documents: int) -> Def
         )
     members, around = matrices
     members.data = checked_array(arrays, "events/telling", np.float32, members.indices.shape, low=0)
-    return Deferred.of(Events(read.listed, members, around, read.tick_length, read.lineage))
+    return Events(read.listed, members, around, read.tick_length, read.lineage)

@@ -2,20 +2,33 @@
 
 import os
 import secrets
-from dataclasses import replace
+from collections import ChainMap
+from collections.abc import Callable
 from pathlib import Path
-from typing import IO, Annotated, Any
+from typing import IO, Annotated, Any, cast
 
 import numpy as np
 import orjson
 from pydantic import BaseModel, ConfigDict, Field, JsonValue
 from scipy import sparse
 
-from nptot_core.archive import Arrays, checked_array, consistent, nested, part, read_archive, write_archive
+from nptot_core.archive import (
+    Arrays,
+    Stored,
+    checked_array,
+    checked_texts,
+    consistent,
+    nested,
+    open_archive,
+    packed_texts,
+    part,
+    seekable,
+    write_archive,
+)
 from nptot_core.arrays import Floats, Integers
 from nptot_core.corpus import Column, Encoder
 from nptot_core.errors import Notice
-from nptot_core.memo import Deferred
+from nptot_core.memo import Deferred, Value
 from nptot_core.result.chains import Chain, SparseTopics
 from nptot_core.result.dating import BINS, Dating
 from nptot_core.result.documents import BLANK, FittedDocuments
@@ -23,6 +36,7 @@ from nptot_core.result.edits import Edits, checked_label
 from nptot_core.result.events import read_events, store_events
 from nptot_core.result.identity import Identity
 from nptot_core.result.meaning import Meaning, MeaningFacts
+from nptot_core.result.prepared import FOLDER, Prepared
 from nptot_core.result.result import Result, WordSummaries
 from nptot_core.result.scores import Scores
 from nptot_core.result.usage import WordUsage
@@ -40,6 +54,17 @@ _MOST = 2**31 - 1
 _FARTHEST_DATE = 1e12
 _FARTHEST_NUMBER = 1e30
 _ROUNDING = 1e-2
+_READ_FIRST = (
+    "start",
+    "end",
+    "lengths",
+    "counted",
+    "held_out",
+    "clusters",
+    "curves",
+    "topic_sizes",
+    "coherence",
+)
 
 
 class _Facts(BaseModel):
@@ -71,14 +96,33 @@ class _ChainFacts(BaseModel):
 
 
 class _Names(BaseModel):
-    ids: list[str]
-    columns: dict[str, list[str]]
+    columns: list[str]
     left_out: dict[str, str] = {}
 
 
-def save(result: Result, edits: Edits, file: File) -> None:
+class _Later:
+    """Reads and checks one part of the file: at once or, if lazy, when the field that holds it is read."""
+
+    def __init__(self, lazily: bool) -> None:
+        self._lazily = lazily
+
+    def __call__(self, read: Callable[[], Value]) -> Value:
+        return cast(Value, self.deferred(read)) if self._lazily else read()
+
+    def deferred(self, read: Callable[[], Value]) -> Deferred[Value]:
+        return Deferred(consistent(KIND)(read)) if self._lazily else Deferred.of(read())
+
+
+def save(result: Result, edits: Edits, prepared: Prepared | None, file: File) -> None:
     if not isinstance(file, str | os.PathLike):
-        write_archive(file, KIND, *_parts(result, edits), version=VERSION)
+        header, arrays = _parts(result, edits)
+        # What a first answer reads lies together, at the start.
+        first = {
+            name: arrays[name] for name in sorted(arrays, key=lambda name: not name.startswith(_READ_FIRST))
+        }
+        write_archive(
+            file, KIND, header, nested(FOLDER, prepared._asdict() if prepared else {}) | first, VERSION
+        )
         return
     # Written beside the path and then moved, so that a failure never destroys an earlier file.
     path = Path(file).resolve()
@@ -86,7 +130,7 @@ def save(result: Result, edits: Edits, file: File) -> None:
     unfinished = path if in_place else path.with_name(f".{secrets.token_hex(8)}.unfinished")
     try:
         with unfinished.open("wb") as stream:
-            save(result, edits, stream)
+            save(result, edits, prepared, stream)
         unfinished.replace(path)
     except OSError as error:
         raise type(error)(error.errno, error.strerror, os.fspath(file)) from None
@@ -95,58 +139,96 @@ def save(result: Result, edits: Edits, file: File) -> None:
             unfinished.unlink(missing_ok=True)
 
 
-def read(file: File) -> tuple[Result, Edits]:
+def read(file: File) -> tuple[Result, Edits, Prepared | None]:
     if isinstance(file, str | os.PathLike):
         with Path(file).open("rb") as stream:
             return read(stream)
-    header, arrays = read_archive(file, KIND, version=VERSION)
+    with seekable(file) as opened:
+        return _read(opened, _Later(lazily=False))
+
+
+def read_lazily(file: IO[bytes]) -> tuple[Result, Edits, Prepared | None]:
+    """Large parts are read, and checked, when first used. The file must stay open and unchanged."""
+    return _read(file, _Later(lazily=True))
+
+
+def _read(file: IO[bytes], later: _Later) -> tuple[Result, Edits, Prepared | None]:
+    header, arrays = open_archive(file, KIND, version=VERSION)
     with consistent(KIND):
         if "edits" not in header:
             _upgrade_version_1(header)
         # Answers are served as JSON, so a number that it cannot hold, such as 10**30, is refused here.
         orjson.dumps(header["facts"])
         facts = _Facts.model_validate(header["facts"])
-        encoder = Encoder.from_json(header["encoder"])
-        n_topics, n_words = len(facts.identity.themes), len(encoder.vocabulary)
-        topic_word = checked_array(
-            arrays, "topic_word", np.float32, (n_topics, n_words), low=0, high=1 + _ROUNDING
-        )
+        n_topics, n_words = len(facts.identity.themes), len(header["encoder"]["vocabulary"])
         topic_curves = _curves(header, arrays, n_topics)
-        _require_probabilities(topic_word.sum(axis=1))
-        _require(all(isinstance(word, str) for word in encoder.vocabulary), "a word is not text")
         _require(all(isinstance(entry["word"], str) for entry in facts.removed), "a removed word is not text")
         for theme in facts.identity.themes + facts.identity.retired:
             checked_label(theme.label)
-        signatures = [theme.words for theme in facts.identity.themes]
-        _require(len(set(map(len, signatures))) == 1, "the topics' top words differ in number")
-        _require(set().union(*signatures) <= encoder.index.keys(), "a top word is not in the vocabulary")
 
-        fitted = _documents(_Names.model_validate(header["documents"]), arrays, n_topics, facts.axis)
-        firsts = checked_array(arrays, "usage/firsts", np.float64, (None,))
-        _require((np.diff(firsts) > 0).all(), "the periods of word usage are out of order")
-        usage = WordUsage(firsts, _matrix(arrays, "usage", (len(firsts), n_words)))
-        word_dates = None
-        if "word_dates" in arrays:
-            word_dates = checked_array(arrays, "word_dates", np.float32, (n_words, BINS), low=-100, high=100)
-        summaries = WordSummaries(usage, _matrix(arrays, "timeless", fitted.counts.shape))
+        prepared, stored = None, part(FOLDER, arrays)
+        fitted = _documents(header["documents"], arrays, n_topics, facts.axis, later)
+        shape, stored_encoder = (len(fitted), n_topics), header.pop("encoder")
+        del header["documents"]
+        if stored:
+            prepared = Prepared.read(stored, *shape, len(header["events"]["listed"]))
+        summaries = WordSummaries(
+            later(lambda: _usage(arrays, n_words)), later(lambda: _matrix(arrays, "timeless", shape))
+        )
+        meaning = later.deferred(
+            lambda: _meaning(header["meaning"], arrays, shape) if "meaning" in header else None
+        )
         result = Result(
             **dict(facts),
-            word_dates=word_dates,
-            encoder=encoder,
-            topic_word=topic_word,
+            word_dates=later(lambda: _word_dates(arrays, n_words)),
+            encoder=later(lambda: _encoder(stored_encoder, facts.identity)),
+            topic_word=later(lambda: _topic_word(arrays, n_topics, n_words)),
             topic_sizes=_sizes(arrays, n_topics),
             coherence=checked_array(arrays, "coherence", np.float64, (n_topics,), allow_nan=True),
             topic_curves=topic_curves,
             documents=fitted,
             summaries=Deferred.of(summaries),
-            events=read_events(header, arrays, len(fitted)),
-            meaning=_meaning(header["meaning"], arrays, fitted.counts.shape) if "meaning" in header else None,
+            events=later.deferred(lambda: read_events(header, arrays, len(fitted)))
+            if "events" in header
+            else None,
+            meaning=later(meaning),
+            chains=later(
+                lambda: tuple(
+                    _chain(
+                        header["chains"][n], arrays.part(f"chains/{n}"), fitted.lengths, n_words, meaning()
+                    )
+                    for n in range(facts.settings.chains - 1)
+                )
+            ),
         )
-        if facts.settings.chains > 1:
-            numbers = range(facts.settings.chains - 1)
-            chains = (_chain(header["chains"][n], part(f"chains/{n}", arrays), result) for n in numbers)
-            result = replace(result, chains=tuple(chains))
-        return result, Edits.model_validate(header["edits"])
+        return result, Edits.model_validate(header["edits"]), prepared
+
+
+def _encoder(stored: Any, identity: Identity) -> Encoder:
+    encoder, signatures = Encoder.from_json(stored), [theme.words for theme in identity.themes]
+    _require(len(set(map(len, signatures))) == 1, "the topics' top words differ in number")
+    _require(set().union(*signatures) <= encoder.index.keys(), "a top word is not in the vocabulary")
+    return encoder
+
+
+def _topic_word(arrays: Stored, n_topics: int, n_words: int) -> Floats:
+    topic_word = checked_array(
+        arrays, "topic_word", np.float32, (n_topics, n_words), low=0, high=1 + _ROUNDING
+    )
+    _require_probabilities(topic_word.sum(axis=1))
+    return topic_word
+
+
+def _word_dates(arrays: Stored, n_words: int) -> Floats | None:
+    if "word_dates" not in arrays:
+        return None
+    return checked_array(arrays, "word_dates", np.float32, (n_words, BINS), low=-100, high=100)
+
+
+def _usage(arrays: Stored, n_words: int) -> WordUsage:
+    firsts = checked_array(arrays, "usage/firsts", np.float64, (None,))
+    _require((np.diff(firsts) > 0).all(), "the periods of word usage are out of order")
+    return WordUsage(firsts, _matrix(arrays, "usage", (len(firsts), n_words)))
 
 
 def _upgrade_version_1(header: dict[str, Any]) -> None:
@@ -175,11 +257,7 @@ def _parts(result: Result, edits: Edits) -> tuple[dict[str, Any], Arrays]:
         "edits": edits.model_dump(mode="json"),
         "encoder": result.encoder.to_json(),
         "curves": curves_header,
-        "documents": {
-            "ids": list(fitted.ids),
-            "columns": {name: column.values for name, column in fitted.columns.items()},
-            "left_out": fitted.left_out,
-        },
+        "documents": {"columns": list(fitted.columns), "left_out": fitted.left_out},
     }
     arrays: Arrays = {
         "topic_word": result.topic_word,
@@ -193,8 +271,10 @@ def _parts(result: Result, edits: Edits) -> tuple[dict[str, Any], Arrays]:
         "clusters": fitted.clusters,
         "usage/firsts": summaries.usage.firsts,
         **nested("curves", curves_arrays),
-        **{f"columns/{place}": column.codes for place, column in enumerate(fitted.columns.values())},
+        "ids": packed_texts(fitted.ids),
     }
+    for place, column in enumerate(fitted.columns.values()):
+        arrays |= {f"columns/{place}": column.codes, f"values/{place}": packed_texts(column.values)}
     if result.word_dates is not None:
         arrays["word_dates"] = result.word_dates
     matrices = {
@@ -237,19 +317,19 @@ def _chain_parts(chain: Chain) -> tuple[dict[str, Any], Arrays]:
     return header, arrays
 
 
-def _chain(header: Any, arrays: Arrays, first: Result) -> Chain:
+def _chain(header: Any, arrays: Stored, lengths: Integers, n_words: int, meaning: Meaning | None) -> Chain:
     facts = _ChainFacts.model_validate(header["facts"])
-    n_topics, n_words = len(facts.identity.themes), first.topic_word.shape[1]
+    n_topics = len(facts.identity.themes)
     floors = checked_array(arrays, "floors", np.float32, (n_topics,), low=0, high=1 + _ROUNDING)
     above = _matrix(arrays, "above", (n_topics, n_words))
     _require_probabilities(above.sum(axis=1) + floors * (n_words - np.diff(above.indptr)))
     return Chain(
         **dict(facts),
-        counts=_counts(arrays, first.documents.lengths, n_topics),
+        counts=_counts(arrays, lengths, n_topics),
         topics=SparseTopics(floors, above),
         topic_sizes=_sizes(arrays, n_topics),
         topic_curves=_curves(header, arrays, n_topics),
-        directions=_directions(arrays, n_topics, first.meaning.facts) if first.meaning else None,
+        directions=_directions(arrays, n_topics, meaning.facts) if meaning else None,
     )
 
 
@@ -257,18 +337,18 @@ def _require_probabilities(sums: Floats) -> None:
     _require(np.allclose(sums, 1, atol=_ROUNDING), "a topic's words do not sum to 1")
 
 
-def _curves(header: Any, arrays: Arrays, n_topics: int) -> TopicCurves:
+def _curves(header: Any, arrays: Stored, n_topics: int) -> TopicCurves:
     curves = TopicCurves.from_parts(header["curves"], part("curves", arrays))
     _require(0 < n_topics <= 2 * MAX_TOPICS, "the number of topics is out of range")
     _require(len(curves.weights) == n_topics, "the time curves are of other topics")
     return curves
 
 
-def _sizes(arrays: Arrays, n_topics: int) -> Floats:
+def _sizes(arrays: Stored, n_topics: int) -> Floats:
     return checked_array(arrays, "topic_sizes", np.float64, (n_topics,), low=0, high=1e15)
 
 
-def _counts(arrays: Arrays, lengths: Integers, n_topics: int) -> sparse.csr_array:
+def _counts(arrays: Stored, lengths: Integers, n_topics: int) -> sparse.csr_array:
     counts = _matrix(arrays, "counts", (len(lengths), n_topics))
     _require(
         np.allclose(counts.sum(axis=1), lengths, rtol=0.1), "a document's topics do not sum to its length"
@@ -276,12 +356,12 @@ def _counts(arrays: Arrays, lengths: Integers, n_topics: int) -> sparse.csr_arra
     return counts
 
 
-def _directions(arrays: Arrays, n_topics: int, facts: MeaningFacts) -> Integers:
+def _directions(arrays: Stored, n_topics: int, facts: MeaningFacts) -> Integers:
     shape = n_topics, facts.source.dimensions
     return checked_array(arrays, "meaning/directions", np.int16, shape, low=-UNIT, high=UNIT)
 
 
-def _meaning(header: Any, arrays: Arrays, shape: tuple[int, int]) -> Meaning:
+def _meaning(header: Any, arrays: Stored, shape: tuple[int, int]) -> Meaning:
     facts = MeaningFacts.model_validate(header)
     dimensions = facts.source.dimensions
     return Meaning(
@@ -292,37 +372,49 @@ def _meaning(header: Any, arrays: Arrays, shape: tuple[int, int]) -> Meaning:
     )
 
 
-def _documents(names: _Names, arrays: Arrays, n_topics: int, axis: TimeAxis) -> FittedDocuments:
-    shape = (len(names.ids),)
-    farthest = _FARTHEST_NUMBER if axis.numeric else _FARTHEST_DATE
+def _documents(header: Any, arrays: Stored, n_topics: int, axis: TimeAxis, later: _Later) -> FittedDocuments:
+    if "ids" in header:
+        # Earlier files hold these lists in their headers.
+        lists = {f"values/{place}": values for place, values in enumerate(header["columns"].values())}
+        packed = {name: packed_texts(texts) for name, texts in (lists | {"ids": header["ids"]}).items()}
+        arrays, header = ChainMap(packed, arrays), header | {"columns": list(header["columns"])}  # type: ignore[arg-type]
+    names = _Names.model_validate(header)
+    lengths = checked_array(arrays, "lengths", np.int32, (None,), low=0)
+    shape, farthest = lengths.shape, _FARTHEST_NUMBER if axis.numeric else _FARTHEST_DATE
     start, end = (
         checked_array(arrays, name, np.float64, shape, low=-farthest, high=farthest, allow_nan=True)
         for name in ("start", "end")
     )
     _require(((start <= end) | (np.isnan(start) & np.isnan(end))).all(), "a date ends before it starts")
-    lengths = checked_array(arrays, "lengths", np.int32, shape, low=0)
-    counts = _counts(arrays, lengths, n_topics)
-    columns = {
-        name: Column(
-            checked_array(arrays, f"columns/{place}", np.int32, shape, low=BLANK, high=len(values) - 1),
-            values,
+
+    def ids() -> list[str]:
+        found = checked_texts(arrays, "ids")
+        _require(len(found) == len(lengths), "its documents and their ids differ in number")
+        return found
+
+    def column(place: int) -> Column:
+        values = later.deferred(lambda: checked_texts(arrays, f"values/{place}"))
+        codes = later(
+            lambda: checked_array(
+                arrays, f"columns/{place}", np.int32, shape, low=BLANK, high=len(values()) - 1
+            )
         )
-        for place, (name, values) in enumerate(names.columns.items())
-    }
+        return Column(codes, later(values))
+
     return FittedDocuments(
-        ids=names.ids,
+        ids=later(ids),
         times=Times(start, end),
-        counts=counts,
+        counts=later(lambda: _counts(arrays, lengths, n_topics)),
         lengths=lengths,
         counted=checked_array(arrays, "counted", np.bool_, shape),
         held_out=checked_array(arrays, "held_out", np.bool_, shape),
         clusters=checked_array(arrays, "clusters", np.int32, shape, low=0),
-        columns=columns,
+        columns={name: column(place) for place, name in enumerate(names.columns)},
         left_out=names.left_out,
     )
 
 
-def _matrix(arrays: Arrays, name: str, shape: tuple[int, int]) -> sparse.csr_array:
+def _matrix(arrays: Stored, name: str, shape: tuple[int, int]) -> sparse.csr_array:
     data = checked_array(arrays, f"{name}/data", np.float32, (None,), low=0, high=_MOST)
     indices = checked_array(arrays, f"{name}/indices", np.int32, data.shape, low=0, high=shape[1] - 1)
     offsets = checked_array(arrays, f"{name}/offsets", np.int32, (shape[0] + 1,), low=0, high=len(data))

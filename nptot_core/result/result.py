@@ -10,7 +10,7 @@ from scipy import sparse
 from nptot_core.arrays import Booleans, Floats, Integers
 from nptot_core.corpus import Encoder
 from nptot_core.errors import Notice
-from nptot_core.memo import Deferred
+from nptot_core.memo import Deferred, deferrable
 from nptot_core.result.background import is_background, lift_and_spread
 from nptot_core.result.chains import Chain, SparseTopics
 from nptot_core.result.dating import Dating
@@ -28,6 +28,7 @@ from nptot_core.version import __version__
 _TOP_WORDS = 15
 
 
+@deferrable("usage", "counts_without_time")
 @dataclass(frozen=True, eq=False)
 class WordSummaries:
     """What answers need of the documents' words. No text can be put together from these."""
@@ -36,6 +37,7 @@ class WordSummaries:
     counts_without_time: sparse.csr_array  # (D, K) as `FittedDocuments.counts`, with the dates left out
 
 
+@deferrable("encoder", "topic_word", "word_dates", "meaning", "chains")
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Result:
     """Arrays have a row for each topic, in the order of `identity.themes`. Never write to them."""

@@ -138,7 +138,7 @@ def test_a_value_out_of_range_is_refused(content, name, value):
     "change",
     [
         lambda header: header.pop("facts"),
-        lambda header: header["documents"]["ids"].pop(),
+        lambda header: header["documents"]["columns"].append("unstored"),
         lambda header: header["encoder"]["vocabulary"].pop(),
         lambda header: header["facts"]["identity"]["themes"].pop(),
         lambda header: header["edits"]["labels"].update({"0": "a\0b"}),
