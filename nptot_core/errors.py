@@ -1,5 +1,6 @@
 """What the library tells its callers about their input."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 
@@ -21,3 +22,8 @@ class Notice:
 
     code: str
     detail: str
+
+
+def some_of(names: Sequence[str], most: int = 10) -> str:
+    """A list for a message, cut short if it is long."""
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")

@@ -23,6 +23,7 @@ MAX_THREADS = 256
 MAX_CHAINS = 10
 MAX_WORDS = 1_000_000
 MAX_SEEDED_TOPICS = 200
+MAX_SEED_TERMS = 10_000  # in all topics together
 
 Kind = Literal["nptot", "tot", "tot-multimodal", "lda-unimodal", "lda-multimodal"]
 Coupling = Literal["table", "token"]
@@ -184,6 +185,8 @@ class FitSettings(_Settings):
             if label.casefold() in map(str.casefold, seeds):
                 raise ValueError(f"two topics have the label '{label}': join their words, or rename one")
             seeds[label] = terms_of(sorted(words, key=str) if isinstance(words, set) else words, f"'{label}'")
+        if (n_terms := sum(map(len, seeds.values()))) > MAX_SEED_TERMS:
+            raise ValueError(f"{n_terms:,} terms in all are over the limit of {MAX_SEED_TERMS:,}")
         return seeds
 
     @model_validator(mode="after")

@@ -18,7 +18,7 @@ from nptot_core.corpus.tokeniser import UNSPACED_WORD
 from nptot_core.corpus.tokens import Tokens, chosen, grouped, members
 from nptot_core.corpus.vocabulary import non_word_reason
 from nptot_core.corpus.wishes import Wishes, read_wishes, words_to_keep
-from nptot_core.settings import VocabularySettings
+from nptot_core.settings import FitSettings
 
 # What these rules catch is common by nature, so a sample shows it, and their cost stops growing.
 SAMPLE_TOKENS = 600_000
@@ -27,13 +27,13 @@ _LONGEST_SAMPLED = 20_000
 
 def learn_rules(
     corpus: Corpus,
-    settings: VocabularySettings,
+    fit: FitSettings,
     training: Booleans,
     previous: Encoder | None,
     threads: int = 1,
 ) -> tuple[Rules, Wishes]:
     """An update learns from the appended documents. The old rules stay, and no new one takes an old word."""
-    previous = previous or Encoder([])
+    settings, previous = fit.vocabulary, previous or Encoder([])
     old, old_terms, n_training = previous.rules, set(previous.vocabulary), int(np.count_nonzero(training))
     training = training & (np.arange(len(training)) >= previous.n_documents)
     share = np.count_nonzero(training) / max(n_training, 1)
@@ -55,13 +55,14 @@ def learn_rules(
     # "وكان" is a stop word however its stem is judged, and no stop word becomes another word.
     stopped = set(stop_words.words())
     aliases = {word: alias for word, alias in aliases.items() if word not in stopped} | old.aliases
-    wishes = read_wishes(settings, corpus, aliases)
+    stop_words = _merged(old.stop_words, stop_words, old_terms)
+    wishes = read_wishes(fit, corpus, aliases, stop_words)
     rules = Rules(
         japanese=corpus.japanese,
         aliases=aliases,
         cuts=list(dict.fromkeys([*old.cuts, *wishes.cuts])),
         phrases=list(dict.fromkeys([*old.phrases, *wishes.phrases])),
-        stop_words=_merged(old.stop_words, stop_words, old_terms),
+        stop_words=stop_words,
         kept=sorted(wishes.kept),
     )
     if len(sample.ids):

@@ -10,10 +10,11 @@ from nptot_core.arrays import Booleans, Integers
 from nptot_core.corpus.corpus import Corpus
 from nptot_core.corpus.korean import HANGUL, korean_stems
 from nptot_core.corpus.segment import Segment
-from nptot_core.corpus.terms import Query, Step, terms_of, text_reading, token_readings
+from nptot_core.corpus.terms import Step, readings
 from nptot_core.corpus.tokeniser import lower
-from nptot_core.corpus.tokens import PAUSE, UPPER, Tokens, offsets_of
-from nptot_core.errors import InputError, LimitError
+from nptot_core.corpus.tokens import PAUSE, UPPER, Tokens, offsets_of, positions_of
+from nptot_core.entries import Query, terms_of
+from nptot_core.errors import LimitError
 from nptot_core.jit import bare_kernel
 
 _MOST_EDGES = 2_000_000
@@ -40,33 +41,18 @@ def find(corpus: Corpus, query: Query | None, version: int | None = None) -> Mat
 
 
 def _find(segment: Segment, languages: list[str], query: Query | None) -> Matches:
-    terms, automaton = terms_of(query), _Automaton(segment)
+    terms, automaton = terms_of(query), Automaton(segment, languages)
     for number, term in enumerate(terms):
-        for steps in dict.fromkeys(map(tuple, _readings(term, segment, languages))):
-            automaton.add(steps, number)
+        automaton.add(term, number)
     held, counts = automaton.run(len(terms))
     return Matches(held, dict(zip(terms, counts.tolist(), strict=True)))
 
 
-def _readings(term: str, segment: Segment, languages: list[str]) -> list[list[Step]]:
-    readings = token_readings(term) if segment.given.any() else []
-    if segment.given.all():
-        return readings
-    # A term is too short to show its language, so it is cut in each way that the texts were.
-    is_japanese = segment.japanese is not False and "ja" in languages
-    for japanese in [False, True] if is_japanese and "zh" in languages else [is_japanese]:
-        try:
-            readings.append(text_reading(term, japanese))
-        except InputError:
-            if not readings:
-                raise
-    return readings
-
-
-class _Automaton:
+class Automaton:
     """A state is a term's first few steps. An edge is a word that leads on from one, or to the term's end."""
 
-    def __init__(self, segment: Segment) -> None:
+    def __init__(self, segment: Segment, languages: list[str]) -> None:
+        self._segment, self._languages = segment, languages
         self._tokens, self._words = segment.tokens, segment.words
         # One string, which a regular expression scans far faster than Python can a list.
         listed = "\0".join(["", *segment.words, ""])
@@ -74,7 +60,11 @@ class _Automaton:
         self._edges: list[Edge] = []
         self._n_states = 1
 
-    def add(self, steps: tuple[Step, ...], term: int) -> None:
+    def add(self, term: str, number: int) -> None:
+        for steps in dict.fromkeys(map(tuple, readings(term, self._segment, self._languages))):
+            self._add_reading(steps, number)
+
+    def _add_reading(self, steps: tuple[Step, ...], term: int) -> None:
         states = [_START, *range(self._n_states, self._n_states + len(steps) - 1), ~term]
         self._n_states += len(steps) - 1
         for place, step in enumerate(steps):
@@ -116,6 +106,32 @@ class _Automaton:
         for match in re.finditer(pattern + r"[^\0]*", self._listed):
             word, read = word + self._listed.count("\0", read, match.start()), match.start()
             yield word
+
+    def matching_runs(self) -> Iterator[tuple[int, tuple[int, ...]]]:
+        """Each term's number with each run of words in which it is found, unbroken by punctuation."""
+        words, sources, targets = np.array(self._edges, np.int64).reshape(-1, 5)[:, :3].T
+        is_whole = (sources == _START) & (targets < 0)
+        found = set(zip((~targets[is_whole]).tolist(), zip(words[is_whole].tolist()), strict=True))
+        yield from found
+        order = np.flatnonzero(~is_whole)[np.argsort((sources << 32 | words)[~is_whole])]
+        keys, targets = (sources << 32 | words)[order], targets[order]
+        opens = np.bincount(keys[keys >> 32 == _START], minlength=len(self._words)) > 0
+        for _, block in self._tokens.blocks() if len(keys) else ():
+            continues = np.append(block.joined, False)
+            continues[block.offsets] = False
+            starts = np.flatnonzero(opens[block.ids])
+            states, length = np.full(len(starts), _START), 0
+            while len(starts):
+                wanted = states << 32 | block.ids[starts + length]
+                low, high = np.searchsorted(keys, wanted), np.searchsorted(keys, wanted, "right")
+                starts, states = np.repeat(starts, high - low), targets[positions_of(low, high - low)]
+                length, ended = length + 1, states < 0
+                runs = np.column_stack([~states[ended], block.ids[starts[ended, None] + np.arange(length)]])
+                new = {(number, tuple(run)) for number, *run in np.unique(runs, axis=0).tolist()} - found
+                found |= new
+                yield from new
+                going = ~ended & continues[starts + length]
+                starts, states = starts[going], states[going]
 
     def run(self, n_terms: int) -> tuple[Booleans, Integers]:
         return _run(self._tokens, len(self._words), self._edges, self._n_states, n_terms)

@@ -1,13 +1,14 @@
-"""A query's terms: words, prefixes and phrases, cut into words as a corpus's texts were."""
+"""Terms that people type (words, prefixes and phrases), cut into words as a corpus's texts were."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import regex
 
 from nptot_core.corpus.markup import plain_text
+from nptot_core.corpus.segment import Segment
 from nptot_core.corpus.tokeniser import lower, pieces, visible
 from nptot_core.entries import Query as Query
-from nptot_core.entries import terms_of as terms_of
 from nptot_core.errors import InputError
 
 _INITIALS = regex.compile(r"(?:\p{L}\.)+\p{L}\.?")
@@ -25,7 +26,32 @@ class Step(NamedTuple):
     is_character: bool = False
 
 
-def token_readings(term: str) -> list[list[Step]]:
+def japanese_ways(segment: Segment, languages: list[str]) -> list[bool]:
+    """A term is too short to show its language, so it is cut in each way that the texts were."""
+    if segment.given.all():
+        return []
+    is_japanese = segment.japanese is not False and "ja" in languages
+    return [False, True] if is_japanese and "zh" in languages else [is_japanese]
+
+
+def readings(term: str, segment: Segment, languages: list[str]) -> list[list[Step]]:
+    """The ways in which a search may find a term. Raises InputError if there is none."""
+    found = _token_readings(term) if segment.given.any() else []
+    for japanese in japanese_ways(segment, languages):
+        try:
+            found.append(_text_reading(term, japanese))
+        except InputError:
+            if not found:
+                raise
+    return found
+
+
+def word_reading(term: str, japanese: bool) -> list[Step]:
+    """A term's whole words, less any that the tokeniser does not keep."""
+    return [step for _, steps in _chunks(term, japanese) for step in steps]
+
+
+def _token_readings(term: str) -> list[list[Step]]:
     """For documents that came as tokens. A token may be a whole phrase, with spaces or underscores."""
     words = lower(term).split()
     return [
@@ -34,34 +60,41 @@ def token_readings(term: str) -> list[list[Step]]:
     ]
 
 
-def text_reading(term: str, japanese: bool) -> list[Step]:
-    """Raises InputError for a term with a part that the tokeniser does not keep."""
-    steps: list[Step] = []
+def _chunks(term: str, japanese: bool) -> Iterator[tuple[str, list[Step]]]:
+    """Each stretch between spaces, with its words."""
     may_pause = False
     for chunk in plain_text(term).split():
-        stem, first = visible(chunk).rstrip("*"), len(steps)
+        stem, steps = visible(chunk).rstrip("*"), []
         initials = bool(_INITIALS.fullmatch(stem))
         for word, _ in pieces(stem.upper() if initials else stem, japanese):
-            if word and not japanese and _HAN.fullmatch(word):
-                # Chinese is cut by context, so only its characters can be relied on.
-                parted = may_pause or (len(steps) == first and bool(steps))
-                steps.append(Step(word[0], may_pause=parted, is_character=True))
-                steps += [Step(character, is_character=True) for character in word[1:]]
-            elif word:
+            if word:
                 steps.append(Step(word, may_pause=may_pause, in_capitals=initials))
             may_pause = not word
-        if stem in ("#", "@") and chunk.endswith("*"):
-            steps.append(Step(stem))
-        kept = "".join(step.text for step in steps[first:])
+        if chunk.endswith("*"):
+            steps = [Step(stem)] if stem in ("#", "@") else steps
+            steps[-1:] = [step._replace(is_prefix=True) for step in steps[-1:]]
+        yield chunk, steps
+
+
+def _text_reading(term: str, japanese: bool) -> list[Step]:
+    steps: list[Step] = []
+    for chunk, words in _chunks(term, japanese):
+        stem, kept = lower(visible(chunk)), "".join(word.text for word in words)
         # An ending such as 's is dropped from texts too, but a lost number would change the question.
-        numbers = [part for part in _ALPHANUMERIC.findall(lower(stem)) if part[0].isdecimal()]
+        numbers = [part for part in _ALPHANUMERIC.findall(stem) if part[0].isdecimal()]
         if (_ALPHANUMERIC.search(stem) and not kept) or any(number not in kept for number in numbers):
             raise InputError(
                 f"q: '{chunk}' cannot be found, since links, long numbers and quantities such as 10th are "
                 "not kept as words"
             )
-        if chunk.endswith("*") and kept:
-            steps[-1] = steps[-1]._replace(is_prefix=True)
+        for place, word in enumerate(words):
+            if japanese or not _HAN.fullmatch(word.text):
+                steps.append(word)
+                continue
+            # Chinese is cut by context, so only its characters can be relied on.
+            parted = word.may_pause or (place == 0 and bool(steps))
+            steps.append(Step(word.text[0], may_pause=parted, is_character=True))
+            steps += [Step(character, is_character=True) for character in word.text[1:]]
     if not steps:
         raise InputError(f"q: '{term}' holds no word, and punctuation and symbols are not kept")
     return steps

@@ -14,6 +14,7 @@ from nptot_core.corpus.corpus import Corpus
 from nptot_core.corpus.encoder import Encoder
 from nptot_core.corpus.learning import learn_rules
 from nptot_core.corpus.rules import Rewriter, Rules, Uses, phrase_term
+from nptot_core.corpus.seeds import Seed, Spellings, find_seeds
 from nptot_core.corpus.split import split
 from nptot_core.corpus.vectors import Vectors
 from nptot_core.corpus.vocabulary import Report, TermCounts, choose_terms
@@ -53,6 +54,7 @@ class TrainingSet:
     """The metadata columns that are not in `columns`, each with the cause."""
     vectors: Vectors | None = None
     """The users' own, as in the corpus."""
+    seeds: list[Seed] = field(default_factory=list)
 
 
 def select(corpus: Corpus, settings: FitSettings, previous: Encoder | None = None) -> TrainingSet:
@@ -69,12 +71,16 @@ def select(corpus: Corpus, settings: FitSettings, previous: Encoder | None = Non
         n_trained = corpus.n_documents
 
     report = Report()
-    if previous is None and training.all() and corpus.given.all() and _asks_nothing(settings.vocabulary):
+    spellings: Spellings = {}
+    as_given = corpus.given.all() and _asks_nothing(settings.vocabulary) and not settings.seeds
+    if previous is None and training.all() and as_given:
         words, offsets, vocabulary, rules = corpus.tokens.ids, corpus.tokens.offsets, corpus.words[:], Rules()
     else:
-        words, offsets, vocabulary, rules = _choose_words(
-            corpus, settings.vocabulary, training, previous, report, settings.threads or usable_cores()
+        words, offsets, vocabulary, rules, spellings = _choose_words(
+            corpus, settings, training, previous, report, settings.threads or usable_cores()
         )
+    seeds, warnings = find_seeds(settings.seeds, spellings, vocabulary, rules)
+    warnings += word_warnings(settings.vocabulary, corpus, rules)
 
     columns = {
         name: column
@@ -96,9 +102,10 @@ def select(corpus: Corpus, settings: FitSettings, previous: Encoder | None = Non
         removed=report.entries,
         removed_totals=report.totals,
         corpus_version=corpus.version,
-        warnings=sides.warnings + _emptied(offsets) + word_warnings(settings.vocabulary, corpus, rules),
+        warnings=sides.warnings + _emptied(offsets) + warnings,
         left_out=corpus.left_out | {name: "varied" for name in corpus.columns if name not in columns},
         vectors=corpus.vectors,
+        seeds=seeds,
     )
 
 
@@ -109,12 +116,12 @@ def _asks_nothing(settings: VocabularySettings) -> bool:
 
 def _choose_words(
     corpus: Corpus,
-    settings: VocabularySettings,
+    settings: FitSettings,
     training: Booleans,
     previous: Encoder | None,
     report: Report,
     threads: int,
-) -> tuple[NDArray[np.int32], NDArray[np.int64], list[str], Rules]:
+) -> tuple[NDArray[np.int32], NDArray[np.int64], list[str], Rules, Spellings]:
     old = previous.vocabulary if previous else []
     rules, wishes = learn_rules(corpus, settings, training, previous, threads)
     rewriter = Rewriter(rules, [*corpus.words, *old])
@@ -127,9 +134,9 @@ def _choose_words(
     )
     new = choose_terms(
         tally,
-        settings,
+        settings.vocabulary,
         stopped,
-        rewriter.mask([*wishes.kept, *map(phrase_term, wishes.phrases)]),
+        rewriter.mask(wishes.spared),
         rewriter.mask(old),
         report,
     )
@@ -139,7 +146,7 @@ def _choose_words(
     ids = np.full(len(rewriter.terms), -1, np.int32)
     ids[[rewriter.index[word] for word in old] + new] = np.arange(len(vocabulary))
 
-    return *content.renumbered(ids), vocabulary, rules
+    return *content.renumbered(ids), vocabulary, rules, wishes.seeds
 
 
 class _Content:

@@ -1,21 +1,24 @@
 """The words that a fit's settings name, as the corpus spells them, and the entries that name none."""
 
+import math
 from bisect import bisect_left
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain, product
 
 from nptot_core.corpus.corpus import Corpus
 from nptot_core.corpus.korean import korean_warnings
 from nptot_core.corpus.rules import Cut, Rewriter, Rules, phrase_term
-from nptot_core.corpus.tokeniser import lower, visible, words_of
-from nptot_core.errors import LimitError, Notice
-from nptot_core.settings import VocabularySettings
+from nptot_core.corpus.seeds import Run, Spellings, spell_seeds
+from nptot_core.corpus.stop_words import StopWords
+from nptot_core.corpus.terms import Step, japanese_ways, word_reading
+from nptot_core.corpus.tokeniser import lower, visible
+from nptot_core.corpus.vocabulary import non_word_reason
+from nptot_core.errors import LimitError, Notice, some_of
+from nptot_core.settings import FitSettings, VocabularySettings
 
 MAX_COMPLETED_PHRASES = 100_000
-_ENTRIES_NAMED = 10
-
-Run = tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -24,17 +27,20 @@ class Wishes:
     kept: set[str]
     cuts: list[Cut]
     phrases: list[Run]
+    seeds: Spellings
+
+    @property
+    def spared(self) -> list[str]:
+        """The terms that no cut of the vocabulary removes."""
+        return [*self.kept, *map(phrase_term, chain(self.phrases, *self.seeds.values()))]
 
 
 class Speller:
-    """Turns what a user typed into runs of a corpus's words. A final * stands for any ending."""
+    """Turns what a user typed into runs of a corpus's words. Unlike a search, it takes each word exactly."""
 
     def __init__(self, corpus: Corpus, aliases: dict[str, str]) -> None:
         self._corpus, self._aliases = corpus, aliases
-        self._has_tokens, self._has_texts = bool(corpus.given.any()), not corpus.given.all()
-        # An entry is too short to show its language, so it is cut in each way that the texts were.
-        is_japanese = corpus.japanese is not False and "ja" in corpus.languages
-        self._japanese = [True, False] if is_japanese and "zh" in corpus.languages else [is_japanese]
+        self._has_tokens, self._japanese = bool(corpus.given.any()), japanese_ways(corpus, corpus.languages)
         self._n_completed_phrases = 0
 
     @cached_property
@@ -48,50 +54,60 @@ class Speller:
     def runs(self, entries: Iterable[str]) -> list[Run]:
         found: list[Run] = []
         for entry in dict.fromkeys(entries):
-            is_prefix = entry.rstrip().endswith("*")
-            stem = entry.rstrip().rstrip("*") if is_prefix else entry
             if self._has_tokens:
                 found.append(tuple(entry.split()))
-                found += self._completed(stem.split()) if is_prefix else []
-            for words in self._cut(stem, is_prefix) if self._has_texts else []:
-                runs = self._completed(words) if is_prefix else [tuple(words)]
-                found += [tuple(self._aliases.get(word, word) for word in run) for run in runs]
+                found += self._completed(
+                    [Step(word.rstrip("*"), word.endswith("*")) for word in entry.split()]
+                )
+            for steps in self._text_readings(entry):
+                found += [
+                    tuple(self._aliases.get(word, word) for word in run) for run in self._completed(steps)
+                ]
         return list(dict.fromkeys(filter(None, found)))
 
     def terms(self, entries: list[str], runs: list[Run]) -> set[str]:
         """A given token may hold spaces, and is then named whole."""
         return {*(entries if self._has_tokens else ()), *map(phrase_term, runs)}
 
-    def _cut(self, entry: str, is_prefix: bool) -> list[list[str]]:
-        ways = [words for japanese in self._japanese if (words := words_of(entry, japanese))]
+    def _text_readings(self, entry: str) -> list[list[Step]]:
+        ways = [word_reading(entry, japanese) for japanese in self._japanese]
         whole = lower(visible(entry)).strip()
-        # Out of its sentence a word may be cut otherwise, and the # of #* is no word at all.
-        return [*ways, [whole]] if whole in self.words or (is_prefix and whole and not ways) else ways
+        # Out of its sentence a word may be cut otherwise.
+        if ways and whole.rstrip("*") in self.words:
+            ways.append([Step(whole.rstrip("*"), whole.endswith("*"))])
+        return ways
 
-    def _completed(self, words: list[str]) -> list[Run]:
-        if not words:
-            return []
-        *head, prefix = words
-        low, high = (bisect_left(self._alphabetical, bound) for bound in (prefix, prefix + "\U0010ffff"))
-        self._n_completed_phrases += high - low if head else 0
+    def _completed(self, steps: list[Step]) -> Iterable[Run]:
+        choices = [self._beginning(step.text) if step.is_prefix else [step.text] for step in steps]
+        if len(steps) > 1 and any(step.is_prefix for step in steps):
+            self._n_completed_phrases += math.prod(map(len, choices))
         if self._n_completed_phrases > MAX_COMPLETED_PHRASES:
             raise LimitError(
-                f"vocabulary: phrases that end in * stand for over {MAX_COMPLETED_PHRASES:,} runs of words: "
+                f"vocabulary: phrases with a * stand for over {MAX_COMPLETED_PHRASES:,} runs of words: "
                 "give longer prefixes"
             )
-        return [(*head, word) for word in self._alphabetical[low:high]]
+        return product(*choices)
+
+    def _beginning(self, prefix: str) -> list[str]:
+        low, high = (bisect_left(self._alphabetical, bound) for bound in (prefix, prefix + "\U0010ffff"))
+        return self._alphabetical[low:high] if prefix else []
 
 
-def read_wishes(settings: VocabularySettings, corpus: Corpus, aliases: dict[str, str]) -> Wishes:
-    speller = Speller(corpus, aliases)
+def read_wishes(fit: FitSettings, corpus: Corpus, aliases: dict[str, str], stop_words: StopWords) -> Wishes:
+    settings, speller = fit.vocabulary, Speller(corpus, aliases)
     runs = {name: speller.runs(entries) for name, entries in _lists(settings).items()}
     kept = speller.terms(settings.keep_words, runs["keep_words"])
     stopped = speller.terms(settings.stop_words, runs["stop_words"]) - kept
+    seeds = spell_seeds(fit.seeds, corpus, aliases, stop_words, stopped)
+    seeded = sorted(set(chain(*seeds.values())))
+    # Only those that need it, since a kept word joins no phrase.
+    removed = {*stopped, *stop_words.words()}
+    kept |= {term for term in map(phrase_term, seeded) if term in removed or non_word_reason(term)}
     stopped_runs = [run for run in runs["stop_words"] if len(run) > 1 and phrase_term(run) not in kept]
     cuts = [Cut(words=run, reason="remove_phrases") for run in runs["remove_phrases"]]
     cuts += [Cut(words=run, reason="stop_words") for run in stopped_runs]
-    phrases = [run for run in dict.fromkeys([*runs["phrases"], *runs["keep_words"]]) if len(run) > 1]
-    return Wishes(stopped, kept, cuts, phrases)
+    phrases = [run for run in dict.fromkeys([*runs["phrases"], *runs["keep_words"], *seeded]) if len(run) > 1]
+    return Wishes(stopped - kept, kept, cuts, phrases, seeds)
 
 
 def words_to_keep(settings: VocabularySettings, corpus: Corpus) -> set[str]:
@@ -104,10 +120,9 @@ def word_warnings(settings: VocabularySettings, corpus: Corpus, rules: Rules) ->
     warnings = korean_warnings(corpus.languages)
     for name, entries in _lists(settings).items():
         if unmatched := _unmatched(entries, corpus, rules.aliases):
-            named = ", ".join(f"'{entry[:60]}'" for entry in unmatched[:_ENTRIES_NAMED])
-            more = f" and {len(unmatched) - _ENTRIES_NAMED:,} more" if unmatched[_ENTRIES_NAMED:] else ""
+            named = some_of([f"'{entry[:60]}'" for entry in unmatched])
             detail = (
-                f"vocabulary.{name}: nothing in the corpus matches {named}{more}. An entry is a word or a "
+                f"vocabulary.{name}: nothing in the corpus matches {named}. An entry is a word or a "
                 "phrase, and may end in * to match any ending."
             )
             warnings.append(Notice("unmatched_words", detail))
