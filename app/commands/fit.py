@@ -27,6 +27,8 @@ def _fit(options: argparse.Namespace) -> None:
     reading, settings = given_settings(options)
     encoder = options.encoder or os.environ.get("NPTOT_ENCODER") or None
     _check_paths(options)
+    if options.reduce and options.reduce <= len(settings.seeds):
+        raise InputError(f"--reduce leaves the {len(settings.seeds)} seeded topics alone, so it must be more")
 
     # Only now, so that a mistake is reported before Numba and SciPy have loaded.
     from app.commands.topic_table import print_topics

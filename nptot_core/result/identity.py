@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 from scipy import sparse
 
-from nptot_core.arrays import Floats, Integers
+from nptot_core.arrays import Booleans, Floats, Integers
 from nptot_core.corpus.tokeniser import UNSPACED_WORD
 from nptot_core.settings import MAX_TOPICS
 
@@ -29,7 +29,9 @@ class Theme(BaseModel):
     words: list[str] = Field(min_length=1, max_length=SIGNATURE_WORDS)
     weights: list[Annotated[float, Field(ge=0, le=1)]]
     label: str
-    """The automatic one."""
+    """The automatic one, or the one that it was seeded under."""
+    seeds: list[str] = []
+    """The words that it was seeded with, as they were typed."""
     parent_id: TopicId | None = None
     """The topic that an update split it from."""
 
@@ -64,6 +66,15 @@ class Identity(BaseModel):
     def topic_ids(self) -> list[int]:
         return [theme.topic_id for theme in self.themes]
 
+    @property
+    def is_seeded(self) -> Booleans:
+        return np.array([bool(theme.seeds) for theme in self.themes])
+
+    @property
+    def seeded_rows(self) -> dict[str, int]:
+        """By label."""
+        return {theme.label: row for row, theme in enumerate(self.themes) if theme.seeds}
+
 
 def identify(
     topic_word: Floats,
@@ -73,42 +84,49 @@ def identify(
     origins: Integers,
     previous: Identity | None,
     is_sound: Callable[[str], bool] = lambda label: True,
+    seeded: Mapping[int, tuple[str, list[str]]] | None = None,
 ) -> Identity:
     """Give each topic the id of the earlier theme that it matches, or an id never used before.
 
     `tops` are the topics' likeliest words; `origins` are the rows of `previous` that they grew from, or -1.
     An earlier theme's label is kept for as long as it describes the topic, unless `is_sound` finds fault with
-    its words. `label` gives every topic's, from the kept ones by row.
+    its words. `label` gives every topic's, from the kept ones by row. `seeded` has the label and the
+    seeds of each seeded topic, by row.
     """
     weights = np.take_along_axis(topic_word, tops, axis=1).astype(float).round(7).tolist()
     themes = [
         Theme(topic_id=row, words=[vocabulary[word] for word in top], weights=weights[row], label="")
         for row, top in enumerate(tops.tolist())
     ]
+    given = {row: name for row, (name, _) in (seeded or {}).items()}
+    for row, (name, seeds) in (seeded or {}).items():
+        themes[row] = themes[row].model_copy(update={"label": name, "seeds": seeds})
     if previous is None:
-        return Identity(themes=_labelled(themes, label({})), next_id=len(themes))
+        return Identity(themes=_labelled(themes, label(given)), next_id=len(themes))
 
     earlier, n_current = previous.themes + previous.retired, len(previous.themes)
     alike = likeness(themes, earlier)
-    matches, is_update = _match(alike, origins, n_current), (origins >= 0).any()
+    matches = _match(_allowing_for_seeds(alike, themes, earlier), origins, n_current)
+    is_update = (origins >= 0).any()
     new_ids: list[int] = []
     kept: dict[frozenset[str], tuple[int, str]] = {}
     for row, theme in enumerate(themes):
         if row in matches:
             match = earlier[matches[row]]
             topic_id, parent_id = match.topic_id, match.parent_id
-            if _describes(match.label, theme) and is_sound(match.label):
+            if not match.seeds and _describes(match.label, theme) and is_sound(match.label):
                 kept.setdefault(label_key(match.label), (row, match.label))
         else:
             topic_id, closest = previous.next_id + len(new_ids), int(alike[row, :n_current].argmax())
-            parent_id = (
-                earlier[closest].topic_id if is_update and alike[row, closest] >= _SPLIT_FROM else None
-            )
+            has_split = is_update and not theme.seeds and alike[row, closest] >= _SPLIT_FROM
+            parent_id = earlier[closest].topic_id if has_split else None
             new_ids.append(topic_id)
         themes[row] = theme.model_copy(update={"topic_id": topic_id, "parent_id": parent_id})
-    continued = set(matches.values())
+    continued, taken = set(matches.values()), set(map(label_key, given.values()))
     return Identity(
-        themes=_labelled(themes, label(dict(kept.values()))),
+        themes=_labelled(
+            themes, label({row: name for key, (row, name) in kept.items() if key not in taken} | given)
+        ),
         retired=[theme for place, theme in enumerate(earlier) if place not in continued][:MAX_TOPICS],
         new_ids=new_ids,
         next_id=previous.next_id + len(new_ids),
@@ -145,6 +163,23 @@ def _describes(label: str, theme: Theme) -> bool:
 def _holds(name: str, word: str) -> bool:
     """A label may give the whole of a name of which the vocabulary has a part."""
     return word in name if UNSPACED_WORD.match(name) else f" {word} " in f" {name} "
+
+
+def _allowing_for_seeds(alike: Floats, themes: Sequence[Theme], earlier: Sequence[Theme]) -> Floats:
+    """A seeded topic is the theme of its label, whatever its words.
+
+    It never continues an unseeded theme, whose name, merge or hiding would then be its own.
+    """
+    alike = alike.copy()
+    places = {
+        theme.label.casefold(): place for place, theme in reversed([*enumerate(earlier)]) if theme.seeds
+    }
+    for row, theme in enumerate(themes):
+        if theme.seeds:
+            alike[row] *= [bool(other.seeds) for other in earlier]
+            if (place := places.get(theme.label.casefold())) is not None:
+                alike[row, place] = 2
+    return alike
 
 
 def _match(alike: Floats, origins: Integers, n_current: int) -> dict[int, int]:

@@ -21,7 +21,7 @@ def dissolve_weak_topics(problem: Problem, past: Past, state: State) -> Integers
     far more, it must also be one story, and not a gathering of all the week's unrelated new words.
     """
     sizes = topic_sizes(state.n_wk)
-    is_kept = np.arange(len(sizes)) < past.n_topics
+    is_kept = np.arange(len(sizes)) < problem.n_lasting
     needed = max(problem.least_split_gain * problem.scale * problem.n_tokens, _LEAST_GAIN)
     for topic in np.flatnonzero(~is_kept & (sizes > 0)).tolist():
         places = np.flatnonzero(state.z == topic)

@@ -161,3 +161,4 @@ class Posterior:
     hyperparameters: dict[str, float] = field(default_factory=dict)  # as named in `Priors`
     warnings: list[Notice] = field(default_factory=list)
     compass: Compass | None = None  # None with words alone
+    seeded: dict[int, str] = field(default_factory=dict)  # the seeded topics' labels, by row

@@ -14,6 +14,7 @@ from nptot_core.sampler.families import Family
 from nptot_core.sampler.layout import Layout, lay_out, word_tokens
 from nptot_core.sampler.meaning_step import Placed, Pull
 from nptot_core.sampler.past import Past
+from nptot_core.sampler.seeds import Seeding
 from nptot_core.sampler.time_bins import TimeBins, bin_times
 from nptot_core.settings import FitSettings, Priors
 from nptot_core.threads import usable_cores
@@ -64,6 +65,7 @@ class Problem:
     threads: int
     placed: Placed | None  # None with words alone
     past: Past | None = None  # in an update; the bins, volume and lengths are then still the whole corpus's
+    seeding: Seeding | None = None
     chain: int = 0  # which of the fit's chains this is
 
     @property
@@ -126,6 +128,15 @@ class Problem:
     @property
     def _n_vectors(self) -> float:
         return self.scale * len(self.placed.documents) if self.placed else 0.0
+
+    @property
+    def seeded_slots(self) -> Integers:
+        return self.seeding.slots if self.seeding else np.zeros(0, np.int64)
+
+    @property
+    def n_lasting(self) -> int:
+        """The first slots, whose topics stay in place to the end: the past's, and the seeded ones."""
+        return max(self.past.n_topics if self.past else 0, int(self.seeded_slots.max(initial=-1)) + 1)
 
     @property
     def scale(self) -> float:

@@ -1,6 +1,7 @@
 """Births and deaths: keeping npTOT's topics, and a few empty ones, in as few slots as will do."""
 
 from dataclasses import replace
+from itertools import cycle
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from nptot_core.sampler.moves import find_merges, split_topics
 from nptot_core.sampler.newcomers import dissolve_weak_topics
 from nptot_core.sampler.pair_meaning import NO_VECTORS, VectorEvidence
 from nptot_core.sampler.problem import Problem
+from nptot_core.sampler.seeded_topics import may_merge, strays
 from nptot_core.sampler.state import State, derive_terms
 from nptot_core.settings import MAX_TOPICS
 
@@ -42,6 +44,23 @@ def keep_spares(problem: Problem, state: State) -> None:
         _rearrange(problem, state, live)
 
 
+def shed_strays(problem: Problem, state: State) -> None:
+    """What a seeded topic has drifted to becomes a new topic or, if none can be added, joins a small one."""
+    if not (found := strays(problem, state)):
+        return
+    sizes = topic_sizes(state.n_wk)[: len(state.weights)]
+    if problem.finds_topics and np.count_nonzero(sizes) + len(found) <= MAX_TOPICS - SPARE_SLOTS:
+        for half, places in enumerate(found.values(), len(sizes)):
+            state.z[places] = half
+        _add_halves(problem, state, np.flatnonzero(sizes), np.array(list(found)))
+        return
+    smallest_first = np.argsort(sizes, kind="stable")
+    homes = smallest_first[~np.isin(smallest_first, problem.seeded_slots)]
+    for home, places in zip(cycle(homes), found.values()):
+        state.z[places] = home
+    _rearrange(problem, state, np.arange(len(sizes)), has_spares=False)
+
+
 def close_topics(problem: Problem, state: State, random: np.random.Generator) -> None:
     """Merge once more and end all births, so that samples are averaged over one set of topics.
 
@@ -53,12 +72,12 @@ def close_topics(problem: Problem, state: State, random: np.random.Generator) ->
     if problem.past:
         _rearrange(problem, state, dissolve_weak_topics(problem, problem.past, state), has_spares=False)
         return
-    sizes = topic_sizes(state.n_wk)
-    largest_first = np.argsort(-sizes.astype(np.int64), kind="stable")
-    is_kept = sizes >= problem.smallest_topic
-    is_kept[largest_first[problem.most_topics :]] = False
-    is_kept[largest_first[0]] = True
-    _rearrange(problem, state, largest_first[is_kept[largest_first]], has_spares=False)
+    seeded = np.arange(problem.n_lasting)
+    sizes = topic_sizes(state.n_wk).astype(np.int64)
+    largest_first = len(seeded) + np.argsort(-sizes[len(seeded) :], kind="stable")[: problem.most_topics]
+    is_kept = sizes[largest_first] >= problem.smallest_topic
+    is_kept[0] |= sizes[largest_first[0]] > 0
+    _rearrange(problem, state, np.append(seeded, largest_first[is_kept]), has_spares=False)
 
 
 def _vector_evidence(problem: Problem) -> VectorEvidence:
@@ -76,11 +95,12 @@ def _merge(problem: Problem, state: State, key: int) -> int:
         state.n_wk,
         state.terms,
         _vector_evidence(problem),
-        state.origins < 0,
+        np.arange(len(state.weights)) >= problem.n_lasting,
         key,
         problem.threads,
         problem.past,
     )
+    pairs = pairs[may_merge(problem, state, pairs)]
     if not len(pairs):
         return 0
     kept, absorbed = pairs.T
@@ -99,6 +119,7 @@ def _merge(problem: Problem, state: State, key: int) -> int:
 def _split(problem: Problem, state: State, key: int) -> int:
     sizes = topic_sizes(state.n_wk)
     live, candidates = np.flatnonzero(sizes), np.flatnonzero(sizes > state.settled_sizes)
+    candidates = np.setdiff1d(candidates, problem.seeded_slots)
     room = max(MAX_TOPICS - SPARE_SLOTS - len(live), 0)
     vectors = _vector_evidence(problem)
     if state.schedule.tries_made(state.sweep) % 2:
@@ -116,23 +137,27 @@ def _split(problem: Problem, state: State, key: int) -> int:
         problem.threads,
         problem.past,
     )
-    if not len(split):
-        return 0
-    halves = len(sizes) + np.arange(len(split))
+    if len(split):
+        _add_halves(problem, state, live, split)
+    return len(split)
+
+
+def _add_halves(problem: Problem, state: State, live: Integers, split: Integers) -> None:
+    """`state.z` has them already, numbered from the end of the slots."""
+    halves = len(state.weights) + np.arange(len(split))
     state.weights[split] /= 2
     state.weights = np.append(state.weights, state.weights[split])
     state.origins = np.append(state.origins, np.full(len(split), -1))
     state.settled_sizes = np.append(state.settled_sizes, np.zeros(len(split)))
     state.time.mixtures = np.vstack([state.time.mixtures, state.time.mixtures[split]])
     _rearrange(problem, state, np.append(live, halves))
-    return len(split)
 
 
 def _rearrange(problem: Problem, state: State, kept: Integers, has_spares: bool = True) -> None:
-    """Move the `kept` topics to the first slots, in order. The tokens of any other go to the first."""
+    """Move the `kept` topics to the first slots, in order. Others' tokens go to the first unseeded one."""
     n_slots = min(padded(len(kept) + SPARE_SLOTS), MAX_TOPICS) if has_spares else len(kept)
     n_spare = n_slots - len(kept)
-    labels = np.zeros(len(state.weights), np.int64)
+    labels = np.full(len(state.weights), np.isin(kept, problem.seeded_slots).argmin())
     labels[kept] = np.arange(len(kept))
     relabel(state.z, labels)
     # The next update draws the spares' weights and mixtures; until then they are next to nothing.

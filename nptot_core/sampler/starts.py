@@ -1,6 +1,7 @@
 """Where a chain starts: from nothing, or from a fitted model of a part of the corpus."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -30,18 +31,21 @@ _CURVE_SETTLING_STEPS = 2
 
 def starting_topics(problem: Problem) -> int:
     if problem.past:
-        return problem.past.n_topics
+        return problem.n_lasting
     settings = problem.settings
-    return settings.n_topics or settings.initial_topics or problem.usual_topics
+    return settings.n_topics or problem.n_lasting + (settings.initial_topics or problem.usual_topics)
 
 
 def start_afresh(problem: Problem) -> State:
     n_topics, random = starting_topics(problem), problem.random(-1)
-    lengths = np.diff(problem.layout.offsets)
+    lengths, n_unseeded = np.diff(problem.layout.offsets), n_topics - problem.n_lasting
     if problem.placed is None:
-        z = _by_passage(lengths, n_topics, random)
+        z = _by_passage(lengths, n_unseeded, random)
     else:
-        z = _by_meaning(problem, problem.placed, n_topics, random)
+        z = _by_meaning(replace(problem, seeding=None), problem.placed, n_unseeded, random)
+    if problem.seeding:
+        z += problem.n_lasting
+        problem.seeding.start_in_contexts(z, np.ones(len(lengths), bool))
     learned = {"document_concentration": 0.4 * math.sqrt(lengths.mean())}
     return _first_state(
         problem, z, np.ones(n_topics), FROM_MEANING if problem.placed else FROM_NOTHING, learned
@@ -87,14 +91,14 @@ def start_from(problem: Problem, parent: Parent) -> State:
     assert problem.past is not None
     random, (n_old, n_old_words) = problem.random(-1), parent.topic_word.shape
     sizes = parent.trained.astype(np.float64) @ parent.document_counts
-    has_newcomer = problem.finds_topics and n_old < MAX_TOPICS - SPARE_SLOTS
-    n_topics = n_old + has_newcomer
+    has_newcomer = problem.finds_topics and problem.n_lasting < MAX_TOPICS - SPARE_SLOTS
+    n_topics = problem.n_lasting + has_newcomer
     word_topic = aligned_zeros((problem.n_words, padded(n_topics)), np.float32)
     word_topic[:n_old_words, :n_old] = parent.topic_word.T
     word_topic[n_old_words:, :n_old] = parent.topic_word.min(axis=1)
-    weights = np.append(sizes, [sizes.mean()] * has_newcomer) + 1e-3
+    weights = np.append(sizes, [sizes.mean()] * (n_topics - n_old)) + 1e-3
     if has_newcomer:
-        word_topic[:, n_old] = _surplus_words(problem, parent, sizes)
+        word_topic[:, n_topics - 1] = _surplus_words(problem, parent, sizes)
     prior = np.zeros(word_topic.shape[1], np.float32)
     prior[:n_topics] = parent.hyperparameters["document_concentration"] * weights / weights.sum()
 
@@ -105,6 +109,8 @@ def start_from(problem: Problem, parent: Parent) -> State:
     )
     counts = known.indptr.astype(np.int64), known.indices.astype(np.int32), known.data.astype(np.float32)
     z = _draw_under(problem.layout, word_topic, prior, n_topics, rows, *counts, new_key(random))
+    if problem.seeding:
+        problem.seeding.start_in_contexts(z, ~is_known)
     state = _first_state(problem, z, weights, FROM_A_PARENT, parent.hyperparameters)
     state.origins[:n_old] = np.arange(n_old)
     fixed = problem.past.whole_words.sum(axis=1)

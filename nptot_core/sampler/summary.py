@@ -12,6 +12,7 @@ from nptot_core.sampler.chain import take_sample, update_priors
 from nptot_core.sampler.meaning_step import Compass, topic_directions
 from nptot_core.sampler.posterior import Posterior, TopicCurves
 from nptot_core.sampler.problem import Problem
+from nptot_core.sampler.seeded_topics import weak_seeds
 from nptot_core.sampler.slots import close_topics
 from nptot_core.sampler.state import State
 from nptot_core.settings import MAX_TOPICS
@@ -29,15 +30,19 @@ def summarise(problem: Problem, state: State) -> Posterior:
             close_topics(problem, state, problem.random(state.sweep))
         take_sample(problem, state, *update_priors(problem, state, problem.random(state.sweep)), True, True)
     averages = state.averages
-    sizes = averages.word_sums.sum(axis=0)[: len(state.weights)] / averages.n_samples
+    word_sums, seeding = averages.word_sums, problem.seeding
+    if seeding:
+        word_sums = word_sums.copy()
+        seeding.add_words(word_sums, -averages.n_samples)
+    sizes = word_sums.sum(axis=0)[: len(state.weights)] / averages.n_samples
     kept = np.argsort(-sizes, kind="stable")
     if problem.finds_topics:
-        is_alive = (sizes > problem.smallest_topic / 10) | (state.origins >= 0)
+        is_alive = (sizes > problem.smallest_topic / 10) | (np.arange(len(sizes)) < problem.n_lasting)
         kept = kept[is_alive[kept] | (kept == kept[0])]
 
     topic_word = np.empty((len(kept), problem.n_words), np.float32)
     for first in range(0, problem.n_words, 512):  # a transpose in strips stays in the cache
-        topic_word[:, first : first + 512] = averages.word_sums[first : first + 512].T[kept]
+        topic_word[:, first : first + 512] = word_sums[first : first + 512].T[kept]
     if past := problem.past:
         # Back from whole numbers, or each update would add its rounding to the topics.
         rounding = (past.words - past.whole_words).tocoo()
@@ -55,6 +60,9 @@ def summarise(problem: Problem, state: State) -> Posterior:
         directions = topic_directions(placed.directions, n_dk, problem.past)
         compass = Compass(directions[np.argsort(slots)], placed.pull)
         pull = {"meaning_sharpness": placed.pull.sharpness, "meaning_strength": placed.pull.strength}
+    seeded = (
+        dict(zip(np.argsort(kept)[seeding.slots].tolist(), seeding.labels, strict=True)) if seeding else {}
+    )
     return Posterior(
         topic_word=topic_word,
         topic_sizes=sizes[kept] * (problem.n_corpus_tokens / sizes[kept].sum()),
@@ -72,8 +80,9 @@ def summarise(problem: Problem, state: State) -> Posterior:
             "word_smoothing": problem.eta,
             **pull,
         },
-        warnings=_warnings(problem, state),
+        warnings=_warnings(problem, state) + (weak_seeds(seeding, word_sums) if seeding else []),
         compass=compass,
+        seeded=seeded,
     )
 
 
