@@ -117,6 +117,7 @@ def assemble(
             posterior.origins,
             previous,
             labeller.is_sound,
+            {row: (label, settings.seeds[label]) for row, label in posterior.seeded.items()},
         ),
         coherence=coherence,
         scores=scores,

@@ -34,6 +34,7 @@ from nptot_core.sampler.continuing import pose_update
 from nptot_core.sampler.neighbours import Smoothed, smooth
 from nptot_core.sampler.problem import Problem, pose
 from nptot_core.sampler.relevance import neighbours_share_words
+from nptot_core.sampler.seeded_topics import with_seeds
 from nptot_core.sampler.starts import start_afresh, start_from, starting_topics
 from nptot_core.sampler.state import State
 from nptot_core.sampler.summary import summarise
@@ -142,7 +143,7 @@ def prepare(
         settings,
         directions=smoothed.directions if smoothed else None,
     )
-    return Job(training, problem, previous, None, smoothed)
+    return Job(training, with_seeds(problem, training), previous, None, smoothed)
 
 
 def _prepare_update(corpus: Corpus, settings: FitSettings, previous: Model, encoding: Encoding | None) -> Job:
@@ -160,7 +161,8 @@ def _pose_update(
         training.words, training.offsets, training.times, smoothed.directions if smoothed else None
     )
     parent, trained = updating.parent_of(update.previous, smoothed), training.counted & ~training.held_out
-    return pose_update(documents, len(training.vocabulary), trained, update.reopened, parent, settings)
+    problem = pose_update(documents, len(training.vocabulary), trained, update.reopened, parent, settings)
+    return with_seeds(problem, training, update.previous.identity.seeded_rows)
 
 
 def of_chain(job: Job, number: int) -> Job:

@@ -18,7 +18,7 @@ from nptot_core.errors import InputError, NotFoundError
 from nptot_core.settings import FitSettings
 
 # These decide which documents are held out and which words are kept.
-SHARED_SETTINGS = ("holdout", "cluster_by", "duplicates", "vocabulary")
+SHARED_SETTINGS = ("holdout", "cluster_by", "duplicates", "vocabulary", "seeds")
 
 
 @dataclass(frozen=True)

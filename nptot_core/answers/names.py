@@ -25,7 +25,9 @@ class TopicNames:
         self.ids = list(rows)
         self.label_of = labels | edits.labels  # of members too
         self.labels = [self.label_of[topic_id] for topic_id in self.ids]
-        self.is_renamed = np.isin(self.ids, list(edits.labels))
+        seeded = [theme.topic_id for theme in identity.themes if theme.seeds]
+        self.is_renamed = np.isin(self.ids, [*edits.labels, *seeded])  # a person gave its label
+        self.is_seeded = np.isin(self.ids, [self.merged_into.get(key, key) for key in seeded])
         self.is_hidden = np.isin(self.ids, edits.hidden)
         # A later fit may have kept none but hidden topics.
         self.is_hidden &= not self.is_hidden.all()

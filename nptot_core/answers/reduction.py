@@ -29,11 +29,12 @@ _LEAK = 0.02
 
 
 def themes(
-    result: Result, likeness: Floats, groups: Sequence[Sequence[int]], n_themes: int
+    result: Result, likeness: Floats, groups: Sequence[Sequence[int]], n_themes: int, room: Floats
 ) -> list[list[int]]:
     """Join groups of fitted topics until `n_themes` remain. Each is a list of places in `groups`.
 
-    Background topics join each other first, and subjects only when nothing else is left to join.
+    Background topics join each other first, and subjects only when nothing else is left to join. A group
+    whose `room` is finite takes in fewer tokens than that, and no other such group.
     """
     n_groups, sizes = len(groups), result.topic_sizes
     everything = [*groups, *zip(set(range(len(sizes))).difference(*groups))]
@@ -51,6 +52,17 @@ def themes(
     )
     np.fill_diagonal(tiers, np.inf)
     found = {place: [place] for place in range(n_groups)}
+    room, tokens = room.copy(), (sizes @ membership(everything))[:n_groups]
+    tokens[np.isfinite(room)] = np.inf
+
+    def bar_misfits(place: int) -> None:
+        barred = (np.isfinite(room) & (tokens[place] >= room)) | (
+            np.isfinite(room[place]) & (tokens >= room[place])
+        )
+        tiers[place, barred] = tiers[barred, place] = np.inf
+
+    for place in np.flatnonzero(np.isfinite(room)).tolist():
+        bar_misfits(place)
     while len(found) > n_themes:
         kept, gone = sorted(divmod(int(np.argmin(costs + tiers)), n_groups))
         # The recurrence of Lance and Williams (1967).
@@ -59,6 +71,9 @@ def themes(
         costs[kept] = costs[:, kept] = joined
         tiers[gone] = tiers[:, gone] = np.inf
         masses[kept] += masses[gone]
+        room[kept] = min(room[kept], room[gone]) - min(tokens[kept], tokens[gone])
+        tokens[kept] += tokens[gone]
+        bar_misfits(kept)
         found[kept] += found.pop(gone)
     return [sorted(places) for places in found.values()]
 

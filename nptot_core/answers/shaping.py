@@ -31,7 +31,10 @@ def merge(
 
 
 def reduce(view: TopicView, names: TopicNames, edits: Edits, n_topics: int) -> Edits:
-    """Earlier merges stay whole, and hidden topics are neither joined nor counted."""
+    """Earlier merges stay whole, and hidden topics are neither joined nor counted.
+
+    A seeded topic stays alone. A renamed one takes in others only while it is most of the whole.
+    """
     if isinstance(n_topics, bool) or not isinstance(n_topics, Integral) or n_topics < 1:
         raise InputError(f"n_topics is how many topics to keep, a whole number from 1, not {n_topics!r}")
     if n_topics > len(names.shown):
@@ -39,9 +42,17 @@ def reduce(view: TopicView, names: TopicNames, edits: Edits, n_topics: int) -> E
         raise InputError(f"cannot reduce to {n_topics} topics, as {len(names.shown)} are listed: {remedy}")
     if n_topics == len(names.shown):
         return edits
-    result = view.fitted.result
+    is_named = (names.is_renamed | names.is_seeded)[names.shown]
+    if n_topics <= is_named.sum():
+        raise InputError(
+            f"cannot reduce to {n_topics} topics, as each of the {is_named.sum()} that you seeded or named "
+            "keeps its name: ask for more, or merge or hide some of those first"
+        )
+    result, groups = view.fitted.result, [names.groups[row].rows for row in names.shown]
+    room = np.where(is_named, [result.topic_sizes[list(rows)].sum() for rows in groups], np.inf)
+    room[names.is_seeded[names.shown]] = 0
     likeness = view.fitted.memo.lasting("likeness", lambda: topic_likeness(result))
-    found = themes(result, likeness, [names.groups[row].rows for row in names.shown], n_topics)
+    found = themes(result, likeness, groups, n_topics, room)
     joins = [names.shown[places].tolist() for places in found if len(places) > 1]
     return _joined(result, names, edits, joins)
 

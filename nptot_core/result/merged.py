@@ -61,7 +61,7 @@ def merged_result(result: Result, groups: Sequence[Group]) -> Result:
     # Set where the property caches it. Judged afresh, a broad theme would pass for background.
     vars(merged)["background"] = (
         mean_by_size(result.background[:, None].astype(float), sizes, rows)[:, 0] > 0.5
-    )
+    ) & ~merged.identity.is_seeded
     return merged
 
 
@@ -78,7 +78,8 @@ def _identity(result: Result, groups: Sequence[Group], topic_word: Floats) -> Id
         if theme.topic_id != topic_id:
             top = np.argsort(-weights, kind="stable")[: len(theme.words)]
             words, shares = [vocabulary[word] for word in top], weights[top].clip(max=1).tolist()
-            theme = Theme(topic_id=topic_id, words=words, weights=shares, label=label)
+            seeds = list(dict.fromkeys(seed for row in rows for seed in fitted[row].seeds))
+            theme = Theme(topic_id=topic_id, words=words, weights=shares, label=label, seeds=seeds)
         themes.append(theme)
         if all(fitted[row].topic_id in result.identity.new_ids for row in rows):
             new_ids.append(topic_id)

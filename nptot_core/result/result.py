@@ -80,7 +80,8 @@ class Result:
     @cached_property
     def background(self) -> Booleans:
         """(K,): the topics of manner or of an era's common words."""
-        return is_background(*lift_and_spread(self.topic_word, self.top_words, self.documents))
+        measures = lift_and_spread(self.topic_word, self.top_words, self.documents)
+        return is_background(*measures) & ~self.identity.is_seeded
 
     def topic_weights(self, use_time: bool = True, rows: Integers | slice | None = None) -> sparse.csr_array:
         """(rows, K) in proportion to each document's mixture. A row is empty if nothing is known of it."""

@@ -11,7 +11,7 @@ from nptot_core.sampler.problem import Problem
 from nptot_core.sampler.restaurants import draw_concentration, draw_dirichlet, draw_tables
 from nptot_core.sampler.rounds import sweep_words
 from nptot_core.sampler.schedule import SWEEPS_A_STEP
-from nptot_core.sampler.slots import close_topics, keep_spares, merge_and_split
+from nptot_core.sampler.slots import close_topics, keep_spares, merge_and_split, shed_strays
 from nptot_core.sampler.state import State, derive_terms
 from nptot_core.sampler.time_step import component_densities, match_moments, resample_time_model
 from nptot_core.sampler.word_step import Terms
@@ -37,6 +37,8 @@ def advance(problem: Problem, state: State) -> None:
         return
 
     log_denominators = _log_denominators(problem, state.document_concentration)
+    if problem.seeding and not schedule.is_sampling(state.sweep):
+        shed_strays(problem, state)
     if problem.finds_topics and not schedule.is_sampling(state.sweep):
         if schedule.moves_at(state.sweep):
             schedule.note_moves(state.sweep, merge_and_split(problem, state, random), state.n_topics)
@@ -93,6 +95,7 @@ def update_priors(problem: Problem, state: State, random: np.random.Generator) -
     )
     if problem.past:
         problem.past.add_tables(tables, cells)
+    tables[problem.seeded_slots] += 1  # so that a seeded topic never dies
     tables = tables[: len(state.weights)]
     _update_weights(problem, state, tables, random)
     expected_mixtures = _update_time(problem, state, cells, random)

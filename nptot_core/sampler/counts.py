@@ -18,6 +18,8 @@ def count_words(problem: Problem, z: Integers, width: int) -> Integers:
     _count_words(problem.layout.words, z, n_wk)
     if problem.past:
         problem.past.add_words(n_wk)
+    if problem.seeding:
+        problem.seeding.add_words(n_wk)
     return n_wk
 
 

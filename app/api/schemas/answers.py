@@ -70,6 +70,7 @@ class Topic(BaseModel):
     background: bool = Field(
         description="Of manner or an era's common words, not a subject.", examples=[False]
     )
+    seeds: list[str] = Field(description="The words that it was seeded with, if any.", examples=[[]])
     example: str | None = Field(
         description="A typical sentence; null without the corpus.",
         examples=["War exists by the act of Mexico."],
