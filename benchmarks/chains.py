@@ -1,18 +1,24 @@
 """How often a fresh seed's estimates lie inside a model's 90% intervals, with one chain and with several.
 
     python -m benchmarks.chains sotu.jsonl.gz:decade headlines.jsonl.gz:month
+    python -m benchmarks.chains --documents 1000000
 
 A fresh topic matches if it has six of the ten top words. With vectors every seed's first chain has the same
 start, so the fresh fits are both first chains, as users get them, and chains with starts of their own.
+With `--documents` it gives the CPU time of answers on a planted model instead.
 """
 
 import argparse
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 import numpy as np
 
-from nptot_core import Corpus, Model, fit
+from benchmarks.themes import _planted_model
+from nptot_core import Corpus, Model, fit, fitting
 from nptot_core.arrays import Booleans, Floats, Integers
+from nptot_core.corpus import Column
 from nptot_core.table import Table
 
 STABLE, THEMES = 0.7, 20
@@ -67,16 +73,46 @@ def _figures(corpus: Corpus, interval: str, chains: int, meaning: bool) -> Itera
         (model, started, None),
     ]:
         yield f"{_coverage(each, stable, fresh, unit):.2f}"
-    for each in (model, *started):
+    for each in (model, *seeds, *started):
         each.reduce(min(THEMES, each.n_topics))
-    yield f"{_coverage(model, _stable(model), started, interval):.2f}"
+    yield f"{_coverage(model, _stable(model), seeds + started, interval):.2f}"
+
+
+def time_answers(n_documents: int, chains: int) -> None:
+    """The further chains are copies of the first, which cost as much as any."""
+    result, sources = _planted_model(n_documents).result, np.arange(n_documents, dtype=np.int32) % 7
+    columns = {"source": Column(sources, list("abcdefg"))}
+    result = replace(result, documents=replace(result.documents, columns=columns))
+    questions: dict[str, Callable[[Model], object]] = {
+        "topics": Model.topics,
+        "curves": Model.curves,
+        "trends": Model.trends,
+        "curves of 7 groups": lambda model: model.curves(group_by="source", top=10),
+        "contrasts": lambda model: model.contrasts("source", "a"),
+        "merge": lambda model: model.merge(model.topic_ids[:2]),
+        "reduce": lambda model: model.reduce(model.n_topics // 2),
+    }
+    print(f"| Chains | {' | '.join(questions)} |\n{'|---' * (1 + len(questions))}|")
+    for count in (1, 1, chains):  # the first loads the kernels
+        model, cells = fitting.join(Model(result), [result.as_chain()] * (count - 1)), []
+        for question in questions.values():
+            marks = [time.process_time()]
+            for _ in range(2):
+                question(model)
+                marks.append(time.process_time())
+            cells.append(", then ".join(f"{1000 * each:.0f}" for each in np.diff(marks)))
+        print(f"| {count} | {' | '.join(cells)} |", flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("corpora", nargs="+", metavar="FILE:INTERVAL")
+    parser.add_argument("corpora", nargs="*", metavar="FILE:INTERVAL")
     parser.add_argument("--chains", type=int, default=4)
+    parser.add_argument("--documents", type=int)
     given = parser.parse_args()
+    if given.documents:
+        time_answers(given.documents, given.chains)
+        return
     headings = ["Corpus", "Fit", "Stable", "Found again: stable, others", "One chain", "Fresh seed"]
     headings += ["Fresh start", "Trends", f"{THEMES} themes"]
     print(f"| {' | '.join(headings)} |\n{'|---' * len(headings)}|")

@@ -69,8 +69,7 @@ class Job:
 
     @property
     def n_chains(self) -> int:
-        """An update has those of the model before it."""
-        return (self.update.previous if self.update else self.problem).settings.chains
+        return self.problem.settings.chains
 
 
 @dataclass(frozen=True)
@@ -147,6 +146,7 @@ def prepare(
 
 
 def _prepare_update(corpus: Corpus, settings: FitSettings, previous: Model, encoding: Encoding | None) -> Job:
+    settings = settings.model_copy(update={"chains": previous.settings.chains})
     training = select(corpus, settings, previous.result.encoder)
     update = updating.plan_update(previous.result, corpus, training)
     worded = training.counted & ~training.held_out & (np.diff(training.offsets) > 0)

@@ -21,7 +21,10 @@ class TopicNames:
         for row, theme in enumerate(identity.themes):
             rows.setdefault(self.merged_into.get(theme.topic_id, theme.topic_id), []).append(row)
             labels[theme.topic_id] = theme.label
-        self.groups = tuple(Group(key, labels[key], tuple(own)) for key, own in rows.items())
+        n_themes = {key: merge.n_themes for key, merge in edits.merges.items()}
+        self.groups = tuple(
+            Group(key, labels[key], tuple(own), n_themes.get(key)) for key, own in rows.items()
+        )
         self.ids = list(rows)
         self.label_of = labels | edits.labels  # of members too
         self.labels = [self.label_of[topic_id] for topic_id in self.ids]

@@ -54,7 +54,7 @@ def reduce(view: TopicView, names: TopicNames, edits: Edits, n_topics: int) -> E
     likeness = view.fitted.memo.lasting("likeness", lambda: topic_likeness(result))
     found = themes(result, likeness, groups, n_topics, room)
     joins = [names.shown[places].tolist() for places in found if len(places) > 1]
-    return _joined(result, names, edits, joins)
+    return _joined(result, names, edits, joins, int(n_topics) + len(names.hidden_ids))
 
 
 def unmerge(names: TopicNames, edits: Edits, topic_id: int | None) -> Edits:
@@ -74,7 +74,9 @@ def hide(names: TopicNames, edits: Edits, topic_id: int, hidden: bool) -> Edits:
     return edits.with_hidden(names.ids[row], bool(hidden))
 
 
-def _joined(result: Result, names: TopicNames, edits: Edits, joins: Sequence[list[int]]) -> Edits:
+def _joined(
+    result: Result, names: TopicNames, edits: Edits, joins: Sequence[list[int]], n_themes: int | None = None
+) -> Edits:
     """With a merge for each list of rows."""
     alone = sorted(set(range(len(names))).difference(*joins))
     groups = [[own for row in rows for own in names.groups[row].rows] for rows in (*joins, *zip(alone))]
@@ -85,7 +87,7 @@ def _joined(result: Result, names: TopicNames, edits: Edits, joins: Sequence[lis
     for rows, label, size in zip(joins, labels, sizes, strict=False):
         parts = names.of(rows)[0]
         topic_id = edits.id_for(parts)
-        edits = edits.with_merge(topic_id, Merge(parts=parts, label=label))
+        edits = edits.with_merge(topic_id, Merge(parts=parts, label=label, n_themes=n_themes))
         edits = edits.with_hidden(topic_id, bool(names.is_hidden[rows].all()))
         # A name that a person gave still holds while its topic is most of the whole.
         for row in rows:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Self
 
+from nptot_core.answers.chains import themes_of_chains
 from nptot_core.answers.wording import Wording
 from nptot_core.estimation.chains import ChainedEstimators
 from nptot_core.estimation.designs import Estimators
@@ -25,7 +26,7 @@ class TopicView:
     ) -> None:
         """Without `groups`, the view of the fit's own topics, which its file may have `prepared`."""
         self._fitted_result, self._groups, self._fitted = result, groups, fitted
-        self.memo, self.prepared = Memo(len(result.documents)), prepared
+        self.memo, self.prepared = Memo(len(result.documents) * result.settings.chains), prepared
 
     def regrouped(self, groups: Sequence[Group]) -> Self:
         result = self._fitted_result
@@ -46,10 +47,12 @@ class TopicView:
     @property
     def estimators(self) -> Estimators:
         first, fitted = self._first_chain, self._fitted_result
-        if not fitted.chains:
+        if fitted.settings.chains == 1:
             return first
-        rows = [group.rows for group in self._groups] or list(zip(range(len(fitted.topic_sizes))))
-        return self.memo.lasting("chains", lambda: ChainedEstimators(first, fitted, rows, self.fitted.memo))
+        return self.memo.lasting(
+            "chains",
+            lambda: ChainedEstimators(first, fitted, self._groups, themes_of_chains, self.fitted.memo),
+        )
 
     @property
     def _first_chain(self) -> Estimators:

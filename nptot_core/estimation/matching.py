@@ -10,10 +10,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from nptot_core.arrays import Floats, Integers
+from nptot_core.arrays import Floats
 from nptot_core.result.result import Result
 
-Groups = Sequence[Sequence[int] | Integers]
+Groups = Sequence[Sequence[int]]
 
 _MOST_DOCUMENTS = 200_000
 # Of a topic's words: a sum of squares under this is rounding, as where one topic has every word.
@@ -33,38 +33,49 @@ class _Profiles(NamedTuple):
         return np.stack([self.words @ other.words.T, covariance])
 
 
-class Matching:
-    """The first chain's topics beside those of one other chain."""
+class Matching(NamedTuple):
+    """The first chain's K topics beside the K' of one other. Products are as `_Profiles` gives them."""
 
-    def __init__(self, first: Floats, across: Floats, other: Floats, sizes: Floats) -> None:
-        """Each array of products is as `_Profiles.products` gives it. `sizes` are the first chain's."""
-        self._first, self._across, self._other, self._sizes = first, across, other, sizes
-        own, others = (np.diagonal(each, axis1=1, axis2=2) for each in (first, other))
-        self._likeness = _likeness(across, own[:, :, None], others[:, None], sizes[:, None])
+    first: Floats  # (2, K, K)
+    across: Floats  # (2, K, K')
+    other: Floats  # (2, K', K')
+    sizes: Floats  # (K,) the tokens behind them
 
     def counterparts(self, groups: Groups) -> Floats:
         """(K', groups), with a 1 at each topic of the other chain that stands for a group of the first's.
 
         One topic has the one most like it. Several have all those whose likest topic is among them.
         """
-        chosen, likest = np.zeros((self._likeness.shape[1], len(groups))), self._likeness.argmax(axis=0)
-        for column, rows in enumerate(groups):
+        own, others = (np.diagonal(each, axis1=1, axis2=2) for each in (self.first, self.other))
+        alike = _likeness(self.across, own[:, :, None], others[:, None], self.sizes[:, None])
+        chosen, likest = np.zeros((alike.shape[1], len(groups))), alike.argmax(axis=0)
+        for column, rows in enumerate(map(list, groups)):
             if len(rows) > 1 and (inside := np.isin(likest, rows)).any():
                 chosen[:, column] = inside
             else:
-                chosen[(self._sizes[list(rows)] @ self._likeness[list(rows)]).argmax(), column] = 1
+                chosen[(self.sizes[rows] @ alike[rows]).argmax(), column] = 1
         return chosen
 
-    def likeness(self, groups: Groups) -> Floats:
+    def likest_of(self, groups: Groups, offered: Groups) -> Floats:
+        """As `counterparts`, with each group's chosen among the `offered` groups of the other chain."""
+        members, others = _indicators(groups, len(self.sizes)), _indicators(offered, self.other.shape[1])
+        alike = _likeness(
+            members.T @ self.across @ others,
+            _paired(members, self.first, members)[:, :, None],
+            _paired(others, self.other, others)[:, None],
+            (self.sizes @ members)[:, None],
+        )
+        chosen: Floats = others[:, alike.argmax(axis=1)]
+        return chosen
+
+    def likeness(self, groups: Groups, counterparts: Floats) -> Floats:
         """(groups,) from 0 to 1: of each group and its counterpart."""
-        members, others = np.zeros((len(self._sizes), len(groups))), self.counterparts(groups)
-        for column, rows in enumerate(groups):
-            members[list(rows), column] = 1
+        members = _indicators(groups, len(self.sizes))
         return _likeness(
-            (members * (self._across @ others)).sum(axis=1),
-            (members * (self._first @ members)).sum(axis=1),
-            (others * (self._other @ others)).sum(axis=1),
-            self._sizes @ members,
+            _paired(members, self.across, counterparts),
+            _paired(members, self.first, members),
+            _paired(counterparts, self.other, counterparts),
+            self.sizes @ members,
         )
 
 
@@ -93,3 +104,16 @@ def _likeness(across: Floats, own: Floats, other: Floats, sizes: Floats) -> Floa
     cosines = np.clip((across + least) / np.sqrt(np.abs((own + least) * (other + least))), 0, 1)
     likeness: Floats = np.sqrt(cosines[0] * cosines[1])
     return likeness
+
+
+def _indicators(groups: Groups, n_topics: int) -> Floats:
+    members = np.zeros((n_topics, len(groups)))
+    for column, rows in enumerate(groups):
+        members[list(rows), column] = 1
+    return members
+
+
+def _paired(left: Floats, products: Floats, right: Floats) -> Floats:
+    """(2, n): the products of the sums of topics in each column of `left` and the same of `right`."""
+    sums: Floats = (left * (products @ right)).sum(axis=1)
+    return sums

@@ -28,6 +28,8 @@ class Merge(BaseModel):
     """Fitted topics, or earlier merges."""
     label: Label
     """The automatic one."""
+    n_themes: int | None = Field(default=None, ge=1)
+    """If `reduce` made it: how many topics that left, with the hidden ones."""
 
 
 class Edits(BaseModel):

@@ -178,10 +178,11 @@ def _read(file: IO[bytes], later: _Later) -> tuple[Result, Edits, Prepared | Non
         meaning = later.deferred(
             lambda: _meaning(header["meaning"], arrays, shape) if "meaning" in header else None
         )
+        encoder = later.deferred(lambda: _encoder(stored_encoder, facts.identity))
         result = Result(
             **dict(facts),
             word_dates=later(lambda: _word_dates(arrays, n_words)),
-            encoder=later(lambda: _encoder(stored_encoder, facts.identity)),
+            encoder=later(encoder),
             topic_word=later(lambda: _topic_word(arrays, n_topics, n_words)),
             topic_sizes=_sizes(arrays, n_topics),
             coherence=checked_array(arrays, "coherence", np.float64, (n_topics,), allow_nan=True),
@@ -195,7 +196,7 @@ def _read(file: IO[bytes], later: _Later) -> tuple[Result, Edits, Prepared | Non
             chains=later(
                 lambda: tuple(
                     _chain(
-                        header["chains"][n], arrays.part(f"chains/{n}"), fitted.lengths, n_words, meaning()
+                        header["chains"][n], arrays.part(f"chains/{n}"), fitted.lengths, encoder(), meaning()
                     )
                     for n in range(facts.settings.chains - 1)
                 )
@@ -205,10 +206,15 @@ def _read(file: IO[bytes], later: _Later) -> tuple[Result, Edits, Prepared | Non
 
 
 def _encoder(stored: Any, identity: Identity) -> Encoder:
-    encoder, signatures = Encoder.from_json(stored), [theme.words for theme in identity.themes]
+    encoder = Encoder.from_json(stored)
+    _require_top_words(identity, encoder)
+    return encoder
+
+
+def _require_top_words(identity: Identity, encoder: Encoder) -> None:
+    signatures = [theme.words for theme in identity.themes]
     _require(len(set(map(len, signatures))) == 1, "the topics' top words differ in number")
     _require(set().union(*signatures) <= encoder.index.keys(), "a top word is not in the vocabulary")
-    return encoder
 
 
 def _topic_word(arrays: Stored, n_topics: int, n_words: int) -> Floats:
@@ -317,9 +323,12 @@ def _chain_parts(chain: Chain) -> tuple[dict[str, Any], Arrays]:
     return header, arrays
 
 
-def _chain(header: Any, arrays: Stored, lengths: Integers, n_words: int, meaning: Meaning | None) -> Chain:
+def _chain(
+    header: Any, arrays: Stored, lengths: Integers, encoder: Encoder, meaning: Meaning | None
+) -> Chain:
     facts = _ChainFacts.model_validate(header["facts"])
-    n_topics = len(facts.identity.themes)
+    n_topics, n_words = len(facts.identity.themes), len(encoder.vocabulary)
+    _require_top_words(facts.identity, encoder)
     floors = checked_array(arrays, "floors", np.float32, (n_topics,), low=0, high=1 + _ROUNDING)
     above = _matrix(arrays, "above", (n_topics, n_words))
     _require_probabilities(above.sum(axis=1) + floors * (n_words - np.diff(above.indptr)))

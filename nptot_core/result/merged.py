@@ -20,6 +20,7 @@ class Group(NamedTuple):
     topic_id: int
     label: str  # the automatic one
     rows: tuple[int, ...]  # of the fitted topics in it
+    n_themes: int | None = None  # as in `Merge`
 
 
 def membership(groups: Sequence[Sequence[int]]) -> sparse.csr_array:
@@ -73,7 +74,7 @@ def _summaries(result: Result, joined: sparse.csr_array) -> WordSummaries:
 def _identity(result: Result, groups: Sequence[Group], topic_word: Floats) -> Identity:
     fitted, vocabulary = result.identity.themes, result.encoder.vocabulary
     themes, new_ids = [], []
-    for (topic_id, label, rows), weights in zip(groups, topic_word, strict=True):
+    for (topic_id, label, rows, _), weights in zip(groups, topic_word, strict=True):
         theme = fitted[rows[0]]
         if theme.topic_id != topic_id:
             top = np.argsort(-weights, kind="stable")[: len(theme.words)]

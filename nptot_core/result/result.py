@@ -103,18 +103,19 @@ class Result:
         )
 
     def with_topics_of(self, chain: Chain) -> Self:
-        """What an update of that chain starts from. What a chain does not keep is left empty."""
-        empty, meaning = chain.counts * np.float32(0), self.meaning
-        empty.eliminate_zeros()
+        """That chain as a result of its own, to update or reduce. What a chain lacks is left empty."""
+        counts, meaning = chain.counts, self.meaning
+        empty = sparse.csr_array((counts.data[:0], counts.indices[:0], 0 * counts.indptr), counts.shape)
         if meaning is not None and chain.directions is not None:
             meaning = replace(meaning, directions=chain.directions, wordless=empty)
         return replace(
             self,
+            settings=self.settings.model_copy(update={"chains": 1}),
             topic_word=chain.topics.dense(),
             topic_sizes=chain.topic_sizes,
             topic_curves=chain.topic_curves,
             documents=replace(self.documents, counts=chain.counts),
-            summaries=Deferred.of(replace(self.summaries(), counts_without_time=empty)),
+            summaries=Deferred(lambda: replace(self.summaries(), counts_without_time=empty)),
             identity=chain.identity,
             coherence=np.full(len(chain.topic_sizes), np.nan),
             hyperparameters=chain.hyperparameters,

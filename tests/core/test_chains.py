@@ -142,6 +142,22 @@ def test_topics_that_another_chain_joins_are_unstable_until_they_are_merged():
     assert model.merge(model.topic_ids)["stability"] > 0.999
 
 
+def test_a_theme_of_reduce_faces_the_chains_own_themes_and_a_merge_by_hand_its_members(monkeypatch):
+    reduced, by_hand = (with_chains(fitted(n_topics=6), np.eye(6), np.eye(6)) for _ in range(2))
+    reduced.reduce(3)
+    np.testing.assert_allclose(stability(reduced), 1, atol=1e-3)
+
+    def otherwise(result, n_themes):
+        return [[[row] for row in range(6)]] * 2
+
+    monkeypatch.setattr("nptot_core.answers.view.themes_of_chains", otherwise)
+    reduced = Model(by_hand.result, reduced.edits)
+    for topic in reduced.topics():
+        if topic["members"]:
+            assert topic["stability"] < 0.95 < 0.999 < by_hand.merge(topic["members"])["stability"]
+    assert widths(reduced.curves()).mean() > 2 * widths(by_hand.curves()).mean()
+
+
 def test_a_difference_that_chains_dispute_is_not_called():
     one = fitted(n_topics=6)
     trends = one.trends("2010", "2019")
@@ -214,6 +230,7 @@ def test_progress_runs_through_the_chains_and_threads_change_nothing():
 def test_chains_survive_a_file_and_a_pickle():
     model = fitted(chains=4)
     model.merge(model.topic_ids[:3])
+    model.reduce(4)
     for copy in (load(io.BytesIO(saved(model))), pickle.loads(pickle.dumps(model))):
         assert_same_model(copy, model)
         assert (copy.settings.chains, list(stability(copy))) == (4, list(stability(model)))
@@ -248,6 +265,14 @@ def test_an_update_continues_every_chain_so_that_a_new_theme_has_a_stability(wit
     assert added["stability"] > 0.9
     first, second = (chain.counts.toarray() for chain in updated.result.chains)
     assert first.shape != second.shape or not np.allclose(first[:500], second[:500])
+
+
+def test_every_chain_keeps_the_seeded_topic_through_an_update():
+    seeds = {"Mine": [entry["word"] for entry in fitted(n_topics=6).topics(words=3)[0]["words"]]}
+    before = Corpus.from_records(records()[:1100])
+    model = update(fit(before, chains=3, seeds=seeds, sweeps=40), before.append(records()[1100:]))
+    assert [list(chain.identity.seeded_rows) for chain in model.result.chains] == [["Mine"]] * 2
+    assert {topic["label"]: topic["stability"] for topic in model.reduce(3)}["Mine"] > 0.9
 
 
 def test_a_refit_has_the_chains_that_it_asks_for():
