@@ -10,13 +10,15 @@ import math
 import shutil
 import struct
 import tempfile
+import threading
 import zipfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from tokenize import TokenError
-from typing import IO, Any, TypeVar
+from typing import IO, Any, TypeVar, cast
 
 import numpy as np
+from isal.isal_zlib import crc32
 from numpy.lib import format as npy
 from numpy.typing import DTypeLike, NDArray
 
@@ -31,7 +33,8 @@ _FORMAT = "nptot"
 _MANIFEST = "nptot.json"
 _PLAIN_DTYPES = "biufSU"
 _CHUNK_BYTES = 1 << 22
-_ZIP_ENTRY_HEADER_BYTES = 30
+_ZIP_ENTRY_HEADER_BYTES = 30  # it ends with the lengths of the two fields that follow it
+_MOST_ARRAY_HEADER_BYTES = 10_000
 _DAMAGE = (
     zipfile.BadZipFile,
     EOFError,
@@ -74,13 +77,11 @@ def write_archive(
 class StoredArrays(Stored):
     """An open archive's arrays, read each time that they are asked for. Safe to share between threads."""
 
-    def __init__(self, archive: zipfile.ZipFile, kind: str, entries: dict[str, str]) -> None:
-        self._archive, self._kind, self._entries = archive, kind, entries
+    def __init__(self, reader: "_Reader", entries: dict[str, zipfile.ZipInfo]) -> None:
+        self._reader, self._entries = reader, entries
 
     def __getitem__(self, name: str) -> NDArray[Any]:
-        entry = self._entries[name]
-        with _undamaged(self._kind):
-            return _read_array(self._archive, entry)
+        return self._reader.array(self._entries[name])
 
     def __contains__(self, name: object) -> bool:
         return name in self._entries
@@ -92,7 +93,25 @@ class StoredArrays(Stored):
         return len(self._entries)
 
     def part(self, prefix: str) -> "StoredArrays":
-        return StoredArrays(self._archive, self._kind, part(prefix, self._entries))
+        return StoredArrays(self._reader, part(prefix, self._entries))
+
+
+class _Reader:
+    """Reads a zip's entries straight into arrays. `zipfile` copies them twice, and checks them slowly."""
+
+    def __init__(self, file: IO[bytes], kind: str) -> None:
+        self._file, self._kind, self._lock = file, kind, threading.Lock()
+
+    def array(self, entry: zipfile.ZipInfo) -> NDArray[Any]:
+        with _undamaged(self._kind):
+            with self._lock:
+                self._file.seek(entry.header_offset + _ZIP_ENTRY_HEADER_BYTES - 4)
+                self._file.seek(sum(struct.unpack("<HH", self._file.read(4))), io.SEEK_CUR)
+                content = np.empty(entry.file_size, np.uint8)
+                _fill(self._file, content.data)
+            if crc32(content.data) != entry.CRC:
+                raise ValueError("wrong checksum")
+            return _as_array(content)
 
 
 def read_archive(file: IO[bytes], kind: str, version: int = 1) -> tuple[Header, Arrays]:
@@ -115,8 +134,8 @@ def open_archive(file: IO[bytes], kind: str, version: int = 1) -> tuple[Header, 
         _check_entries(archive.infolist(), size)
         manifest = json.loads(archive.read(_MANIFEST))
         _check_manifest(manifest, kind, version)
-        entries = {name: f"{name}.npy" for name in manifest["arrays"]}
-        return manifest["header"], StoredArrays(archive, kind, entries)
+        entries = {name: archive.getinfo(f"{name}.npy") for name in manifest["arrays"]}
+        return manifest["header"], StoredArrays(_Reader(file, kind), entries)
 
 
 @contextmanager
@@ -231,20 +250,23 @@ def _write_array(entry: IO[bytes], array: NDArray[Any]) -> None:
         entry.write(content[start : start + _CHUNK_BYTES])
 
 
-def _read_array(archive: zipfile.ZipFile, name: str) -> NDArray[Any]:
-    with archive.open(name) as entry:
-        if npy.read_magic(entry) != (1, 0):
-            raise ValueError("unknown array format")
-        shape, fortran_order, dtype = npy.read_array_header_1_0(entry)
-        stored_bytes = archive.getinfo(name).file_size - entry.tell()
-        plain = dtype.kind in _PLAIN_DTYPES and dtype.itemsize > 0 and not fortran_order
-        if not plain or math.prod(shape) * dtype.itemsize != stored_bytes:
-            raise ValueError("an array is not what its header says")
-        array = np.empty(shape, dtype)
-        content = _bytes_of(array)
-        for start in range(0, len(content), _CHUNK_BYTES):
-            content[start : start + _CHUNK_BYTES] = entry.read(_CHUNK_BYTES)
-    return array.astype(dtype.newbyteorder("="), copy=False)
+def _fill(file: IO[bytes], target: memoryview) -> None:
+    while len(target):
+        if not (count := cast(io.BufferedIOBase, file).readinto(target)):
+            raise EOFError
+        target = target[count:]
+
+
+def _as_array(content: NDArray[np.uint8]) -> NDArray[Any]:
+    header = io.BytesIO(content[:_MOST_ARRAY_HEADER_BYTES].data)
+    if npy.read_magic(header) != (1, 0):
+        raise ValueError("unknown array format")
+    shape, fortran_order, dtype = npy.read_array_header_1_0(header)
+    values = content[header.tell() :]
+    plain = dtype.kind in _PLAIN_DTYPES and dtype.itemsize > 0 and not fortran_order
+    if not plain or math.prod(shape) * dtype.itemsize != len(values):
+        raise ValueError("an array is not what its header says")
+    return np.require(values.view(dtype).reshape(shape), dtype.newbyteorder("="), ["ALIGNED"])
 
 
 def _bytes_of(array: NDArray[Any]) -> memoryview:
@@ -254,7 +276,9 @@ def _bytes_of(array: NDArray[Any]) -> memoryview:
 def _check_entries(entries: list[zipfile.ZipInfo], file_size: int) -> None:
     # Compressed or overlapping entries are how a small file could fill the memory.
     stored = all(
-        entry.compress_type == zipfile.ZIP_STORED and not entry.flag_bits & 1 and entry.header_offset >= 0
+        entry.compress_type == zipfile.ZIP_STORED
+        and not entry.flag_bits & 1
+        and 0 <= entry.header_offset < file_size
         for entry in entries
     )
     if not stored or sum(entry.file_size for entry in entries) > file_size:

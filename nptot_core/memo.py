@@ -96,9 +96,17 @@ class Memo:
         return held + int(self._passing.currsize)
 
 
+def bytes_beyond(value: Any, *shared: Any) -> int:
+    """The memory that a value holds and these do not."""
+    seen: set[int] = set()
+    return [bytes_of(part, seen) for part in (*shared, value)][-1]
+
+
 def bytes_of(value: Any, seen: set[int] | None = None) -> int:
     """An estimate of the memory that a value holds, leaving out the objects whose ids are in `seen`."""
     seen = set() if seen is None else seen
+    while isinstance(value, np.ndarray) and isinstance(value.base, np.ndarray):
+        value = value.base
     if id(value) in seen or isinstance(value, Memo):
         return 0
     seen.add(id(value))

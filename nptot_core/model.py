@@ -362,7 +362,8 @@ class Model:
     ) -> Row:
         """One event with its own curve."""
         asked = Range(interval=interval, timezone=timezone)
-        return hiding.in_event(events.event(self._events, self.names, event_id, asked, level), self.names)
+        found = events.event(self._events, self.estimators.timeline, self.names, event_id, asked, level)
+        return hiding.in_event(found, self.names)
 
     def changes(self, since: "Model | None" = None) -> Table:
         """Events, topics and sources that came or went since an earlier model, or since the one before."""

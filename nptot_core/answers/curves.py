@@ -166,8 +166,8 @@ def _batches(n_periods: int, n_topics: int) -> list[slice]:
 
 def _values(estimate: Estimate, level: float, columns: Integers | slice = slice(None)) -> Floats:
     """(4, n, columns), in the order of _VALUES."""
-    observed = np.where(estimate.observed.weight[:, None] > 0, estimate.observed.share, np.nan)
-    return np.stack([estimate.share, *estimate.interval(level), observed])[:, :, columns]
+    observed = np.where(estimate.observed.weight[:, None] > 0, estimate.observed.share[:, columns], np.nan)
+    return np.stack([estimate.share[:, columns], *estimate.interval(level, columns), observed])
 
 
 def groups_of(documents: FittedDocuments, design: Design, group_by: str | None) -> Groups:

@@ -1,5 +1,6 @@
 """Events as rows: a list of them, one with its curve, and its documents."""
 
+from functools import cached_property
 from itertools import chain, islice
 from typing import Any, Literal, NamedTuple
 
@@ -12,6 +13,7 @@ from nptot_core.answers.names import TopicNames
 from nptot_core.arrays import Booleans, Floats, Integers
 from nptot_core.errors import InputError, NotFoundError
 from nptot_core.estimation.designs import Estimators
+from nptot_core.estimation.timeline import Timeline
 from nptot_core.events.sources import count_sources, source_codes, source_column
 from nptot_core.memo import Memo
 from nptot_core.result.documents import Conditions, FittedDocuments
@@ -51,12 +53,18 @@ class EventIndex:
         self.strength = found.column("strength")
         self._rows = {event.event_id: row for row, event in enumerate(found.listed)}
         self._event_of, self._members = rows_of(found.members), found.members.indices
+        self._sizes = np.diff(found.members.indptr)
         self.source_column = source_column(result.documents.columns, result.settings.source_column)
         self._sources = source_codes(result.documents, self.source_column)[self._members]
         self._voices = count_sources(self._event_of, self._sources, len(found))
         topics = main_topics(result, found.members) if topics is None else topics
         self._topics = [[row for row in rows if row >= 0] for rows in topics.tolist()]
         self._components = _components_at(result.topic_curves.components, self._topics, self.peak)
+
+    @cached_property
+    def _times(self) -> Times:
+        """Of the members."""
+        return self.result.documents.times[self._members]
 
     def row_of(self, event_id: int) -> int:
         if event_id not in self._rows:
@@ -73,23 +81,22 @@ class EventIndex:
                 "min_sources needs a column of sources, and none was found: fit with source_column"
             )
 
-        n_all = n_documents = np.diff(self.found.members.indptr)
-        chosen, voices = np.ones(len(self._members), bool), self._voices
+        chosen: Integers | slice = slice(None)
+        n_documents, voices, n_events = self._sizes, self._voices, len(self.found)
         if asked.conditions:
-            chosen = self.result.documents.matching(asked.conditions)[self._members]
-            n_documents = np.bincount(self._event_of[chosen], minlength=len(n_all))
-            voices = count_sources(self._event_of[chosen], self._sources[chosen], len(n_all))
+            chosen = np.flatnonzero(self.result.documents.matching(asked.conditions).take(self._members))
+            n_documents = np.bincount(self._event_of[chosen], minlength=n_events)
+            voices = count_sources(self._event_of[chosen], self._sources[chosen], n_events)
         listed = (n_documents > 0) & (np.maximum(voices[0], 1) >= (asked.min_sources or 1))
-        counted = chosen.astype(float)
+        counted = n_documents.astype(float)
         if asked.window is not None:
             # On a numeric axis an event's end is its last value, and so belongs to it.
             ends = np.nextafter(self.end, np.inf) if self.result.axis.numeric else self.end
             listed &= (self.start < asked.window[1]) & (ends > asked.window[0])
-            counted *= _part_inside(self.result.documents.times[self._members], asked.window)
+            parts = _part_inside(self._times[chosen], asked.window)
+            counted = np.bincount(self._event_of[chosen], parts, n_events).astype(float)
         # Evidence is the square of strength, and each document brings its part.
-        strength = self.strength * np.sqrt(
-            np.bincount(self._event_of, counted, len(n_all)) / np.maximum(n_all, 1)
-        )
+        strength = self.strength * np.sqrt(counted / np.maximum(self._sizes, 1))
 
         rows = np.flatnonzero(listed)
         rows = rows[np.argsort(-strength[rows], kind="stable")][: asked.top]
@@ -100,7 +107,7 @@ class EventIndex:
 
     def rows(self, names: TopicNames, rows: Integers) -> Table:
         """Some events, each whole."""
-        return self._table(names, rows, self.strength, np.diff(self.found.members.indptr), self._voices)
+        return self._table(names, rows, self.strength, self._sizes, self._voices)
 
     def documents(self, event_id: int, window: Window, conditions: Conditions) -> Integers:
         """The positions of an event's documents, the most telling first."""
@@ -145,11 +152,14 @@ class EventIndex:
         return Table(columns, {"source_column": self.source_column, "note": note})
 
 
-def event(index: EventIndex, names: TopicNames, event_id: int, asked: Range, level: float) -> Row:
+def event(
+    index: EventIndex, timeline: Timeline, names: TopicNames, event_id: int, asked: Range, level: float
+) -> Row:
     """One event with its curve: the share of words that are in documents like its own, in and around it."""
     row, fitted = index.row_of(event_id), index.result.documents
     first, last = index.found.listed[row].shown
-    near = np.flatnonzero(fitted.counted & (fitted.times.middle >= first) & (fitted.times.start <= last))
+    near = timeline.chronological[timeline.moments.searchsorted(first) :]
+    near = near[fitted.times.start.take(near) <= last]
     marked = np.zeros(len(fitted), bool)
     marked[index.found.members[[row]].indices] = marked[index.found.around[[row]].indices] = True
     estimators = _marked_or_not(fitted, near, marked[near])

@@ -10,6 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from nptot_core.arrays import Floats, Integers, ranges
+from nptot_core.estimation.clusters import numbered_in_order
 
 _MOST_DOCUMENT_PAIRS = 10_000
 _MOST_CLUSTER_PAIRS = 2000
@@ -37,9 +38,9 @@ def estimate_correlations(
     # A unit is a cluster, or a document where there are none. Units are numbered in order of time.
     unit_of, members = np.arange(len(order)), order
     if clusters is not None:
-        _, firsts, codes = np.unique(clusters[order], return_index=True, return_inverse=True)
-        unit_of = np.argsort(np.argsort(firsts))[codes]
-        members, moments = order[np.argsort(unit_of, kind="stable")], moments[np.sort(firsts)]
+        unit_of = numbered_in_order(clusters, order)[0].astype(np.int64)
+        firsts = np.flatnonzero(np.diff(np.maximum.accumulate(unit_of), prepend=-1))
+        members, moments = order[np.argsort(unit_of, kind="stable")], moments[firsts]
     if len(moments) < 2:
         return Correlations(known[0], known[0])
     offsets = np.concatenate([[0], np.cumsum(np.bincount(unit_of))])

@@ -20,9 +20,10 @@ from nptot_core.estimation.peaks import find_peaks
 from nptot_core.estimation.sample import Sample
 from nptot_core.estimation.sums import FEWEST_BLOCK_DOCUMENTS, MOST_STORED_SUMS, Blocks
 from nptot_core.estimation.timeline import Periods, Timeline
-from nptot_core.memo import Memo, bytes_of
+from nptot_core.memo import Memo, bytes_beyond
 from nptot_core.result.documents import BLANK, Conditions, FittedDocuments, Where
 from nptot_core.result.prepared import Prepared
+from nptot_core.sampler.posterior import TopicCurves
 from nptot_core.times import TimeAxis, Times, find_zone, periods
 
 MAX_ADJUSTED_VALUES = 2000
@@ -95,7 +96,7 @@ class Estimators:
         return self._of_metadata.passing(
             ("timeline", conditions),
             lambda: self.timeline.narrowed(self.documents.matching(conditions)),
-            lambda made: bytes_of(made, {id(self.documents.times)}),
+            lambda made: bytes_beyond(made, self.documents.times),
         )
 
     @property
@@ -107,10 +108,11 @@ class Estimators:
             design = design._replace(cluster_by=None)
         if design == Design():
             return self.default
-        # The documents, and the timeline of them all, are counted with the model.
-        shared = {id(self.timeline), id(self.documents.times), id(self.documents.counts)}
-        shared |= {id(getattr(self.documents.counts, name)) for name in ("data", "indices", "indptr")}
-        return self._memo.passing(design, lambda: self._build(design), lambda made: bytes_of(made, shared))
+
+        def size(made: ShareEstimator) -> int:
+            return bytes_beyond(made, made.timeline, self.documents.counts)
+
+        return self._memo.passing(design, lambda: self._build(design), size)
 
     def design(self, where: Where, cluster_by: str | None, weight_by: str, adjust_for: str | None) -> Design:
         """A question's parameters, with its filter checked."""
@@ -198,7 +200,7 @@ class Estimators:
         """Each document's cluster, or None if all stand alone, and the correlations within them."""
         documents, timeline, codes = self.documents, self.timeline, self.clusters(cluster_by)
         sizes = np.bincount(codes[documents.counted], minlength=1)
-        clusters = codes if sizes.max() > 1 else None
+        clusters = codes.astype(np.int32, copy=False) if sizes.max() > 1 else None
         if self._prepared and cluster_by is None:
             return clusters, Correlations(*self._prepared.correlations)
         worded = documents.lengths[timeline.chronological] > 0
@@ -211,7 +213,8 @@ class Estimators:
     def weights(self, weight_by: str, members: Booleans) -> Floats:
         lengths = self.documents.lengths
         if weight_by in ("words", "documents"):
-            return (lengths if weight_by == "words" else lengths > 0).astype(np.float32)
+            own = lengths if weight_by == "words" else lengths > 0
+            return self._memo.lasting(("weights", weight_by), lambda: own.astype(float))
         codes = self.documents.column(weight_by, "weight_by").codes - BLANK
         weights: Floats = lengths / np.maximum(np.bincount(codes, lengths * members), 1)[codes]
         return weights
@@ -234,7 +237,12 @@ def warm_up() -> None:
     ones, years = np.ones(4, np.int32), np.arange(4.0)
     counts, flags = sparse.csr_array(np.eye(4, dtype=np.float32)), ones.astype(bool)
     documents = FittedDocuments([], Times(years, years + 1), counts, ones, flags, flags, 0 * ones, {})
-    estimator = Estimators(documents, np.ones(4), None, Memo()).default
+    one = np.ones(1)
+    pilot = TopicCurves(
+        "gaussian", "table", 1, 0, 1, np.ones(4), one, one, np.ones((1, 4)), np.arange(2)
+    ).share
+    estimator = Estimators(documents, np.ones(4), pilot, Memo()).default
     find_peaks(estimator, Periods.between(years[:2], years[1:3]))[0].interval(0.9)
+    estimator.timeline.narrowed(flags)
     overlap.warm_up()
     search.warm_up()

@@ -46,21 +46,21 @@ class Estimate:
     support: Integers  # (n,) index into SUPPORTS
     others: AskOthers | None = None  # None with one chain
 
-    def interval(self, level: float) -> tuple[Floats, Floats]:
+    def interval(self, level: float, columns: Integers | slice = slice(None)) -> tuple[Floats, Floats]:
         """The posterior's quantiles, on Anscombe's (1948) arcsine scale."""
         if not 0 < level < 1:
             raise InputError(f"level is a probability between 0 and 1, such as 0.9, not {level}")
-        words = self.share * self.size
+        share, size = self.share[..., columns], self.size[..., columns]
+        shape, words = Shape._make(each[..., columns] for each in self.shape), share * size
         # Anscombe's constant is for counts. On a fraction of a word it would outweigh the estimate.
         shift = _ANSCOMBE * words / (words + _FEW_WORDS)
-        angle = np.arcsin(np.sqrt((words + shift) / (self.size + 2 * shift)))
-        reaches = (
-            self.shape.quantile(tail) / (2 * np.sqrt(self.size))
-            for tail in ((1 - level) / 2, (1 + level) / 2)
-        )
+        angle = np.arcsin(np.sqrt((words + shift) / (size + 2 * shift)))
+        reaches = (shape.quantile(tail) / (2 * np.sqrt(size)) for tail in ((1 - level) / 2, (1 + level) / 2))
         lower, upper = (np.sin(np.minimum(np.maximum(angle + reach, 0), np.pi / 2)) for reach in reaches)
-        bounds = np.minimum(lower**2, self.share), np.maximum(upper**2, self.share)
-        return widened_shares(self.share, bounds, self.others().share, level) if self.others else bounds
+        bounds = np.minimum(lower**2, share), np.maximum(upper**2, share)
+        return (
+            widened_shares(share, bounds, self.others().share[..., columns], level) if self.others else bounds
+        )
 
 
 class _Smoother:

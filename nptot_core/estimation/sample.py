@@ -8,9 +8,10 @@ import numpy as np
 from scipy import sparse
 
 from nptot_core.arrays import Floats, Integers
+from nptot_core.estimation.clusters import ClusterSums
 from nptot_core.estimation.correlation import Correlations
 from nptot_core.estimation.standardisation import SourceEffects
-from nptot_core.estimation.sums import Blocks, ClusterSums, RunningSums
+from nptot_core.estimation.sums import Blocks, RunningSums
 from nptot_core.estimation.timeline import Periods, Runs, Timeline
 from nptot_core.jit import bare_kernel
 
@@ -95,16 +96,16 @@ class Sample:
         self.cells = Periods.between(self.cell_edges[:-1], self.cell_edges[1:])
         order = timeline.order
         self._origin = timeline.core_span[0]
-        self._weights, self._word_weights = (
-            weights.take(order).astype(float),
-            lengths.take(order).astype(float),
-        )
+        self._weights, self._word_weights = np.empty((2, len(order)))
         self._before = np.empty((len(order) + 1, 4))
-        _accumulate(self._weights, self._word_weights, timeline.middles, self._origin, self._before)
+        _accumulate(
+            order, np.require(weights, float, ["C", "W"]), np.require(lengths, np.int32, ["C", "W"]),
+            timeline.middles, self._origin, self._weights, self._word_weights, self._before,
+        )  # fmt: skip
         self.sums = RunningSums(
             counts, order, self._word_weights, blocks if isinstance(blocks, Blocks) else self._ends_of(blocks)
         )
-        self._clusters = None if clusters is None else ClusterSums(clusters.take(order), self._weights)
+        self._clusters = None if clusters is None else ClusterSums(timeline, clusters, self._weights)
         self._effects: SourceEffects | None = None
         if sources is not None and self._weights.any():
             self._hold_fixed(sources)
@@ -193,18 +194,32 @@ class Sample:
 
 
 @bare_kernel
-def _accumulate(weights: Floats, lengths: Floats, middles: Floats, origin: float, before: Floats) -> None:
-    """`lengths` become the weights of single words. `before` gets running sums of four things.
+def _accumulate(
+    order: Integers,
+    weights: Floats,
+    lengths: Integers,
+    middles: Floats,
+    origin: float,
+    own_weights: Floats,
+    word_weights: Floats,
+    before: Floats,
+) -> None:
+    """Fills the last three, by rank. `before` has running sums of the weight and of three products.
 
-    They are the weight, and the weight times a word's weight, times itself and times the time.
+    They are the weight times that of one of its words, times itself, and times its time.
     """
+    for rank in range(len(order)):
+        own_weights[rank], word_weights[rank] = (
+            weights[np.uint32(order[rank])],
+            lengths[np.uint32(order[rank])],
+        )
     total = same_word = same_document = timed = 0.0
     before[0] = 0
-    for rank in range(len(weights)):
-        weight = weights[rank]
-        lengths[rank] = weight / max(lengths[rank], 1)
+    for rank in range(len(order)):
+        weight = own_weights[rank]
+        word_weights[rank] = weight / max(word_weights[rank], 1)
         total += weight
-        same_word += weight * lengths[rank]
+        same_word += weight * word_weights[rank]
         same_document += weight * weight
         timed += weight * (middles[rank] - origin)
         before[rank + 1] = total, same_word, same_document, timed

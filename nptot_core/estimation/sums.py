@@ -87,27 +87,6 @@ def _cuts(n_documents: int, n_series: int, wanted: Integers | None) -> Integers:
     return np.union1d(wanted, even[np.diff(wanted)[wanted.searchsorted(even, "right") - 1] > 4 * block])
 
 
-class ClusterSums:
-    """The weights of clusters within periods."""
-
-    def __init__(self, clusters: Integers, weights: Floats) -> None:
-        """Both go by rank."""
-        self._clusters, self._weights = clusters.astype(np.int32), weights
-        totals = np.zeros(len(clusters))
-        numbers = np.zeros(self._clusters.max(initial=0) + 1, np.int32)
-        self._totals = totals[: _renumber(self._clusters, weights, numbers, totals)].copy()
-
-    def of(self, runs: Runs, n_periods: int) -> Floats:
-        """(2, n_periods): the sum of clusters' squared weights, and the part of it shared with other times.
-
-        A cluster shares the fraction of its weight that lies elsewhere.
-        """
-        sums, tally = np.zeros((2, n_periods)), np.zeros((len(self._totals), 2))
-        met = np.empty(len(self._totals) + 1, np.int32)
-        _sum_clusters(self._clusters, self._weights, self._totals, *runs, tally, met, sums)
-        return sums
-
-
 @intrinsic  # type: ignore[untyped-decorator]
 def _prefetch(_: Any, array: Any, at: Any) -> Any:
     """Start bringing `array[at]` into the cache. A place outside the array does no harm."""
@@ -178,49 +157,3 @@ def _sum_blocks(
                 into[k] += fractions[run] * (before[last, k] - before[first, k])
         ends[0, 2 * run], ends[1, 2 * run] = lows[run], head
         ends[0, 2 * run + 1], ends[1, 2 * run + 1] = tail, highs[run]
-
-
-@bare_kernel
-def _renumber(clusters: Integers, weights: Floats, numbers: Integers, totals: Floats) -> int:
-    """In order of first appearance, so that the clusters of a period lie together in memory. Counts them."""
-    count = 0
-    for rank in range(len(clusters)):
-        if not numbers[clusters[rank]]:
-            count += 1
-            numbers[clusters[rank]] = count
-        clusters[rank] = numbers[clusters[rank]] - 1
-        totals[clusters[rank]] += weights[rank]
-    return count
-
-
-@bare_kernel
-def _sum_clusters(
-    clusters: Integers,
-    weights: Floats,
-    totals: Floats,
-    periods: Integers,
-    lows: Integers,
-    highs: Integers,
-    fractions: Floats,
-    tally: Floats,
-    met: Integers,
-    sums: Floats,
-) -> None:
-    n_met = 0
-    for run in range(len(periods)):
-        for rank in range(np.uint64(lows[run]), np.uint64(highs[run])):
-            cluster, weight = np.uint32(clusters[rank]), weights[rank]
-            met[n_met] = cluster
-            n_met += (tally[cluster, 1] == 0) & (weight > 0)
-            tally[cluster, 0] += fractions[run] * weight
-            tally[cluster, 1] += weight
-        if run + 1 < len(periods) and periods[run + 1] == periods[run]:
-            continue
-        squares = shared = 0.0
-        for place in range(n_met):
-            cluster = np.uint32(met[place])
-            counted, whole = tally[cluster, 0], tally[cluster, 1]
-            squares += counted * whole
-            shared += counted**2 * max(1 - whole / totals[cluster], 0.0)
-            tally[cluster, 0] = tally[cluster, 1] = 0.0
-        sums[0, periods[run]], sums[1, periods[run]], n_met = squares, shared, 0

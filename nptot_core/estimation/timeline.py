@@ -59,10 +59,11 @@ class Timeline:
     def __init__(self, times: Times, order: Integers) -> None:
         self.times, self.order = times, order
         self.middles, lengths = np.empty(len(order)), np.empty(len(order))
+        start, end = (np.require(each, float, ["C", "W"]) for each in (times.start, times.end))
         ranks = np.empty(len(order) + 1, np.int64)
-        n_dates = _find_dates(times.start.take(order), times.end.take(order), self.middles, ranks, lengths)
-        self._date_ranks, lengths = ranks[: n_dates + 1].copy(), lengths[:n_dates]
-        self._date_middles = self.middles if n_dates == len(order) else self.middles[self._date_ranks[:-1]]
+        n_dates = _find_dates(start, end, order, self.middles, ranks, lengths)
+        self.date_ranks, lengths = ranks[: n_dates + 1].copy(), lengths[:n_dates]
+        self._date_middles = self.middles if n_dates == len(order) else self.middles[self.date_ranks[:-1]]
         is_even = len(set(_precisions(lengths[[0, -1]]))) == 1 if n_dates else False
         firsts = [0] if is_even else np.flatnonzero(np.diff(_precisions(lengths), prepend=-1)).tolist()
         self._precisions = [
@@ -94,14 +95,14 @@ class Timeline:
             bounds = [start - half, start + half, end - half, end + half]
             early, low, high, late = first + np.searchsorted(self._date_middles[first:last], bounds)
             high = np.maximum(low, high)
-            found.append(Runs(numbers, self._date_ranks[low], self._date_ranks[high], np.ones(len(start))))
+            found.append(Runs(numbers, self.date_ranks[low], self.date_ranks[high], np.ones(len(start))))
             dates, offsets = ranges(np.append(early, high), np.append(low, np.maximum(late, high)))
             owners = np.repeat(np.tile(numbers, 2), np.diff(offsets))
-            spans = self.times[self.order[self._date_ranks[dates]]]
+            spans = self.times[self.order[self.date_ranks[dates]]]
             before, through = (
                 _part_before(edge[owners], spans, periods.slack[owners]) for edge in periods[:2]
             )
-            found.append(Runs(owners, self._date_ranks[dates], self._date_ranks[dates + 1], through - before))
+            found.append(Runs(owners, self.date_ranks[dates], self.date_ranks[dates + 1], through - before))
         runs = Runs(*map(np.concatenate, zip(*found, strict=True)))
         kept = np.flatnonzero((runs.high > runs.low) & (runs.fraction > 0))
         kept = kept[np.argsort(runs.period[kept], kind="stable")]
@@ -138,7 +139,7 @@ class Timeline:
                 middles.searchsorted(self.moments[low]),
                 middles.searchsorted(self.moments[high - 1], "right"),
             )
-            ranks += self._date_ranks[[first + begin, first + end - 1]].tolist() if end > begin else []
+            ranks += self.date_ranks[[first + begin, first + end - 1]].tolist() if end > begin else []
         return self.times[self.order[ranks]]
 
     def span(self, low: int, high: int) -> tuple[float, float]:
@@ -168,7 +169,7 @@ class Timeline:
         if not len(self):
             return np.array([0.0, 1.0])
         most = max(min(most, len(self) // _FEWEST_CELL_DOCUMENTS), 16)
-        firsts = self.order[self._date_ranks[:-1][:most]]
+        firsts = self.order[self.date_ranks[:-1][:most]]
         if len(self._date_middles) > most:
             low, high = self.core
             grid = np.linspace(self.moments[low], self.moments[high - 1], most // 2, endpoint=False)
@@ -182,8 +183,9 @@ class Timeline:
 def order_of(times: Times, members: Booleans) -> Integers:
     """The `order` of a timeline of these documents."""
     positions, middles = np.flatnonzero(members & times.dated), times.middle
-    # Two unstable sorts beat one stable one.
-    rough = positions[np.argsort(middles[positions])]
+    # Two unstable sorts beat one stable one. Many files need only the second.
+    is_sorted = (np.diff(dated := middles[positions]) >= 0).all()
+    rough = positions if is_sorted else positions[np.argsort(dated)]
     dates = np.cumsum(np.diff(middles[rough], prepend=-np.inf) > 0)
     keys = _precisions((times.end - times.start)[rough]) * (len(times) + 1) + dates
     order: Integers = (np.sort(keys * len(times) + rough) % len(times)).astype(np.int32)
@@ -191,15 +193,17 @@ def order_of(times: Times, members: Booleans) -> Integers:
 
 
 @bare_kernel
-def _find_dates(start: Floats, end: Floats, middles: Floats, ranks: Integers, lengths: Floats) -> int:
+def _find_dates(
+    start: Floats, end: Floats, order: Integers, middles: Floats, ranks: Integers, lengths: Floats
+) -> int:
     """Each document's middle, and each distinct date's first rank and length. Counts the dates."""
     count, middle, length = 0, np.nan, np.nan
-    for rank in range(len(start)):
-        before = middle, length
-        middle, length = (start[rank] + end[rank]) / 2, end[rank] - start[rank]
+    for rank in range(len(order)):
+        before, position = (middle, length), np.uint32(order[rank])
+        middle, length = (start[position] + end[position]) / 2, end[position] - start[position]
         middles[rank], ranks[count], lengths[count] = middle, rank, length
         count += (middle != before[0]) | (length != before[1])
-    ranks[count] = len(start)
+    ranks[count] = len(order)
     return count
 
 

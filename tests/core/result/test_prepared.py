@@ -53,8 +53,12 @@ def content(model):
 @pytest.fixture
 def read(monkeypatch):
     """The names of the arrays that have been read."""
-    names, read_array = [], archive._read_array
-    monkeypatch.setattr(archive, "_read_array", lambda *given: names.append(given[-1]) or read_array(*given))
+    names, read_array = [], archive._Reader.array
+    monkeypatch.setattr(
+        archive._Reader,
+        "array",
+        lambda reader, entry: names.append(entry.filename) or read_array(reader, entry),
+    )
     return names
 
 
