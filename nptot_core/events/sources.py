@@ -48,13 +48,15 @@ def source_codes(fitted: FittedDocuments, named: str | None) -> Integers:
 
 
 def count_sources(story: Integers, sources: Integers, n_stories: int) -> tuple[Integers, Floats]:
-    """From each member's story and source: how many sources a story has, and its largest one's share."""
-    known = sources >= 0
-    shape = (n_stories, sources.max(initial=0) + 1)
-    counts = sparse.csr_array((np.ones(np.count_nonzero(known)), (story[known], sources[known])), shape)
+    """From members' stories, ascending, and sources: each story's sources, and its largest one's share."""
+    offsets, width = story.searchsorted(np.arange(n_stories + 1)), sources.max(initial=0) + 2
+    parts = np.ones(len(story), np.float32), sources + 1, offsets.astype(np.int32)
+    told = sparse.csr_array(parts, (n_stories, width))
+    # The product adds up a source's members without sorting them, and drops those of no known source.
+    counts = told @ sparse.eye_array(width, k=-1, dtype=np.float32, format="csr")
     n_sources, largest = np.diff(counts.indptr), np.zeros(n_stories)
-    np.maximum.at(largest, np.repeat(np.arange(n_stories), n_sources), counts.data)
-    return n_sources, largest / np.maximum(np.bincount(story, minlength=n_stories), 1)
+    np.maximum.at(largest, rows_of(counts), counts.data.astype(float))
+    return n_sources, largest / np.maximum(np.diff(offsets), 1)
 
 
 def breadth(members: sparse.csr_array, sources: Integers) -> Floats:
