@@ -10,6 +10,7 @@ from nptot_core.arrays import Booleans, Floats, Integers
 from nptot_core.corpus import tokens
 from nptot_core.events import recurrence
 from nptot_core.events.bursts import discoveries, find_bursts, flank
+from nptot_core.events.manner import substance
 from nptot_core.events.postings import Postings, index_features, originals
 from nptot_core.events.profiles import Profiles, profile
 from nptot_core.events.sources import breadth
@@ -123,9 +124,11 @@ def _described(
 
     evidence = np.minimum(stories.evidence, _standing_out(members, earlier, later, edges))
     evidence *= breadth(members, material.sources[ticks.documents])
+    lengths = fitted.lengths[ticks.documents].astype(float)
+    of_words, of_stories = substance(postings, profiles)
+    evidence *= of_stories**2
     evidence /= 1 + ((high - low) / max(_BRIEF * len(ticks), _BRIEF_TICKS)) ** 2
 
-    lengths = fitted.lengths[ticks.documents].astype(float)
     before, inside, after = np.diff(np.append(0, np.cumsum(lengths))[edges], axis=0)
     share, baseline = members @ lengths / inside, (earlier + later) @ lengths / np.maximum(before + after, 1)
 
@@ -136,7 +139,7 @@ def _described(
         recurring = recurrence.echoes(features, low, high, busiest, postings, ticks)
     latest = np.maximum.reduceat(fitted.times.start[ticks.documents], ticks.bounds[:-1])
 
-    listed = []
+    listed, shares = [], profiles.shares * of_words
     for row, ranks in enumerate(own):
         start, peak, end = _dates(ranks, fitted, ticks)
         known = profiles.weights[row] > min(_CHANCE_WEIGHT, profiles.weights[row, 0] / 2)
@@ -152,7 +155,7 @@ def _described(
             peak=peak,
             end=end,
             shown=(min(ticks.moments[first[row]], start), max(latest[last[row] - 1], peak)),
-            text=material.name(words[:_NAMING_WORDS], profiles.shares[row, known][:_NAMING_WORDS])
+            text=material.name(words[:_NAMING_WORDS], shares[row, known][:_NAMING_WORDS])
             if len(words)
             else "",
             words=terms,

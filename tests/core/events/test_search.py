@@ -68,6 +68,30 @@ def test_documents_dated_by_year_alone_make_no_event_and_hide_none():
     assert event["time"][:10] == day(500) and "quake" in event["words"]
 
 
+def test_in_long_texts_a_subject_outranks_a_more_widespread_manner():
+    random = np.random.default_rng(0)
+
+    def text(*extra):
+        words = [f"w{n}" for n in random.integers(2000, size=60)]
+        return [*words, *words[:6], *extra]
+
+    usual = [(when % 200, OUTLETS[when % 5], text()) for when in range(1000)]
+    subject = [(50 + n % 4, OUTLETS[n % 5], text(*QUAKE.split() * 2)) for n in range(14)]
+    manner = [(150 + n % 4, OUTLETS[n % 5], text("glad", "herewith", "truly")) for n in range(24)]
+    events = fitted(usual + subject + manner).events()
+    assert about(events, "quake")["strength"] > 2 * about(events, "glad")["strength"]
+
+
+def test_threads_make_no_difference(monkeypatch):
+    model = fitted(chatter() + story(QUAKE, 100) + story(STRIKE, 100) + story("plague fever wards", 200))
+    alone = model.result.events()
+    monkeypatch.setattr("nptot_core.events.postings._TOKENS_A_THREAD", 1000)
+    monkeypatch.setattr("nptot_core.events.bursts._STARTS_A_TASK", 500)
+    result = replace(model.result, settings=model.settings.model_copy(update={"threads": 5}))
+    shared = with_events(result, select(model.corpus, model.settings)).events()
+    assert len(alone) >= 3 and shared.listed == alone.listed and not (shared.members != alone.members).nnz
+
+
 def test_copies_of_one_text_count_once():
     copies = [(100, OUTLETS[place % 5], QUAKE.split()) for place in range(200)]
     assert len(fitted(chatter() + copies).events()) == 0
