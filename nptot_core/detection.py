@@ -1,9 +1,9 @@
 """The events of a result: searched for when a fit ends, and followed from one model to the next."""
 
-import hashlib
 from dataclasses import replace
 
 import numpy as np
+from xxhash import xxh3_64_hexdigest
 
 from nptot_core.answers.labels import Labeller
 from nptot_core.answers.wording import Wording
@@ -16,6 +16,8 @@ from nptot_core.memo import Deferred
 from nptot_core.result.events import Events, Lineage, Milestone
 from nptot_core.result.result import Result
 from nptot_core.threads import usable_cores
+
+_MOST_ANCESTORS = 1000
 
 
 def with_events(
@@ -49,14 +51,15 @@ def _search(
     result: Result, words: Integers, offsets: Integers, earlier: Events | None, since: float | None
 ) -> Events:
     material = _material(result, words, offsets)
+    digest = xxh3_64_hexdigest(result.topic_word.data)
     if earlier is None:
-        found = find_events(material)
-        key, before = hashlib.blake2b(result.topic_word.tobytes(), digest_size=8).hexdigest(), None
+        found, key, before, digests = find_events(material), digest, None, []
     else:
         found = find_events(material) if since is None else find_events(material, since, earlier)
         found = follow(earlier, found, keep_unmatched=since is not None)
-        key, before = earlier.lineage.key, earlier.lineage.now
-    return replace(found, lineage=Lineage(key=key, now=_milestone(result, found, before), before=before))
+        key, before, digests = earlier.lineage.key, earlier.lineage.now, earlier.lineage.digests
+    now, digests = _milestone(result, found, before), [*digests[-_MOST_ANCESTORS:], digest]
+    return replace(found, lineage=Lineage(key=key, now=now, before=before, digests=digests))
 
 
 def _milestone(result: Result, found: Events, before: Milestone | None) -> Milestone:

@@ -1,6 +1,6 @@
 """The events that a fit found, and how a model's file holds them."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Annotated, Any, Self
 
 import numpy as np
@@ -71,6 +71,14 @@ class Lineage(_Frozen):
     """The same in all models whose ids mean the same things."""
     now: Milestone = Milestone()
     before: Milestone | None = None
+    digests: list[str] = []
+    """Of the latest models in this one's line, itself last."""
+
+    def continues(self, earlier: "Lineage") -> bool:
+        """False for another branch from a common parent, whose new ids mean other things."""
+        back = self.now.generation - earlier.now.generation
+        is_known = bool(earlier.digests) and 0 <= back < len(self.digests)
+        return self.key == earlier.key and not (is_known and self.digests[-1 - back] != earlier.digests[-1])
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,6 +96,12 @@ class Events:
 
     def column(self, name: str) -> Floats:
         return np.array([getattr(event, name) for event in self.listed], float)
+
+    def reserving_ids(self, next_id: int) -> Self:
+        """The same, for successors that must give new events no id under `next_id`."""
+        now = self.lineage.now
+        now = now.model_copy(update={"next_event_id": max(now.next_event_id, next_id)})
+        return replace(self, lineage=self.lineage.model_copy(update={"now": now}))
 
     def take(self, rows: Integers) -> Self:
         listed = [self.listed[row] for row in rows.tolist()]

@@ -98,6 +98,13 @@ def test_a_model_without_stored_events_can_be_updated(lineage):
     assert "flood" in " ".join(row["text"] for row in of_kind(updated.changes(), "new_event"))
 
 
+def test_reserved_ids_go_to_no_other_story(lineage):
+    first = lineage[0]
+    reserved = Model(replace(first.result, events=lambda: first.result.events().reserving_ids(3)))
+    branch = update(reserved, first.corpus.append_tokens(**columns(story("blaze smoke crews", 301))))
+    assert [row["event_id"] for row in of_kind(branch.changes(), "new_event")] == [3]
+
+
 def test_only_an_earlier_model_of_the_lineage_can_be_compared(lineage):
     first, second, _ = lineage
     for since, cause in ((second, "later one"), (fitted(PAST, seed=1), "unrelated"), ("old.nptot", "load")):
