@@ -21,7 +21,7 @@ from nptot_core.sampler.schedule import FROM_A_PARENT, FROM_MEANING, FROM_NOTHIN
 from nptot_core.sampler.slots import SPARE_SLOTS
 from nptot_core.sampler.state import State, derive_terms
 from nptot_core.sampler.time_step import initial_time_model, match_moments
-from nptot_core.sampler.vector_draw import AT_ONCE, LANES, SUMS_HEADER, accumulate, locate
+from nptot_core.sampler.vector_draw import AT_ONCE, LANES, accumulate, locate, onwards
 from nptot_core.settings import MAX_TOPICS
 
 _PASSAGE = 32  # tokens
@@ -151,10 +151,9 @@ def _draw_under(
 ) -> Integers:
     """A known document (`rows` >= 0) has its counts as weights. A new one gains them over a few passes."""
     z, random = np.empty(len(layout.words), np.uint16), stream(key, 0)
-    n_blocks, stride = len(prior) // LANES, SUMS_HEADER + len(prior)
+    n_blocks, stride = len(prior) // LANES, len(prior)
     weight, sums = np.zeros(len(prior), np.float32), np.zeros(AT_ONCE * stride, np.float32)
-    words = np.zeros(AT_ONCE, np.uint32)
-    fractions, drawn = np.zeros(AT_ONCE, np.float32), np.zeros(AT_ONCE, np.uint64)
+    words, totals = np.zeros(AT_ONCE, np.uint32), np.zeros(AT_ONCE, np.float32)
     for d, row in enumerate(rows):
         for k in range(len(prior)):
             weight[k] = prior[k] * np.float32(1.0 if row < 0 else 0.01)
@@ -165,11 +164,11 @@ def _draw_under(
             for first in range(layout.offsets[d], end, AT_ONCE):
                 for g in range(AT_ONCE):
                     words[g] = layout.words[min(first + g, end - 1)]
-                    random, fractions[g] = uniform(random)
-                accumulate(weight, 0, word_topic, np.float32(0), words, words, n_blocks, sums, stride)
-                locate(sums, stride, n_blocks, fractions, drawn)
+                accumulate(weight, 0, word_topic, np.float32(0), words, words, n_blocks, sums, stride, totals)
                 for g in range(min(AT_ONCE, end - first)):
-                    z[first + g] = min(drawn[g], np.uint64(n_topics - 1))
+                    random, fraction = uniform(random)
+                    drawn = locate(onwards(sums, g * stride), n_blocks, fraction * totals[g])
+                    z[first + g] = min(drawn, np.uint64(n_topics - 1))
                     weight[z[first + g]] += row < 0
     return z
 

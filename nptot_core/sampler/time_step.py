@@ -10,7 +10,7 @@ from nptot_core.sampler.draws import aligned_zeros, new_key, padded, stream, uni
 from nptot_core.sampler.families import BACKGROUND_WEIGHT, DENSITIES, Family, background_density
 from nptot_core.sampler.restaurants import draw_concentration, draw_dirichlet, draw_tables
 from nptot_core.sampler.time_bins import TimeBins
-from nptot_core.sampler.vector_draw import AT_ONCE, LANES, SUMS_HEADER, accumulate, locate, onwards
+from nptot_core.sampler.vector_draw import AT_ONCE, LANES, accumulate, locate, onwards
 from nptot_core.settings import Priors
 from nptot_core.threads import in_any_order
 
@@ -159,10 +159,9 @@ def _assign_bins(
     by_bin: Integers,
 ) -> None:
     n_topics, width = weights.shape
-    n_blocks, stride = width // LANES, SUMS_HEADER + width
-    sums = np.zeros(AT_ONCE * stride, np.float32)
+    n_blocks, no_shift = width // LANES, np.float32(0)
+    sums, totals = np.zeros(AT_ONCE * width, np.float32), np.zeros(AT_ONCE, np.float32)
     present = np.zeros(n_topics + AT_ONCE, np.uint32)
-    fractions, drawn = np.zeros(AT_ONCE, np.float32), np.zeros(AT_ONCE, np.uint64)
     for t in range(thread, len(densities), threads):
         random, n_present = stream(key, t), 0
         for k in range(n_topics):
@@ -171,15 +170,13 @@ def _assign_bins(
         for j in range(n_present):
             if j % AT_ONCE == 0:
                 topics = onwards(present, j)
-                accumulate(densities[t], 0, weights, np.float32(0), topics, topics, n_blocks, sums, stride)
-            k = present[j]
-            for left in range(cells[t, k], 0, -AT_ONCE):
-                for g in range(AT_ONCE):
-                    random, fractions[g] = uniform(random)
-                locate(onwards(sums, j % AT_ONCE * stride), 0, n_blocks, fractions, drawn)
-                for g in range(AT_ONCE):
-                    by_topic[k, drawn[g]] += g < left
-                    by_bin[t, drawn[g]] += g < left
+                accumulate(densities[t], 0, weights, no_shift, topics, topics, n_blocks, sums, width, totals)
+            k, own_sums, total = present[j], onwards(sums, j % AT_ONCE * width), totals[j % AT_ONCE]
+            for _ in range(cells[t, k]):
+                random, fraction = uniform(random)
+                component = locate(own_sums, n_blocks, fraction * total)
+                by_topic[k, component] += 1
+                by_bin[t, component] += 1
 
 
 def _draw_components(

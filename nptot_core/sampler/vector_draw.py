@@ -1,11 +1,12 @@
 """The categorical draw, on vectors and without a branch that depends on the data.
 
-`accumulate` adds up a row of terms in 16 lanes. `locate` picks a lane from the running sum across lanes,
-and then a block by bisection within that lane. Both serve four draws at once, because one draw alone is a
-long chain of waits. They are generic LLVM IR, lowered for whatever CPU is at hand.
+`accumulate` adds up a row of terms in 16 lanes, for four draws at once, because one sum alone is a long
+chain of waits. `locate` picks a lane from the running sum across lanes, and then a block by bisection
+within that lane. They are generic LLVM IR, lowered for whatever CPU is at hand.
 
 Arrays are C-contiguous, and nothing is checked. The four draws' weights lie `weight_stride` values apart,
-and their sums `stride` apart; a stride of zero shares them.
+and their sums `stride` apart; a stride of zero shares them. A draw's sums are as long as its row: for each
+block, every lane's sum up to that block.
 """
 
 from collections.abc import Iterator
@@ -19,11 +20,6 @@ from numba.extending import intrinsic
 
 LANES = 16
 AT_ONCE = 4
-
-# A draw's sums are a block that ends in a zero, the running sum across lanes, and then, for each block of
-# the row, every lane's sum up to that block.
-SUMS_HEADER = 2 * LANES
-SUMS_TOTAL = SUMS_HEADER - 1
 
 _I16, _I32, _I64, _FLOAT = ir.IntType(16), ir.IntType(32), ir.IntType(64), ir.FloatType()
 _ZEROS = ir.Constant(ir.VectorType(_FLOAT, LANES), [0.0] * LANES)
@@ -72,7 +68,25 @@ class _Emitter:
 
     def shuffle(self, values: Any, sources: list[int]) -> Any:
         """A source of LANES gives zero."""
-        return self.builder.shuffle_vector(values, _ZEROS, ir.Constant(ir.VectorType(_I32, LANES), sources))
+        return self.pick(values, _ZEROS, sources)
+
+    def pick(self, first: Any, second: Any, sources: list[int]) -> Any:
+        """The lanes at these places of the two vectors, laid end to end."""
+        places = ir.Constant(ir.VectorType(_I32, len(sources)), sources)
+        return self.builder.shuffle_vector(first, second, places)
+
+    def add_up(self, blocks: list[Any]) -> Any:
+        """One vector of four blocks' totals. Pairs of blocks share their later additions."""
+        add, pick = self.builder.fadd, self.pick
+        low, high = list(range(8)), list(range(8, 16))
+        a, b, c, d = (add(pick(block, block, low), pick(block, block, high)) for block in blocks)
+
+        def by_pairs(first: Any, second: Any) -> Any:
+            evens = [0, 2, 8, 10, 4, 6, 12, 14]
+            return add(pick(first, second, evens), pick(first, second, [lane + 1 for lane in evens]))
+
+        halves = by_pairs(by_pairs(a, b), by_pairs(c, d))
+        return add(pick(halves, halves, low[:4]), pick(halves, halves, low[4:]))
 
     def splat(self, scalar: Any) -> Any:
         return self.shuffle(self.builder.insert_element(_ZEROS, scalar, _I32(0)), [0] * LANES)
@@ -120,13 +134,14 @@ def accumulate(
     n_blocks: Any,
     sums: Any,
     stride: Any,
+    totals: Any,
 ) -> Any:
-    """For draw g, with r = rows[g], add up `weights * (table[r] + shift)`. Prefetch `next_rows`."""
+    """With r = rows[g], `totals[g]` becomes the sum of `weights * (table[r] + shift)`. Prefetch `next_rows`."""
 
     def generate(*call: Any) -> None:
         emit = _Emitter(*call)
         builder = emit.builder
-        weights, weight_stride, table, shift, rows, next_rows, n_blocks, sums, stride = emit.arguments
+        weights, weight_stride, table, shift, rows, next_rows, n_blocks, sums, stride, totals = emit.arguments
         width, draws = builder.mul(n_blocks, _I64(LANES)), range(AT_ONCE)
         row, next_row = (
             [builder.zext(emit.read(array, g), _I64) for g in draws] for array in (rows, next_rows)
@@ -140,60 +155,49 @@ def accumulate(
                 terms = builder.fmul(values, factors, flags=["contract"])
                 total = builder.fadd(builder.load(running[g]), terms, flags=["contract"])
                 builder.store(total, running[g])
-                emit.write_block(total, emit.at(emit.at(sums, g, stride), SUMS_HEADER), block)
+                emit.write_block(total, emit.at(sums, g, stride), block)
                 emit.prefetch(emit.at(emit.at(table, next_row[g], width), block, LANES))
-        across = [builder.load(running[g]) for g in draws]
-        for sources in _RUNNING_SUM_STEPS:
-            across = [builder.fadd(lanes, emit.shuffle(lanes, sources)) for lanes in across]
-        for g in draws:
-            emit.write_block(across[g], emit.at(sums, g, stride), 1)
+        four = emit.add_up([builder.load(lanes) for lanes in running])
+        builder.store(four, builder.bitcast(totals, four.type.as_pointer()), align=4)
 
     size = types.int64
-    return types.void(weights, size, table, types.float32, rows, next_rows, size, sums, size), generate
+    return types.void(weights, size, table, types.float32, rows, next_rows, size, sums, size, totals), generate
 
 
 @intrinsic  # type: ignore[untyped-decorator]
-def locate(_: Any, sums: Any, stride: Any, n_blocks: Any, fractions: Any, drawn: Any) -> Any:
-    """`drawn[g]` (uint64) becomes the term at `fractions[g]` of the total, taking lane after lane.
+def locate(_: Any, sums: Any, n_blocks: Any, point: Any) -> Any:
+    """The term at a `point` between zero and the total, taking lane after lane, each from its last block.
 
     Rounding can, very rarely, give a term of zero, such as one of the padding; callers allow for that.
     """
 
-    def generate(*call: Any) -> None:
+    def generate(*call: Any) -> Any:
         emit = _Emitter(*call)
         builder = emit.builder
-        all_sums, stride, n_blocks, fractions, drawn = emit.arguments
-        searches = []
-        for g in range(AT_ONCE):
-            sums = emit.at(all_sums, g, stride)
-            point = builder.fmul(emit.read(fractions, g), emit.read(sums, SUMS_TOTAL))
-            passed = builder.bitcast(
-                builder.fcmp_ordered("<=", emit.read_block(sums, 1), emit.splat(point)), _I16
-            )
-            lane = builder.ctpop(builder.and_(builder.zext(passed, _I64), _I64(2 ** (LANES - 1) - 1)))
-            point = builder.fsub(point, emit.read(emit.at(sums, LANES - 1), lane))
-            # Sums are not negative, so their bits compare as they do, and integers compare sooner.
-            block_before = builder.bitcast(emit.at(sums, SUMS_HEADER - LANES), _I32.as_pointer())
-            searches.append(
-                (block_before, builder.bitcast(point, _I32), cgutils.alloca_once_value(builder, lane))
-            )
+        sums, n_blocks, point = emit.arguments
+        last_block = builder.sub(n_blocks, _I64(1))
+        across = emit.read_block(sums, last_block)
+        for sources in _RUNNING_SUM_STEPS:
+            across = builder.fadd(across, emit.shuffle(across, sources))
+        passed = builder.bitcast(builder.fcmp_ordered("<=", across, emit.splat(point)), _I16)
+        lane = builder.ctpop(builder.and_(builder.zext(passed, _I64), _I64(2 ** (LANES - 1) - 1)))
+        # Sums are not negative, so their bits compare as they do, and integers compare sooner.
+        rest = builder.bitcast(builder.fsub(builder.extract_element(across, lane), point), _I32)
+        block_before = builder.bitcast(emit.at(sums, -LANES), _I32.as_pointer())
 
-        remaining = cgutils.alloca_once_value(builder, n_blocks)
-        with emit.loop(
-            builder.sub(_I64(64), builder.ctlz(builder.sub(n_blocks, _I64(1)), cgutils.false_bit))
-        ):
-            half = builder.lshr(builder.load(remaining), _I64(1))
-            builder.store(builder.sub(builder.load(remaining), half), remaining)
-            for block_before, point, found in searches:
+        found, remaining = (cgutils.alloca_once_value(builder, start) for start in (lane, n_blocks))
+        with builder.if_then(builder.icmp_signed(">", last_block, _I64(0)), likely=True):
+            with emit.loop(builder.sub(_I64(64), builder.ctlz(last_block, cgutils.false_bit))):
+                half = builder.lshr(builder.load(remaining), _I64(1))
+                builder.store(builder.sub(builder.load(remaining), half), remaining)
                 further = builder.add(builder.load(found), builder.mul(half, _I64(LANES)))
-                is_past = builder.icmp_signed("<=", emit.read(block_before, further), point)
+                is_past = builder.icmp_signed("<", emit.read(block_before, further), rest)
                 choice = builder.select(is_past, further, builder.load(found))
                 choice.set_metadata("unpredictable", builder.module.add_metadata([]))
                 builder.store(choice, found)
-        for g, (_, _, found) in enumerate(searches):
-            builder.store(builder.load(found), emit.at(drawn, g))
+        return builder.load(found)
 
-    return types.void(sums, types.int64, types.int64, fractions, drawn), generate
+    return types.uint64(sums, types.int64, types.float32), generate
 
 
 @intrinsic  # type: ignore[untyped-decorator]

@@ -16,16 +16,7 @@ from nptot_core.jit import inner_kernel
 from nptot_core.sampler.draws import aligned_zeros, uniform
 from nptot_core.sampler.layout import ABREAST, Layout
 from nptot_core.sampler.pseudo_counts import PseudoCounts
-from nptot_core.sampler.vector_draw import (
-    AT_ONCE,
-    LANES,
-    SUMS_HEADER,
-    SUMS_TOTAL,
-    accumulate,
-    locate,
-    onwards,
-    prefetch,
-)
+from nptot_core.sampler.vector_draw import AT_ONCE, LANES, accumulate, locate, onwards, prefetch
 
 MOST_DENSE_TOPICS = 320  # beyond this the sparse step is the faster
 
@@ -33,12 +24,16 @@ _ONE = np.float32(1)
 _index = np.uint64  # an unsigned index spares Numba's check for a negative one
 
 # A thread keeps a desk for each document in hand, all in one array, so that one register addresses them.
-_ROW = MOST_DENSE_TOPICS + SUMS_HEADER + LANES
+_ROW = MOST_DENSE_TOPICS + LANES
 _WEIGHT = 0  # all of p(z = k) but (n_wk + eta)
 _N_DK = _ROW  # with the pseudo-counts
 _OTHERS = 2 * _ROW  # n_k + V eta, less that
 _SUMS = 3 * _ROW
-_DESK = 4 * _ROW
+_DESK = 4 * _ROW + LANES
+
+# Rows of `Scratch.integers` and `Scratch.floats`, which have a value for each document in hand.
+_WORD, _NEXT_WORD, _OLD, _PRIOR_ROW, _MOVER, _NEW = range(0, 6 * ABREAST, ABREAST)
+_OLD_WEIGHT, _STAYING, _FRACTION, _MOVING, _POINT = range(0, 5 * ABREAST, ABREAST)
 
 
 class Terms(NamedTuple):
@@ -53,25 +48,19 @@ class Terms(NamedTuple):
 
 
 class Scratch(NamedTuple):
-    """One thread's working space. The last six have a value for each document in hand."""
+    """One thread's working space."""
 
     desks: Floats
     size: Floats  # (W,) n_k + V eta when the round began
     inverse_size: Floats
-    words: Integers
-    next_words: Integers
-    old_topics: Integers
-    old_weights: Floats
-    fractions: Floats
-    drawn: Integers
+    integers: Integers
+    floats: Floats
 
 
 def new_scratch(width: int) -> Scratch:
-    sizes: list[tuple[int, type]] = [(ABREAST * _DESK, np.float32), (width, np.float32), (width, np.float32)]
-    sizes += [
-        (ABREAST, kind) for kind in (np.uint32, np.uint32, np.uint64, np.float32, np.float32, np.uint64)
-    ]
-    return Scratch(*(aligned_zeros((size,), kind) for size, kind in sizes))
+    desks, size, inverse_size = (aligned_zeros((n,), np.float32) for n in (ABREAST * _DESK, width, width))
+    in_hand = (aligned_zeros((6 * ABREAST,), kind) for kind in (np.uint32, np.float32))
+    return Scratch(desks, size, inverse_size, *in_hand)
 
 
 @inner_kernel
@@ -92,19 +81,17 @@ def draw_task(
 ) -> tuple[int, float]:
     """Update `z`, and list each change with `packed_change`.
 
-    Returns the number of changes and the sum of the draws' log normalisers. Each stage runs over all the
-    documents in hand, so that none waits for its own result from the stage before.
+    Returns the number of changes and the sum of the draws' log normalisers. Most tokens keep their topic,
+    which the total weight of the others is enough to decide; only the rest search for a new one. Each stage
+    runs over all the documents in hand, so that none waits for its own result from the stage before.
     """
-    desks, eta, pseudo, n_blocks = scratch.desks, terms.eta, terms.pseudo, n_wk.shape[1] // LANES
+    desks, integers, floats = scratch.desks, scratch.integers, scratch.floats
+    eta, width = terms.eta, n_wk.shape[1]
     n_changes, log_likelihood, likelihood = 0, 0.0, 1.0
     end = layout.task_offsets[task + 1]
     for first in range(layout.task_offsets[task], end, ABREAST):
-        n_active, position = min(ABREAST, end - first), 0
-        starts, bins = layout.offsets[first:], layout.bins[first:]
-        for g in range(n_active):
-            _open_document(terms, scratch, g * _DESK, bins[g], z[starts[g] : starts[g + 1]])
-            _add_pseudo_counts(terms, desks, g * _DESK, bins[g], first + g)
-
+        n_active, position, starts = min(ABREAST, end - first), 0, onwards(layout.offsets, first)
+        _open_documents(layout, terms, z, scratch, first, n_active)
         following = starts[n_active]
         while n_active:
             # The processor cannot foresee eight streams, so the next documents are fetched meanwhile.
@@ -113,75 +100,79 @@ def draw_task(
             for g in range(n_active):
                 i = _index(starts[g] + position)
                 w, old = layout.words[i], z[i]
-                scratch.words[g], scratch.next_words[g], scratch.old_topics[g] = (
-                    w,
-                    layout.words[i + _index(1)],
-                    old,
-                )
-                weight = scratch.old_weights[g] = _add_token(terms, desks, g * _DESK, bins[g], old, -_ONE)
-                # The row of n_wk still counts this token; the weight makes up for that.
-                own = np.float32(n_wk[w, old])
-                desks[_index(g * _DESK + _WEIGHT + old)] = weight * ((own - _ONE + eta) / (own + eta))
-                random, scratch.fractions[g] = uniform(random)
+                integers[_WORD + g], integers[_NEXT_WORD + g] = w, layout.words[i + _index(1)]
+                integers[_OLD + g] = old
+                at = _index(g * _DESK + old)
+                weight = _weight(terms, scratch, g, old, desks[at + _index(_N_DK)] - _ONE)
+                floats[_STAYING + g] = weight * (np.float32(n_wk[w, old]) - _ONE + eta)
+                floats[_OLD_WEIGHT + g], desks[at] = desks[at], 0
+                random, floats[_FRACTION + g] = uniform(random)
             for g in range(0, n_active, AT_ONCE):
-                words, next_words = onwards(scratch.words, g), onwards(scratch.next_words, g)
+                words, next_words = onwards(integers, _WORD + g), onwards(integers, _NEXT_WORD + g)
                 weights, sums = onwards(desks, g * _DESK + _WEIGHT), onwards(desks, g * _DESK + _SUMS)
-                accumulate(weights, _DESK, n_wk, eta, words, next_words, n_blocks, sums, _DESK)
-            for g in range(0, n_active, AT_ONCE):
-                sums = onwards(desks, g * _DESK + _SUMS)
-                locate(sums, _DESK, n_blocks, onwards(scratch.fractions, g), onwards(scratch.drawn, g))
+                totals = onwards(floats, _MOVING + g)
+                accumulate(weights, _DESK, n_wk, eta, words, next_words, width // LANES, sums, _DESK, totals)
+
+            n_movers = 0
             for g in range(n_active):
-                old, new = scratch.old_topics[g], scratch.drawn[g]
-                new = new if new < _index(terms.n_topics) else old
-                z[_index(starts[g] + position)] = new
-                desks[_index(g * _DESK + _WEIGHT) + old] = scratch.old_weights[g]
-                desks[_index(g * _DESK + _WEIGHT) + new] = _add_token(
-                    terms, desks, g * _DESK, bins[g], new, _ONE
-                )
-                changes[_index(n_changes)] = packed_change(scratch.words[g], old, new)
-                n_changes += new != old
-                likelihood *= desks[_index(g * _DESK + _SUMS + SUMS_TOTAL)]
+                total = floats[_MOVING + g] + floats[_STAYING + g]
+                point = floats[_POINT + g] = floats[_FRACTION + g] * total
+                integers[_index(_MOVER + n_movers)] = g
+                n_movers += point < floats[_MOVING + g]
+                desks[_index(g * _DESK + integers[_OLD + g])] = floats[_OLD_WEIGHT + g]
+                likelihood *= total
+            for j in range(n_movers):
+                g = np.int64(integers[_MOVER + j])
+                sums = onwards(desks, g * _DESK + _SUMS)
+                integers[_NEW + j] = locate(sums, width // LANES, floats[_index(_POINT + g)])
+            for j in range(n_movers):
+                g, new = np.int64(integers[_MOVER + j]), integers[_NEW + j]
+                old = integers[_index(_OLD + g)]
+                if new < terms.n_topics:
+                    _add_token(terms, scratch, g, old, -_ONE)
+                    _add_token(terms, scratch, g, new, _ONE)
+                    z[_index(starts[_index(g)] + position)] = new
+                    changes[_index(n_changes)] = packed_change(integers[_index(_WORD + g)], old, new)
+                    n_changes += 1
 
             if not 1e-100 < likelihood < 1e100:
                 log_likelihood, likelihood = log_likelihood + math.log(likelihood), 1.0
             position += 1
-            while n_active and starts[n_active - 1] + position == starts[n_active]:
+            while n_active and starts[_index(n_active - 1)] + position == starts[_index(n_active)]:
                 n_active -= 1
-                for k in z[starts[n_active] : starts[n_active + 1]]:
-                    desks[_index(n_active * _DESK + _N_DK + k)] = 0
-                for k in pseudo.topics[
-                    pseudo.offsets[first + n_active] : pseudo.offsets[first + n_active + 1]
-                ]:
-                    desks[_index(n_active * _DESK + _N_DK + k)] = 0
     return n_changes, log_likelihood + math.log(likelihood)
 
 
 @inner_kernel
-def _open_document(terms: Terms, scratch: Scratch, desk: int, t: int, topics: Integers) -> None:
-    desks, size, inverse_size = scratch.desks, scratch.size, scratch.inverse_size
-    prior, tilt = terms.prior[t], terms.tilt[min(t, len(terms.tilt) - 1)]
-    for k in range(len(prior)):
-        desks[_index(desk + _WEIGHT + k)] = prior[k] * tilt[k] * inverse_size[k]
-        desks[_index(desk + _OTHERS + k)] = size[k]
-    for k in topics:
-        n_dk = desks[_index(desk + _N_DK + k)] = desks[_index(desk + _N_DK + k)] + _ONE
-        desks[_index(desk + _OTHERS + k)] = size[k] - n_dk
-        desks[_index(desk + _WEIGHT + k)] = (n_dk + prior[k]) * tilt[k] * inverse_size[k]
+def _open_documents(layout: Layout, terms: Terms, z: Integers, scratch: Scratch, first: int, count: int) -> None:
+    desks, pseudo, width = scratch.desks, terms.pseudo, terms.prior.shape[1]
+    for g in range(count):
+        n_dk, d = onwards(desks, g * _DESK + _N_DK), _index(first + g)
+        for k in range(width):
+            n_dk[k] = 0
+        for i in range(layout.offsets[d], layout.offsets[d + _index(1)]):
+            n_dk[z[_index(i)]] += _ONE
+        for j in range(pseudo.offsets[d], pseudo.offsets[d + _index(1)]):
+            n_dk[pseudo.topics[_index(j)]] += pseudo.counts[_index(j)]
+    for g in range(count):
+        desk, t = onwards(desks, g * _DESK), layout.bins[_index(first + g)]
+        scratch.integers[_PRIOR_ROW + g] = t
+        prior, tilt = terms.prior[t], terms.tilt[min(t, len(terms.tilt) - 1)]
+        for k in range(width):
+            desk[_WEIGHT + k] = (desk[_N_DK + k] + prior[k]) * tilt[k] * scratch.inverse_size[k]
+            desk[_OTHERS + k] = scratch.size[k] - desk[_N_DK + k]
 
 
 @inner_kernel
-def _add_pseudo_counts(terms: Terms, desks: Floats, desk: int, t: int, d: int) -> None:
-    pseudo = terms.pseudo
-    for j in range(pseudo.offsets[d], pseudo.offsets[d + 1]):
-        k, count = pseudo.topics[j], pseudo.counts[j]
-        desks[_index(desk + _OTHERS + k)] -= count
-        desks[_index(desk + _WEIGHT + k)] = _add_token(terms, desks, desk, t, k, count)
-
-
-@inner_kernel
-def _add_token(terms: Terms, desks: Floats, desk: int, t: int, k: int, step: np.float32) -> np.float32:
-    """Change the document's count of topic k, and return the topic's new weight."""
-    at = _index(desk) + _index(k)
-    n_dk = desks[at + _index(_N_DK)] = desks[at + _index(_N_DK)] + step
-    weight: np.float32 = (n_dk + terms.prior[t, k]) / (n_dk + desks[at + _index(_OTHERS)])
+def _weight(terms: Terms, scratch: Scratch, g: int, k: int, n_dk: np.float32) -> np.float32:
+    """The weight of topic k in document g, if the document had `n_dk` tokens of it."""
+    t, others = scratch.integers[_index(_PRIOR_ROW + g)], scratch.desks[_index(g * _DESK + _OTHERS + k)]
+    weight: np.float32 = (n_dk + terms.prior[t, k]) / (n_dk + others)
     return weight * terms.tilt[t, k] if len(terms.tilt) > 1 else weight
+
+
+@inner_kernel
+def _add_token(terms: Terms, scratch: Scratch, g: int, k: int, step: np.float32) -> None:
+    desks, at = scratch.desks, _index(g * _DESK + k)
+    n_dk = desks[at + _index(_N_DK)] = desks[at + _index(_N_DK)] + step
+    desks[at + _index(_WEIGHT)] = _weight(terms, scratch, g, k, n_dk)
