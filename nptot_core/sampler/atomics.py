@@ -4,7 +4,7 @@ import ctypes
 import sys
 from typing import Any
 
-from llvmlite import binding, ir
+from llvmlite import binding
 from numba import types
 from numba.extending import intrinsic
 
@@ -18,19 +18,19 @@ yield_core = types.ExternalFunction("nptot_yield", types.int32())
 
 
 @intrinsic  # type: ignore[untyped-decorator]
-def atomic_increment(_: Any, counter: Any) -> Any:
-    """Add one to an int64 array's first value, and return the former value. It publishes earlier writes."""
+def atomic_add(_: Any, counter: Any, amount: Any) -> Any:
+    """Add to an int64 array's first value, and return the former value. It publishes earlier writes."""
 
     def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
         address = context.make_array(counter)(context, builder, arguments[0]).data
-        return builder.atomic_rmw("add", address, ir.IntType(64)(1), "acq_rel")
+        return builder.atomic_rmw("add", address, arguments[1], "acq_rel")
 
-    return types.int64(counter), generate
+    return types.int64(counter, types.int64), generate
 
 
 @intrinsic  # type: ignore[untyped-decorator]
 def atomic_read(_: Any, counter: Any) -> Any:
-    """Read a value that other threads increment."""
+    """Read a value that other threads add to."""
 
     def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
         return builder.load_atomic(
