@@ -27,8 +27,6 @@ _MOST_COPIES, _LARGEST_COPY = 4, 16 << 20  # bytes; larger counts come from main
 _LINE = 8  # int64 values in a cache line
 _SPINS_BEFORE_YIELDING = 2000
 _index = np.uint64
-import os
-_MOST_COPIES=int(os.environ.get("COPIES",4))
 
 
 class _Shared(NamedTuple):

@@ -136,7 +136,7 @@ def accumulate(
     stride: Any,
     totals: Any,
 ) -> Any:
-    """With r = rows[g], `totals[g]` becomes the sum of `weights * (table[r] + shift)`. Prefetch `next_rows`."""
+    """`totals[g]` becomes the sum of `weights * (table[rows[g]] + shift)`. Prefetches `next_rows`."""
 
     def generate(*call: Any) -> None:
         emit = _Emitter(*call)
@@ -161,7 +161,9 @@ def accumulate(
         builder.store(four, builder.bitcast(totals, four.type.as_pointer()), align=4)
 
     size = types.int64
-    return types.void(weights, size, table, types.float32, rows, next_rows, size, sums, size, totals), generate
+    return types.void(
+        weights, size, table, types.float32, rows, next_rows, size, sums, size, totals
+    ), generate
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -183,18 +185,20 @@ def locate(_: Any, sums: Any, n_blocks: Any, point: Any) -> Any:
         lane = builder.ctpop(builder.and_(builder.zext(passed, _I64), _I64(2 ** (LANES - 1) - 1)))
         # Sums are not negative, so their bits compare as they do, and integers compare sooner.
         rest = builder.bitcast(builder.fsub(builder.extract_element(across, lane), point), _I32)
-        block_before = builder.bitcast(emit.at(sums, -LANES), _I32.as_pointer())
+        # A single block is not halved, and must not be read from before its start.
+        before = builder.select(builder.icmp_signed(">", last_block, _I64(0)), _I64(-LANES), _I64(0))
+        block_before = builder.bitcast(emit.at(sums, before), _I32.as_pointer())
 
         found, remaining = (cgutils.alloca_once_value(builder, start) for start in (lane, n_blocks))
-        with builder.if_then(builder.icmp_signed(">", last_block, _I64(0)), likely=True):
-            with emit.loop(builder.sub(_I64(64), builder.ctlz(last_block, cgutils.false_bit))):
-                half = builder.lshr(builder.load(remaining), _I64(1))
-                builder.store(builder.sub(builder.load(remaining), half), remaining)
-                further = builder.add(builder.load(found), builder.mul(half, _I64(LANES)))
-                is_past = builder.icmp_signed("<", emit.read(block_before, further), rest)
-                choice = builder.select(is_past, further, builder.load(found))
-                choice.set_metadata("unpredictable", builder.module.add_metadata([]))
-                builder.store(choice, found)
+        n_turns = builder.sub(_I64(64), builder.ctlz(last_block, cgutils.false_bit))
+        with emit.loop(n_turns):
+            half = builder.lshr(builder.load(remaining), _I64(1))
+            builder.store(builder.sub(builder.load(remaining), half), remaining)
+            further = builder.add(builder.load(found), builder.mul(half, _I64(LANES)))
+            is_past = builder.icmp_signed("<", emit.read(block_before, further), rest)
+            choice = builder.select(is_past, further, builder.load(found))
+            choice.set_metadata("unpredictable", builder.module.add_metadata([]))
+            builder.store(choice, found)
         return builder.load(found)
 
     return types.uint64(sums, types.int64, types.float32), generate

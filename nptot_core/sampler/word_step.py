@@ -32,8 +32,8 @@ _SUMS = 3 * _ROW
 _DESK = 4 * _ROW + LANES
 
 # Rows of `Scratch.integers` and `Scratch.floats`, which have a value for each document in hand.
-_WORD, _NEXT_WORD, _OLD, _PRIOR_ROW, _MOVER, _NEW = range(0, 6 * ABREAST, ABREAST)
-_OLD_WEIGHT, _STAYING, _FRACTION, _MOVING, _POINT = range(0, 5 * ABREAST, ABREAST)
+_WORD, _NEXT_WORD, _OLD, _BIN, _MOVER, _NEW = range(0, 6 * ABREAST, ABREAST)
+_OLD_WEIGHT, _STAYING, _FRACTION, _ELSEWHERE, _POINT = range(0, 5 * ABREAST, ABREAST)
 
 
 class Terms(NamedTuple):
@@ -105,21 +105,21 @@ def draw_task(
                 at = _index(g * _DESK + old)
                 weight = _weight(terms, scratch, g, old, desks[at + _index(_N_DK)] - _ONE)
                 floats[_STAYING + g] = weight * (np.float32(n_wk[w, old]) - _ONE + eta)
-                floats[_OLD_WEIGHT + g], desks[at] = desks[at], 0
+                floats[_OLD_WEIGHT + g], desks[at + _index(_WEIGHT)] = desks[at + _index(_WEIGHT)], 0
                 random, floats[_FRACTION + g] = uniform(random)
             for g in range(0, n_active, AT_ONCE):
                 words, next_words = onwards(integers, _WORD + g), onwards(integers, _NEXT_WORD + g)
                 weights, sums = onwards(desks, g * _DESK + _WEIGHT), onwards(desks, g * _DESK + _SUMS)
-                totals = onwards(floats, _MOVING + g)
+                totals = onwards(floats, _ELSEWHERE + g)
                 accumulate(weights, _DESK, n_wk, eta, words, next_words, width // LANES, sums, _DESK, totals)
 
             n_movers = 0
             for g in range(n_active):
-                total = floats[_MOVING + g] + floats[_STAYING + g]
+                total = floats[_ELSEWHERE + g] + floats[_STAYING + g]
                 point = floats[_POINT + g] = floats[_FRACTION + g] * total
                 integers[_index(_MOVER + n_movers)] = g
-                n_movers += point < floats[_MOVING + g]
-                desks[_index(g * _DESK + integers[_OLD + g])] = floats[_OLD_WEIGHT + g]
+                n_movers += point < floats[_ELSEWHERE + g]
+                desks[_index(g * _DESK + _WEIGHT + integers[_OLD + g])] = floats[_OLD_WEIGHT + g]
                 likelihood *= total
             for j in range(n_movers):
                 g = np.int64(integers[_MOVER + j])
@@ -144,7 +144,9 @@ def draw_task(
 
 
 @inner_kernel
-def _open_documents(layout: Layout, terms: Terms, z: Integers, scratch: Scratch, first: int, count: int) -> None:
+def _open_documents(
+    layout: Layout, terms: Terms, z: Integers, scratch: Scratch, first: int, count: int
+) -> None:
     desks, pseudo, width = scratch.desks, terms.pseudo, terms.prior.shape[1]
     for g in range(count):
         n_dk, d = onwards(desks, g * _DESK + _N_DK), _index(first + g)
@@ -156,7 +158,7 @@ def _open_documents(layout: Layout, terms: Terms, z: Integers, scratch: Scratch,
             n_dk[pseudo.topics[_index(j)]] += pseudo.counts[_index(j)]
     for g in range(count):
         desk, t = onwards(desks, g * _DESK), layout.bins[_index(first + g)]
-        scratch.integers[_PRIOR_ROW + g] = t
+        scratch.integers[_BIN + g] = t
         prior, tilt = terms.prior[t], terms.tilt[min(t, len(terms.tilt) - 1)]
         for k in range(width):
             desk[_WEIGHT + k] = (desk[_N_DK + k] + prior[k]) * tilt[k] * scratch.inverse_size[k]
@@ -166,7 +168,7 @@ def _open_documents(layout: Layout, terms: Terms, z: Integers, scratch: Scratch,
 @inner_kernel
 def _weight(terms: Terms, scratch: Scratch, g: int, k: int, n_dk: np.float32) -> np.float32:
     """The weight of topic k in document g, if the document had `n_dk` tokens of it."""
-    t, others = scratch.integers[_index(_PRIOR_ROW + g)], scratch.desks[_index(g * _DESK + _OTHERS + k)]
+    t, others = scratch.integers[_index(_BIN + g)], scratch.desks[_index(g * _DESK + _OTHERS + k)]
     weight: np.float32 = (n_dk + terms.prior[t, k]) / (n_dk + others)
     return weight * terms.tilt[t, k] if len(terms.tilt) > 1 else weight
 

@@ -78,7 +78,7 @@ def test_rounds_settle_where_a_sequential_sampler_does(problem, reference, fault
     assert error > 0.06 if fault else error < 0.03
 
 
-@pytest.mark.parametrize(("threads", "commonest"), [(2, 1), (3, 1), (9, 1), (2, 100_000)])
+@pytest.mark.parametrize(("threads", "commonest"), [(2, 1), (3, 1), (5, 1), (9, 1), (2, 100_000)])
 @pytest.mark.usefixtures("either_word_step")
 def test_neither_threads_nor_wide_counts_change_a_draw(threads, commonest):
     problem = planted_problem(plant(6, 900, 40, length_spread=0.8), kind="tot-multimodal", n_topics=21)

@@ -7,21 +7,22 @@ import numpy as np
 import pytest
 
 from nptot_core.sampler.draws import padded
-from nptot_core.sampler.vector_draw import AT_ONCE, LANES, SUMS_HEADER, accumulate, locate
+from nptot_core.sampler.vector_draw import AT_ONCE, LANES, accumulate, locate
 
 
 @numba.njit
 def vector_draws(weights, table, shift, rows, fractions):
     width = table.shape[1]
-    sums, drawn = np.zeros(AT_ONCE * (SUMS_HEADER + width), np.float32), np.zeros(fractions.shape, np.uint64)
-    accumulate(weights, width, table, shift, rows, rows, width // LANES, sums, SUMS_HEADER + width)
-    for i in range(len(fractions)):
-        locate(sums, SUMS_HEADER + width, width // LANES, fractions[i], drawn[i])
+    sums, totals = np.zeros((AT_ONCE, width), np.float32), np.zeros(AT_ONCE, np.float32)
+    accumulate(weights, width, table, shift, rows, rows, width // LANES, sums, width, totals)
+    drawn = np.zeros(fractions.shape, np.uint64)
+    for i, g in np.ndindex(fractions.shape):
+        drawn[i, g] = locate(sums[g], width // LANES, fractions[i, g] * totals[g])
     return drawn
 
 
 def plain_draws(terms, fractions):
-    lane_after_lane = np.arange(len(terms)).reshape(-1, LANES).T.ravel()
+    lane_after_lane = np.arange(len(terms)).reshape(-1, LANES)[::-1].T.ravel()
     running = np.cumsum(terms[lane_after_lane], dtype=float)
     return lane_after_lane[np.searchsorted(running, fractions * running[-1], side="right")]
 
