@@ -39,7 +39,7 @@ def keep_spares(problem: Problem, state: State) -> None:
     """Grow when empty slots run short, and shrink when a block of them is idle."""
     live = np.flatnonzero(topic_sizes(state.n_wk))
     needed = padded(len(live) + SPARE_SLOTS)
-    state.reached_topic_limit |= needed > MAX_TOPICS
+    state.reached_topic_limit |= len(live) + SPARE_SLOTS >= MAX_TOPICS
     if not min(needed, MAX_TOPICS) <= len(state.weights) <= padded(len(live) + 2 * SPARE_SLOTS):
         _rearrange(problem, state, live)
 

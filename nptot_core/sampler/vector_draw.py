@@ -185,13 +185,11 @@ def locate(_: Any, sums: Any, n_blocks: Any, point: Any) -> Any:
         lane = builder.ctpop(builder.and_(builder.zext(passed, _I64), _I64(2 ** (LANES - 1) - 1)))
         # Sums are not negative, so their bits compare as they do, and integers compare sooner.
         rest = builder.bitcast(builder.fsub(builder.extract_element(across, lane), point), _I32)
-        # A single block is not halved, and must not be read from before its start.
-        before = builder.select(builder.icmp_signed(">", last_block, _I64(0)), _I64(-LANES), _I64(0))
-        block_before = builder.bitcast(emit.at(sums, before), _I32.as_pointer())
+        block_before = builder.bitcast(emit.at(sums, -LANES), _I32.as_pointer())
 
         found, remaining = (cgutils.alloca_once_value(builder, start) for start in (lane, n_blocks))
         n_turns = builder.sub(_I64(64), builder.ctlz(last_block, cgutils.false_bit))
-        with emit.loop(n_turns):
+        with builder.if_then(builder.icmp_signed(">", n_turns, _I64(0)), likely=True), emit.loop(n_turns):
             half = builder.lshr(builder.load(remaining), _I64(1))
             builder.store(builder.sub(builder.load(remaining), half), remaining)
             further = builder.add(builder.load(found), builder.mul(half, _I64(LANES)))
