@@ -35,7 +35,7 @@ from nptot_core.corpus.terms import Query
 from nptot_core.detection import events_of
 from nptot_core.errors import InputError, Notice
 from nptot_core.estimation.designs import Estimators
-from nptot_core.memo import bytes_of
+from nptot_core.memo import Deferred, bytes_of
 from nptot_core.prediction.folding import Predictor
 from nptot_core.prediction.scores import Estimator
 from nptot_core.result import file as model_file
@@ -263,11 +263,12 @@ class Model:
             self.row_of(topic_id)
         self._apply(self.edits.with_labels(labels))
 
-    def reserving_ids(self, next_id: int) -> Self:
-        """A copy whose successors give new topics no id under `next_id`, as another fit has used those."""
-        identity = self.result.identity
+    def reserving_ids(self, next_id: int, next_event_id: int = 0) -> Self:
+        """A copy whose successors give new topics and events no lower ids, as another fit has used those."""
+        identity, events = self.result.identity, self.result.events
         identity = identity.model_copy(update={"next_id": max(identity.next_id, next_id)})
-        return type(self)(replace(self.result, identity=identity), self.edits, self.corpus)
+        events = events and Deferred(lambda found: found().reserving_ids(next_event_id), events)
+        return type(self)(replace(self.result, identity=identity, events=events), self.edits, self.corpus)
 
     def vocabulary_report(self, offset: int = 0, limit: int | None = None) -> Table:
         """The words kept, commonest first, then those removed, each with the reason."""

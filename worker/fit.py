@@ -96,4 +96,4 @@ def _read(attempt: Attempt, inputs: FitInputs) -> tuple[Corpus, Model | None]:
         return corpus, None
     stored = models.read_model(db, inputs.previous_blob)
     previous = Model(stored.result, stored.edits.with_labels(inputs.previous_labels))
-    return corpus, previous.reserving_ids(inputs.next_topic_id)
+    return corpus, previous.reserving_ids(*inputs.next_ids)

@@ -88,7 +88,7 @@ def begin_chain(db: Database, lease: Lease) -> FitInputs:
         raise LeaseLostError
     is_update = row.kind == "update"
     previous = row.previous_blob if is_update else None
-    return FitInputs(previous, {}, 0, is_update, row.checkpoint_blob, row.corpus_version or 0)
+    return FitInputs(previous, {}, (0, 0), is_update, row.checkpoint_blob, row.corpus_version or 0)
 
 
 def end_chain(db: Database, lease: Lease, progress: dict[str, Any]) -> None:

@@ -15,8 +15,15 @@ def newest_finished(connection: Connection, name: str | None) -> Row[Any] | None
     return connection.execute(finished.order_by(models.c.number.desc()).limit(1)).first()
 
 
-def next_topic_id(connection: Connection, name: str) -> int:
-    return connection.scalar(select(func.max(models.c.next_topic_id)).where(models.c.name == name)) or 0
+def next_ids(connection: Connection, name: str | None) -> tuple[int, int]:
+    """The lowest topic id, and event id, above all that the name has used."""
+    if name is None:
+        return 0, 0
+    highest = (
+        func.coalesce(func.max(column), 0) for column in (models.c.next_topic_id, models.c.next_event_id)
+    )
+    topic_id, event_id = connection.execute(select(*highest).where(models.c.name == name)).one()
+    return topic_id, event_id
 
 
 def update_settings(connection: Connection, parent_job_id: str | None) -> dict[str, Any]:
@@ -47,11 +54,13 @@ def follow_name(connection: Connection, model_id: str, **job_columns: Any) -> No
     connection.execute(delete(jobs).where(jobs.c.parent_id == job.id))
 
 
-def reserve_topic_ids(connection: Connection, name: str) -> None:
+def reserve_ids(connection: Connection, name: str) -> None:
     """Before a model is deleted: the others of its name remember which ids are used."""
-    used = next_topic_id(connection, name)
-    behind = func.coalesce(models.c.next_topic_id, 0) < used
-    connection.execute(update(models).where(models.c.name == name, behind).values(next_topic_id=used))
+    for column, used in zip(
+        (models.c.next_topic_id, models.c.next_event_id), next_ids(connection, name), strict=True
+    ):
+        behind = func.coalesce(column, 0) < used
+        connection.execute(update(models).where(models.c.name == name, behind).values({column: used}))
 
 
 def bequeath(connection: Connection, model_id: str) -> None:

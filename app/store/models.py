@@ -155,7 +155,7 @@ def delete_model(db: Database, reference: str) -> str:
 def remove_model(connection: Connection, stored: StoredModel) -> None:
     abandon(connection, jobs.c.id == stored.job_id, "its model was deleted")
     if stored.name is not None:
-        lineage.reserve_topic_ids(connection, stored.name)
+        lineage.reserve_ids(connection, stored.name)
     if stored.blob is not None:
         lineage.bequeath(connection, stored.id)
     connection.execute(delete(models).where(models.c.id == stored.id))

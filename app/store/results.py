@@ -24,7 +24,7 @@ class FitInputs:
 
     previous_blob: str | None
     previous_labels: dict[int, str | None]
-    next_topic_id: int
+    next_ids: tuple[int, int]  # of topics and of events
     is_update: bool
     checkpoint_blob: str | None
     corpus_version: int
@@ -37,6 +37,7 @@ class Description:
     settings: dict[str, Any]
     summary: dict[str, Any]
     next_topic_id: int
+    next_event_id: int
     edits: "Edits"  # those in its file
     retired_topics: dict[int, str]
     topics: list[dict[str, Any]]
@@ -51,11 +52,10 @@ def begin_fit(db: Database, lease: Lease) -> FitInputs:
         lineage.follow_name(connection, stored.id)
         job = connection.execute(select(jobs).where(jobs.c.id == lease.job_id)).one()
         labels = edits.inherited_labels(connection, stored.id)
-        next_id = lineage.next_topic_id(connection, stored.name) if stored.name else 0
         return FitInputs(
             job.previous_blob,
             labels,
-            next_id,
+            lineage.next_ids(connection, stored.name),
             job.kind == "update",
             job.checkpoint_blob,
             stored.corpus_version or 0,
@@ -79,7 +79,8 @@ def describe_model(model: "Model") -> Description:
     from nptot_core.result.edits import Edits, retired_topics
 
     given, model = model.edits, model.with_edits(Edits())
-    evaluation = model.evaluation()
+    model.result.complete()
+    evaluation, events = model.evaluation(), model.result.events
     return Description(
         settings=model.settings.model_dump(mode="json"),
         summary={
@@ -94,6 +95,7 @@ def describe_model(model: "Model") -> Description:
             "scores": {name: score for name, score in evaluation.items() if name != "trace"},
         },
         next_topic_id=model.result.identity.next_id,
+        next_event_id=events().lineage.now.next_event_id if events else 0,
         edits=given,
         retired_topics=retired_topics(model.result),
         topics=[
@@ -121,6 +123,7 @@ def store_rows(connection: Connection, model_id: str, blob_id: str, description:
             settings=description.settings,
             summary=description.summary | {"warnings": warnings},
             next_topic_id=description.next_topic_id,
+            next_event_id=description.next_event_id,
             finished_at=Now(),
         )
     )

@@ -21,7 +21,7 @@ from sqlalchemy import (
 )
 
 # The newest migration. Naming it here spares an ordinary start the import of Alembic.
-REVISION = "0004"
+REVISION = "0005"
 
 
 def storable(text: str) -> str:
@@ -231,6 +231,7 @@ models = _resource(
     Column("summary", _Json, nullable=False),
     Column("revision", Integer, nullable=False),  # raised by each edit, so that caches notice
     Column("next_topic_id", Integer),  # above every id that its name has used, in deleted models too
+    Column("next_event_id", Integer),  # likewise
     Column("finished_at", Double),
     _blob("blob"),
 )

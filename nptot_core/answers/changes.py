@@ -20,7 +20,7 @@ def changes(index: EventIndex, names: TopicNames, edits: Edits, since: Lineage |
     """`since` is the earlier model's; None means the model before, if there was one."""
     lineage = index.found.lineage
     now, before = lineage.now, lineage.before if since is None else since.now
-    if since is not None and since.key != lineage.key:
+    if since is not None and not lineage.continues(since):
         raise InputError(
             "since: this model did not come from that one by updates or refits, so their ids are unrelated"
         )

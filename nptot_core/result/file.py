@@ -256,6 +256,7 @@ def compact(matrix: sparse.csr_array) -> sparse.csr_array:
 
 
 def _parts(result: Result, edits: Edits) -> tuple[dict[str, Any], Arrays]:
+    result.complete()
     fitted, summaries = result.documents, result.summaries()
     curves_header, curves_arrays = result.topic_curves.to_parts()
     header: dict[str, Any] = {

@@ -22,6 +22,7 @@ from nptot_core.result.scores import Scores
 from nptot_core.result.usage import WordUsage
 from nptot_core.sampler.posterior import TopicCurves
 from nptot_core.settings import FitSettings
+from nptot_core.threads import side_by_side, usable_cores
 from nptot_core.times import TimeAxis
 from nptot_core.version import __version__
 
@@ -82,6 +83,10 @@ class Result:
         """(K,): the topics of manner or of an era's common words."""
         measures = lift_and_spread(self.topic_word, self.top_words, self.documents)
         return is_background(*measures) & ~self.identity.is_seeded
+
+    def complete(self) -> None:
+        """Do what a fit has put off. Side by side, since naming events keeps only one core busy."""
+        side_by_side(self.settings.threads or usable_cores(), *filter(None, [self.events, self.summaries]))
 
     def topic_weights(self, use_time: bool = True, rows: Integers | slice | None = None) -> sparse.csr_array:
         """(rows, K) in proportion to each document's mixture. A row is empty if nothing is known of it."""

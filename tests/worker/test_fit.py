@@ -13,6 +13,7 @@ from nptot_core.errors import InputError, NotFoundError
 from tests.support.jobs import json_lines, queue_upload, run_queued, store_blob
 from tests.support.rows import count
 from tests.support.samples import assert_same_model, records, undisturbed
+from tests.support.stories import chatter, day, story
 
 SWEEPS = 60
 
@@ -138,6 +139,22 @@ def test_the_ids_of_a_deleted_model_are_not_given_to_other_themes(db):
     deleted = fit_other_words("xq")
     models.delete_model(db, "themes")
     assert deleted.isdisjoint(fit_other_words("zk"))
+
+
+def test_the_ids_of_a_deleted_models_events_are_not_given_to_other_stories(db):
+    def fit_with(*documents):
+        rows = [
+            {"timestamp": day(when), "text": " ".join(words)}
+            for when, _, words in [*chatter(100, 600), *documents]
+        ]
+        run_queued(db, queue_upload(db, json_lines(rows), "sample"))
+        return set(loaded(db, finished(db, queue_fit(db)).id).events()["event_id"])
+
+    fit_with()
+    deleted = fit_with(*story("quake rubble rescuers", 30))
+    models.delete_model(db, "themes")
+    later = fit_with(*story("strike union picket", 70))
+    assert deleted and later and deleted.isdisjoint(later)
 
 
 def test_fits_of_one_name_form_one_line(db):

@@ -100,9 +100,12 @@ def test_a_model_without_stored_events_can_be_updated(lineage):
 
 def test_reserved_ids_go_to_no_other_story(lineage):
     first = lineage[0]
-    reserved = Model(replace(first.result, events=lambda: first.result.events().reserving_ids(3)))
-    branch = update(reserved, first.corpus.append_tokens(**columns(story("blaze smoke crews", 301))))
+    branch = update(
+        first.reserving_ids(0, 3), first.corpus.append_tokens(**columns(story("blaze smoke crews", 301)))
+    )
     assert [row["event_id"] for row in of_kind(branch.changes(), "new_event")] == [3]
+    with pytest.raises(InputError, match="did not come from"):
+        lineage[2].changes(branch)
 
 
 def test_only_an_earlier_model_of_the_lineage_can_be_compared(lineage):
