@@ -11,6 +11,7 @@ import pytest
 import yaml
 
 from app.settings import Settings
+from tests.support.encoders import headlines, write_encoder
 from tests.support.jobs import json_lines
 from tests.support.processes import clean_environment, missing, wait_until
 from tests.support.samples import records
@@ -78,11 +79,29 @@ def test_the_image_compiles_its_kernels_and_runs_without_root():
     subprocess.run([sys.executable, *arguments], check=True)
 
 
-def test_the_images_default_command_keeps_its_data_in_a_volume():
-    stage = (ROOT / "Dockerfile").read_text().rpartition("\nFROM ")[2]
-    assert (
-        re.findall(r"NPTOT_DATA_DIR=(\S+)", stage) == re.findall(r"^VOLUME (\S+)$", stage, re.MULTILINE) != []
-    )
+def test_the_images_default_command_writes_only_to_its_volume(launcher, tmp_path, monkeypatch):
+    home, encoder = tmp_path / "home", write_encoder(tmp_path / "encoder")
+    stage = (ROOT / "Dockerfile").read_text().rpartition("\nFROM ")[2].replace("\\\n", "")
+    steps = dict(re.findall(r"^([A-Z]+) (.*)$", stage.replace("/home/nptot", str(home)), re.MULTILINE))
+    variables = dict(pair.split("=") for pair in steps["ENV"].split())
+    (home / "tmp").mkdir(parents=True)
+    for name, value in {"HOME": home, "TMPDIR": home / "tmp", "HF_HOME": variables["HF_HOME"]}.items():
+        monkeypatch.setenv(name, str(value))
+    for name in ("XDG_CACHE_HOME", "ORT_DISABLE_TELEMETRY"):
+        monkeypatch.delenv(name, raising=False)
+    _, command, *arguments = json.loads(steps["CMD"].replace("0.0.0.0", "127.0.0.1"))
+    settings = {"data_dir": variables["NPTOT_DATA_DIR"], "encoder": encoder}
+    server = launcher.serve(*arguments, command=command, cwd=steps["WORKDIR"], **settings)
+
+    server.client.post(
+        "/v1/corpora?name=kept&wait=120", content=json_lines(headlines(200))
+    ).raise_for_status()
+    body = {"corpus_id": "kept", "meaning": True, "sweeps": 5}
+    assert server.client.post("/v1/models?wait=180", json=body).status_code == 201
+
+    written = [path for path in home.rglob("*") if path.is_file()]
+    assert {path.parent for path in written} == {Path(steps["VOLUME"])}
+    assert "nptot.sqlite" in [path.name for path in written]
 
 
 def test_the_commands_do_the_main_job(services, postgres, launcher, tmp_path):
