@@ -1,13 +1,12 @@
-"""Serves the page and its files."""
+"""Serves the page and its files, each compressed once: a first visit asks for some sixty."""
 
 import gzip
-from functools import cache
-from importlib.metadata import version
+from dataclasses import dataclass
+from pathlib import Path
 
-from fastapi import FastAPI, Request, Response
-from fastapi.responses import FileResponse
-from fastapi.staticfiles import StaticFiles
-from starlette.types import Scope
+from fastapi import FastAPI, HTTPException, Request, Response
+from starlette.concurrency import run_in_threadpool
+from xxhash import xxh3_64_hexdigest
 
 from app.dashboard.assets import CHART_LIBRARY, STATIC, chart_library
 
@@ -32,39 +31,40 @@ HEADERS = {
     # Revalidated by ETag, so that an upgrade never mixes old modules with new.
     "Cache-Control": "no-cache",
 }
+# Not the system's table, which on some hosts has no type for a module that browsers will run.
+_MEDIA_TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 
 
-class PageFiles(StaticFiles):
-    """The static folder, sent with the headers above."""
+@dataclass(frozen=True)
+class _Packed:
+    modified: int
+    content: bytes
+    etag: str
 
-    async def get_response(self, path: str, scope: Scope) -> Response:
-        response = await super().get_response(path, scope)
-        response.headers.update(HEADERS)
-        return response
-
-
-@cache
-def _compressed_library() -> bytes:
-    return gzip.compress(chart_library().read_bytes(), compresslevel=5)
-
-
-def _send_library(request: Request) -> Response:
-    """The one large file: a third of the size when compressed, which is done once."""
-    headers = {**HEADERS, "ETag": f'W/"plotly-{version("plotly")}"', "Vary": "Accept-Encoding"}
-    if request.headers.get("if-none-match") == headers["ETag"]:
-        return Response(status_code=304, headers=headers)
-    if "gzip" not in request.headers.get("accept-encoding", ""):
-        return FileResponse(chart_library(), headers=headers)
-    headers["Content-Encoding"] = "gzip"
-    return Response(_compressed_library(), headers=headers, media_type="text/javascript")
+    @classmethod
+    def of(cls, path: Path) -> "_Packed":
+        modified, content = path.stat().st_mtime_ns, path.read_bytes()
+        return cls(modified, gzip.compress(content, compresslevel=5), f'W/"{xxh3_64_hexdigest(content)}"')
 
 
 def add_routes(app: FastAPI) -> None:
-    files = PageFiles(directory=STATIC)
+    own = (path for path in STATIC.rglob("*") if path.suffix in _MEDIA_TYPES)
+    paths = {path.relative_to(STATIC).as_posix(): path for path in own} | {CHART_LIBRARY: chart_library()}
+    packed: dict[Path, _Packed] = {}
 
-    async def page(request: Request) -> Response:
-        return await files.get_response("index.html", request.scope)
+    async def send(request: Request) -> Response:
+        path = paths.get(request.path_params.get("name", "index.html"))
+        if path is None:
+            raise HTTPException(404)
+        if path not in packed or packed[path].modified != path.stat().st_mtime_ns:
+            packed[path] = await run_in_threadpool(_Packed.of, path)
+        file, media_type = packed[path], _MEDIA_TYPES[path.suffix]
+        headers = {**HEADERS, "ETag": file.etag, "Vary": "Accept-Encoding"}
+        if request.headers.get("if-none-match") == file.etag:
+            return Response(status_code=304, headers=headers)
+        if "gzip" not in request.headers.get("accept-encoding", ""):
+            return Response(gzip.decompress(file.content), headers=headers, media_type=media_type)
+        return Response(file.content, headers=headers | {"Content-Encoding": "gzip"}, media_type=media_type)
 
-    app.add_route("/", page, methods=["GET"], name="dashboard", include_in_schema=False)
-    app.add_route(f"/static/{CHART_LIBRARY}", _send_library, methods=["GET"], include_in_schema=False)
-    app.mount("/static", files, name="static")
+    app.add_route("/", send, methods=["GET"], name="dashboard", include_in_schema=False)
+    app.add_route("/static/{name:path}", send, methods=["GET"], name="static", include_in_schema=False)

@@ -32,6 +32,13 @@ def test_the_chart_library_is_served_and_revalidated():
     assert again.status_code == 304
 
 
+def test_only_the_pages_own_files_are_served():
+    plain = client().get("/static/lib/dom.js", headers={"Accept-Encoding": "identity"})
+    assert plain.content == (STATIC / "lib/dom.js").read_bytes()
+    assert plain.headers["content-type"].startswith("text/javascript")
+    assert [client().get(f"/static/{name}").status_code for name in ("lib", "..%2Fserving.py")] == [404, 404]
+
+
 def test_no_module_turns_a_string_into_markup():
     parsers = re.compile(
         r"innerHTML|outerHTML|insertAdjacentHTML|document\.write|DOMParser|ContextualFragment"

@@ -14,6 +14,8 @@ FLAGS = [
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-sync",
+    # With a debugger attached, V8 would otherwise parse the chart library twice more at every load.
+    "--js-flags=--no-enable-lazy-source-positions",
 ]
 
 

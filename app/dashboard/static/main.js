@@ -1,6 +1,6 @@
 // The page that the service shows at `/`.
 
-import { loadPlotly } from "./charts/plot.js";
+import { loadPlotly } from "./charts/library.js";
 import { liveSource } from "./data/live-source.js";
 import { Subject } from "./data/subject.js";
 import { get } from "./lib/api.js";

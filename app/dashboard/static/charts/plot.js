@@ -4,29 +4,11 @@ import { fill, h } from "../lib/dom.js";
 import { save } from "../lib/download.js";
 import { themeChanges, themeColors } from "../lib/theme.js";
 import { failure } from "../parts/states.js";
+import { loadPlotly } from "./library.js";
 
 const CONFIG = { displayModeBar: false, doubleClick: false, showTips: false, showAxisDragHandles: false };
 const IMAGE_WIDTH = 1200;
 const RIGHT_TO_LEFT = /[\p{sc=Arabic}\p{sc=Hebrew}\p{sc=Syriac}\p{sc=Thaana}\p{sc=Nko}]/u;
-
-let loading = null;
-
-/** The library is large, so only views with a chart fetch it. A report carries it inline. */
-export function loadPlotly() {
-  loading ??= new Promise((resolve, reject) => {
-    if (window.Plotly) return resolve(window.Plotly);
-    const onerror = () => {
-      loading = null;
-      reject(
-        Object.assign(new Error("The chart library did not load. Check your connection."), { status: 0 }),
-      );
-    };
-    document.head.append(
-      h("script", { src: "static/plotly.min.js", onload: () => resolve(window.Plotly), onerror }),
-    );
-  });
-  return loading;
-}
 
 /** Plotly reads tags, entities and %{templates} in its strings. Every user's text passes through here. */
 export function plainText(text) {

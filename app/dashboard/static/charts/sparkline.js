@@ -2,6 +2,7 @@
 
 import { column, largest } from "../data/curves.js";
 import { fill, svg } from "../lib/dom.js";
+import { loadPlotly } from "./library.js";
 import { bridges, corners } from "./outlines.js";
 
 const BATCH = 50;
@@ -26,8 +27,10 @@ export function sparklines(subject) {
   );
 
   function fetchShares(ids) {
-    // Without its small curve a topic is still usable, and the view's own chart reports the failure.
-    const answer = subject.curves({ topic_id: ids }).catch(() => ({ series: [] }));
+    // The view's own chart goes first, and reports any failure: without its small curve a topic is still usable.
+    const answer = loadPlotly()
+      .then(() => subject.curves({ topic_id: ids }))
+      .catch(() => ({ series: [] }));
     for (const id of ids) {
       const own = answer.then(({ series }) => series.find((each) => each.topic_id === id));
       shares.set(

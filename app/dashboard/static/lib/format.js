@@ -2,9 +2,13 @@
 
 const MISSING = "–";
 
+// By number of digits. Making a format takes far longer than using one.
+const formats = [];
+
 export function number(value, digits = 0) {
   if (value === null || value === undefined) return MISSING;
-  return value.toLocaleString("en", { minimumFractionDigits: digits, maximumFractionDigits: digits });
+  const options = { minimumFractionDigits: digits, maximumFractionDigits: digits };
+  return (formats[digits] ??= new Intl.NumberFormat("en", options)).format(value);
 }
 
 export function count(value, noun, plural = `${noun}s`) {
