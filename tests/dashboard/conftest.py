@@ -1,6 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
+from nptot_core.planted import plant
 from tests.dashboard.samples import fitted, news
 from tests.support.browser import chromium
 
@@ -43,3 +44,9 @@ def open_page(browser):
 def news_model(live):
     """The id of a model of four planted themes. Tests must leave it as it is."""
     return fitted(live.client, "dashboard-news", news())
+
+
+@pytest.fixture(scope="session")
+def many_topics_model(live):
+    documents = list(plant(n_topics=40, n_documents=1500, document_length=30).records())
+    return fitted(live.client, "dashboard-300", documents, kind="tot-multimodal", n_topics=300, sweeps=5)

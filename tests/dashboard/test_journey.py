@@ -157,3 +157,8 @@ def test_scores_trace_and_a_comparison(live, news_model, open_page):
     drawn_chart(page)
     expect(page.locator("tbody .badge")).to_have_text(["Ready", "Ready"])
     expect(page.locator("tbody tr").nth(1).locator("td").nth(3).locator("strong")).to_be_visible()
+
+    expect(page.locator(".facts")).to_contain_text("of dashboard-news")
+    page.get_by_role("link", name="dashboard-news").click()
+    expect(card(page, "Models of this corpus")).to_contain_text("npTOT")
+    expect(card(page, "Models of this corpus")).not_to_contain_text("LDA-Unimodal")

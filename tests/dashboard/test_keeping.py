@@ -28,6 +28,20 @@ def test_another_file_leaves_the_first_corpus_and_an_edited_one_is_asked_for(liv
     assert [corpora_named(live, f"kept-{name}")[0]["n_documents"] for name in ("first", "second")] == [30, 40]
 
 
+def test_a_folder_and_an_empty_file_are_refused_in_the_pages_own_words(live, open_page, tmp_path):
+    page = open_page(f"{live.url}/")
+    box = page.locator(".drop").bounding_box()
+    dragged = {"items": [], "files": [str(tmp_path)], "dragOperationsMask": 1}
+    browser = page.context.new_cdp_session(page)
+    for step in ("dragEnter", "dragOver", "drop"):
+        where = {"x": box["x"] + 20, "y": box["y"] + 20}
+        browser.send("Input.dispatchDragEvent", {"type": step, "data": dragged, **where})
+    expect(page.get_by_role("alert")).to_contain_text("That is a folder")
+
+    drop(page, "empty.csv", "")
+    expect(page.get_by_role("alert").locator("p")).to_have_text("The file is empty")
+
+
 def test_an_upload_goes_on_when_a_link_is_followed(live, news_model, open_page):
     held = []
     page = open_page(f"{live.url}/")
@@ -47,6 +61,8 @@ def test_an_exported_model_can_be_dropped_back(live, news_model, open_page, tmp_
     page = open_page(f"{live.url}/")
     page.locator(".drop input").set_input_files(exported)
     expect(page.locator("h1")).to_have_text("dashboard-news (2)")
+    page.locator(".topic-card", has_text="flood").click()
+    expect(page.locator(".passage").first).to_contain_text("flood")
 
 
 def test_the_start_page_follows_a_fit_and_outlives_a_bad_row(live, open_page):

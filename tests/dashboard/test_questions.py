@@ -38,6 +38,23 @@ def test_a_search_shows_mentions_topics_and_documents(live, news_model, open_pag
     drawn_chart(page)
 
 
+def test_a_word_in_capitals_marks_only_itself(live, news_model, open_page):
+    [event] = live.client.get(f"/v1/models/{news_model}/events?top=1").json()["items"]
+
+    def changed(change):
+        return lambda route: route.fulfill(json=change(route.fetch().json()))
+
+    def with_text(answer):
+        return answer | {"items": [answer["items"][0] | {"text": "Who told WHO of the FLOOD?"}]}
+
+    page = open_page(f"{live.url}/")
+    page.route("**/events/*", changed(lambda answer: answer | {"words": ["WHO", "flood"]}))
+    page.route("**/documents?*", changed(with_text))
+    page.goto(f"{live.url}/#/models/{news_model}/events/{event['event_id']}")
+    expect(page.locator("mark")).to_have_text(["WHO", "FLOOD"])
+    drawn_chart(page)
+
+
 def test_groups_are_compared_and_topics_merged_reduced_hidden_and_restored(launcher, postgres, open_page):
     live = launcher.serve(database_url=postgres.create_database())
     documents = [
@@ -55,6 +72,12 @@ def test_groups_are_compared_and_topics_merged_reduced_hidden_and_restored(launc
     page.get_by_label("Group", exact=True).select_option("Green")
     first = page.get_by_role("region", name="Clear differences").locator("tbody tr").first
     expect(first).to_contain_text(re.compile(r"school.*\+\d\d"))
+
+    page.get_by_label("Independent units").select_option("editor")
+    expect(page.get_by_role("alert")).to_contain_text("Too few clusters")
+    page.get_by_label("Independent units").select_option("documents")
+    page.get_by_label("Adjust for").select_option("source")
+    expect(first).to_contain_text("school")
 
     def confirm(label):
         page.get_by_role("dialog").get_by_role("button", name=label, exact=True).click()

@@ -5,7 +5,6 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from nptot_core.planted import plant
 from tests.dashboard.samples import FLOOD_YEAR, THEMES, card, drawn_chart, fitted, news, place_on, topic_with
 
 MARKUP = '<a href="#x">a</a><b>%{x}&lt;'
@@ -125,10 +124,8 @@ def test_arabic_and_chinese_fit_a_dark_phone(live, open_page):
         assert fits(), link
 
 
-def test_300_topics_fetch_only_the_curves_in_sight(live, open_page):
-    documents = list(plant(n_topics=40, n_documents=1500, document_length=30).records())
-    model = fitted(live.client, "dashboard-300", documents, kind="tot-multimodal", n_topics=300, sweeps=5)
-    page = open_page(f"{live.url}/#/models/{model}")
+def test_300_topics_fetch_only_the_curves_in_sight(live, many_topics_model, open_page):
+    page = open_page(f"{live.url}/#/models/{many_topics_model}")
     drawn_chart(page)
     expect(page.locator(".topic-card")).to_have_count(300)
     last = page.locator(".topic-card").last

@@ -9,9 +9,9 @@ from tests.dashboard.samples import FLOOD_YEAR, card, downloaded, drawn_chart, n
 CLOSING_TAG = "</script></title><b>x"
 
 
-def report(tmp_path, times):
+def report(tmp_path, times, **settings):
     corpus = Corpus.from_tokens([row["text"].split() for row in news()], times)
-    model = fit(corpus)
+    model = fit(corpus, **settings)
     model.rename(model.topics(q="flood")[0]["topic_id"], CLOSING_TAG)
     write_report(model, tmp_path / "report.html", title=CLOSING_TAG)
     return (tmp_path / "report.html").as_uri()
@@ -44,6 +44,13 @@ def test_the_report_shows_the_model_without_a_server(tmp_path, open_page):
     expect(card(page, "Convergence").locator(".scatterlayer .trace")).to_have_count(2)
 
 
-def test_a_report_of_undated_texts_shows_their_topics(tmp_path, open_page):
-    page = open_page(report(tmp_path, [None] * len(news())), offline=True)
+def test_a_report_of_undated_texts_shows_their_topics_seeds_and_stability(tmp_path, open_page):
+    settings = {"seeds": {"Trains": ["railway", "zebra"]}, "chains": 2}
+    page = open_page(report(tmp_path, [None] * len(news()), **settings), offline=True)
     expect(page.locator(".topic-card", has_text="flood").first).to_be_visible()
+    expect(page.get_by_role("note").filter(has_text="zebra")).to_be_visible()
+    page.locator(".topic-card", has_text="Seeded").click()
+    expect(card(page, "Seed words").locator("li")).to_have_text(["railway", "zebra"])
+    expect(page.locator(".topic .facts")).to_contain_text("stability")
+    page.get_by_role("link", name="Quality").click()
+    expect(card(page, "Stability")).to_contain_text("Across 2 chains")

@@ -1,10 +1,19 @@
 """Events, filters and trends: what the page says must be what the documents bear out."""
 
 import re
+from xml.etree import ElementTree
 
 from playwright.sync_api import expect
 
-from tests.dashboard.samples import FLOOD_YEAR, GUEST_YEARS, card, drawn_chart, place_on, topic_with
+from tests.dashboard.samples import (
+    FLOOD_YEAR,
+    GUEST_YEARS,
+    card,
+    downloaded,
+    drawn_chart,
+    place_on,
+    topic_with,
+)
 
 
 def test_an_event_opens_from_its_number_and_tells_its_story(live, news_model, open_page):
@@ -81,6 +90,54 @@ def test_background_topics_are_listed_but_do_not_lead(live, news_model, open_pag
     expect(page.locator(".legend")).to_contain_text("flood")
     expect(page.locator(".legend")).not_to_contain_text(vaccine["label"])
     expect(card(page, "Rising and falling")).not_to_contain_text(vaccine["label"])
+
+
+def test_the_stacked_image_names_its_layers_and_numbered_events(live, news_model, open_page):
+    page = open_page(f"{live.url}/#/models/{news_model}?shape=stacked")
+    drawn_chart(page)
+    # The same picture as SVG, whose text can be read.
+    page.evaluate(
+        """() => {
+            const { toImage } = Plotly;
+            Plotly.toImage = async (figure, options) => {
+                window.picture = await toImage(figure, { ...options, format: "svg" });
+                return toImage(figure, options);
+            };
+        }"""
+    )
+    assert downloaded(page, "Image").startswith(b"\x89PNG")
+
+    picture = ElementTree.fromstring(page.evaluate("picture"))
+    legend = [node.text for node in picture.iter() if node.get("class") == "legendtext"]
+    layers, events = page.locator(".legend a").all_inner_texts(), page.locator(".events .number + div a")
+    assert legend[: len(layers)] == layers != []
+    assert legend[len(layers)].startswith(f"1. {events.first.inner_text()} (")
+
+
+def test_highlights_prefer_a_peak_that_several_sources_bear_out(live, many_topics_model, open_page):
+    base = f"/v1/models/{many_topics_model}"
+    topics = [topic for topic in live.client.get(f"{base}/topics").json()["items"] if not topic["background"]]
+    shared, own, weekly = sorted(topics, key=lambda topic: [peak["share"] for peak in topic["peaks"]])[:3]
+    template = live.client.get(f"{base}/events?top=1").json()["items"][0]
+    stories = [{"recurring": False, "top_source_share": 0.3}] * 10 + [
+        {"topic_ids": [own["topic_id"]], "recurring": False, "top_source_share": 0.9},
+        {"topic_ids": [weekly["topic_id"]], "recurring": True, "top_source_share": 0.3},
+        {"topic_ids": [shared["topic_id"]], "recurring": False, "top_source_share": 0.3},
+    ]
+    page = open_page(f"{live.url}/")
+    page.route("**/events?*", lambda route: route.fulfill(json={"items": [template | s for s in stories]}))
+    page.goto(f"{live.url}/#/models/{many_topics_model}")
+
+    rows = drawn_chart(page).locator(".annotation-text").all_text_contents()
+    assert [topic["label"] in rows for topic in (shared, own, weekly)] == [True, False, False]
+
+
+def test_trends_offer_to_hold_the_sources_fixed(live, news_model, open_page):
+    page = open_page(f"{live.url}/#/models/{news_model}")
+    trends = card(page, "Rising and falling")
+    trends.get_by_role("button", name="adjust for source").click()
+    expect(trends).to_contain_text("adjusted for source")
+    expect(page.get_by_label("Adjust for")).to_have_value("source")
 
 
 def test_back_returns_to_the_same_place_and_entries(live, news_model, open_page):

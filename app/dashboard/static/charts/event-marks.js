@@ -1,6 +1,7 @@
 // Events on a chart's time axis: a numbered bar above the plot for each, and a line down from its peak.
 
 import { faded } from "./colors.js";
+import { plainText } from "./plot.js";
 
 export const EVENT_LANE = 30;
 const NUMBER_PIXELS = 15;
@@ -41,6 +42,17 @@ export function eventMarks(events, axis, periods, theme, plotWidth) {
     });
   }
   return { shapes, annotations, marked };
+}
+
+/** Traces that draw nothing, so that a downloaded image's legend says what each number is. */
+export function eventKeys(events, axis) {
+  return events.map(({ number, text, time, timeEnd }) => ({
+    x: [null],
+    y: [null],
+    mode: "none",
+    name: plainText(`${number}. ${text} (${axis.stretch(time, timeEnd)})`),
+    showlegend: true,
+  }));
 }
 
 /** The place nearest to `wanted` that keeps a gap from those taken, so that numbers never overlap. */

@@ -3,7 +3,7 @@
 import { column, largest } from "../data/curves.js";
 import { percent, shortened } from "../lib/format.js";
 import { faded } from "./colors.js";
-import { EVENT_LANE, eventMarks } from "./event-marks.js";
+import { EVENT_LANE, eventKeys, eventMarks } from "./event-marks.js";
 import { areaTraces, lineTraces, veils } from "./outlines.js";
 import { plainText } from "./plot.js";
 import { eventReadout, pointReadout } from "./readout.js";
@@ -35,7 +35,7 @@ export function themesChart({ axis, periods, series, events, stacked, onPick, on
         autoexpand: false,
       };
       layout.height += layout.margin.t + layout.margin.b;
-      return { data, layout };
+      return { data: [...data, ...eventKeys(events, axis)], layout };
     },
     seriesAt: shape.seriesAt,
     markAt(position, reach) {

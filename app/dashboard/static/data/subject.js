@@ -19,6 +19,9 @@ export class Subject {
     for (const topic of topics) topic.peak = topic.peaks[0];
     const when = (topic) => (topic.peak ? this.axis.position(topic.peak.time) : Number.MAX_VALUE);
     this.byPeak = topics.toSorted((a, b) => when(a) - when(b));
+    this.byStability = topics
+      .filter((topic) => topic.stability !== null)
+      .sort((a, b) => b.stability - a.stability);
     const peaked = this.byPeak.filter((topic) => topic.peak && !topic.background);
     for (const topic of topics) topic.color = timeColor(null);
     peaked.forEach((topic, rank) => (topic.color = timeColor(rank / Math.max(1, peaked.length - 1))));

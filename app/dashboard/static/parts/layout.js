@@ -1,6 +1,6 @@
 // Cards, tables and other pieces that several views share.
 
-import { fill, h, joined } from "../lib/dom.js";
+import { fill, h, isolated, joined } from "../lib/dom.js";
 import { action } from "./controls.js";
 
 export function card(heading, { note, tools } = {}, ...content) {
@@ -81,6 +81,14 @@ const STATUS_WORDS = { queued: "Waiting", running: "Running", succeeded: "Ready"
 
 export function statusBadge(status) {
   return h("span.badge", { "data-status": status }, STATUS_WORDS[status] ?? "Cancelled");
+}
+
+export function chips(words) {
+  return h(
+    "ul.chips",
+    null,
+    words.map((word) => h("li", null, isolated(word))),
+  );
 }
 
 export function meter(fraction, color) {

@@ -48,7 +48,7 @@ export function progressPanel(heading, cancel) {
 }
 
 /** `onEnd` is called with the job when it ends, however it does, or with the error that stopped the following. */
-export function jobProgress(page, jobId, heading, onEnd) {
+export function jobProgress(page, jobId, heading, onEnd, chains = 1) {
   const panel = progressPanel(heading, () => post(["jobs", jobId, "cancel"]));
   const began = Date.now();
   const onState = ({ status, progress }) => {
@@ -67,6 +67,7 @@ export function jobProgress(page, jobId, heading, onEnd) {
       progress.stage === "compiling" && "compiling the sampler, which is done once",
       progress.stage === "saving" && "saving",
       progress.n_documents > 0 && count(progress.n_documents, "document"),
+      (progress.n_chains_done ?? null) !== null && `${progress.n_chains_done} of ${chains} chains done`,
       progress.sweep > 0 && `sweep ${number(progress.sweep)}`,
       progress.n_topics > 0 && count(progress.n_topics, "topic"),
       progress.eta_seconds > 0 && `about ${duration(progress.eta_seconds)} left`,

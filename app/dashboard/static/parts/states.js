@@ -3,6 +3,9 @@
 import { h } from "../lib/dom.js";
 import { explained, markFields } from "./messages.js";
 
+// Asking the same again would be refused again.
+const REFUSED = [400, 422];
+
 export function loading(text = "Loading…") {
   return h("div.state.loading", { role: "status" }, h("span.spinner"), text);
 }
@@ -27,7 +30,9 @@ export function failure(error, retry, scope) {
     { role: "alert" },
     h("strong", null, error.title ?? "Something went wrong"),
     h("p", null, message),
-    retry && h("button", { type: "button", onclick: () => retry() }, "Try again"),
+    retry &&
+      !REFUSED.includes(error.status) &&
+      h("button", { type: "button", onclick: () => retry() }, "Try again"),
   );
 }
 

@@ -14,7 +14,7 @@ import { KINDS } from "./corpus/fitting.js";
 const PAGE_SIZE = 10;
 const FETCHED = 100;
 const REFRESH_MS = { busy: 1500, idle: 15_000 };
-const ADDED = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeStyle: "medium" });
+const ADDED = { dateStyle: "medium", timeStyle: "medium" };
 const DATES = { name: "Dates", cell: datesOf };
 const CORPUS = {
   name: "Corpus",
@@ -112,7 +112,7 @@ function rows(kind, items) {
     { name: "Name", cell: name },
     { name: "Status", cell: (item) => statusBadge(item.status) },
     ...COLUMNS[kind],
-    { name: "Added", cell: (item) => ADDED.format(new Date(item.created_at)) },
+    { name: "Added", cell: (item) => new Date(item.created_at).toLocaleString("en-GB", ADDED) },
   ];
   return table(`List of ${kind}`, columns.map(forgiving), items);
 }
@@ -140,12 +140,15 @@ export function comparedKinds(comparison) {
 
 function recipeOf({ settings, meaning, corpus_version: version }) {
   const stopWords = settings.vocabulary?.stop_words?.length;
+  const seeded = Object.keys(settings.seeds ?? {}).length;
   const facts = [
     KINDS[settings.kind],
     settings.detail !== "normal" && settings.detail,
     meaning && "meaning",
+    seeded > 0 && `${seeded} seeded`,
+    settings.chains > 1 && `${settings.chains} chains`,
     stopWords > 0 && `${stopWords} left out`,
-    settings.seed > 0 && `seed ${settings.seed}`,
+    settings.seed > 0 && `random seed ${settings.seed}`,
     version > 1 && `corpus version ${version}`,
   ];
   return joined(facts, ", ");

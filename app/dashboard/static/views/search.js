@@ -54,7 +54,7 @@ async function results(page, subject, q) {
   const { terms, total, warnings: notices } = await subject.ask("documents", { q, limit: 1 });
   if (!total)
     return [warnings(notices), empty("No document has that", "Try another spelling, or a * for any ending.")];
-  const words = terms.map(({ term }) => term);
+  const words = terms.map(({ term }) => term.toLowerCase());
   const documents = documentsCard(page, subject, {
     asked: { q },
     described: "that mention it",

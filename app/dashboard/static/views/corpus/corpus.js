@@ -45,6 +45,9 @@ export async function corpusView(page, reference) {
     return [heading, cause, card("Say how to read it, or choose another file", {}, correction)];
   }
   const kept = await settleSuperseded(corpus);
+  // The model may have been deleted since the link was made, and the form is then the usual one.
+  const { like } = page.query;
+  const earlier = like && (await get(["models", like], {}, page.signal).catch(() => null));
   const reading = readingCard(page, corpus);
   const axis = axisOf(corpus.time_range, corpus.detected.axis?.timezone);
   const { first = null, last, resolution } = corpus.time_range ?? {};
@@ -67,7 +70,7 @@ export async function corpusView(page, reference) {
       [number(corpus.n_undated), "Undated"],
       [number(corpus.n_skipped), "Skipped rows"],
     ]),
-    h("div.halves", null, reading, fitCard(corpus)),
+    h("div.halves", null, reading, fitCard(corpus, earlier || null)),
     listingCard(page, "Models of this corpus", "models", { filter: { corpus_id: corpus.id } }),
     corpus.n_skipped > 0 && skippedCard(page, corpus),
     card(

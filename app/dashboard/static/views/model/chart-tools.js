@@ -72,9 +72,11 @@ export class ChartTools {
   fields(names) {
     const { axis, live, model } = this.subject;
     const columns = Object.keys(model.columns ?? {});
-    const { first, last } = model.time_range;
-    const span = axis.position(last) - axis.position(first);
-    const end = (time) => h("input", { placeholder: axis.spell(axis.position(time), span), size: 10 });
+    const { first, last } = model.time_range ?? {};
+    const end = (time) => {
+      const span = axis.position(last) - axis.position(first);
+      return h("input", { placeholder: axis.spell(axis.position(time), span), size: 10 });
+    };
     const anyColumn = () => columns.length > 0 && select({}, [["", "Nothing"], ...columns]);
     const controls = {
       from: ["From", () => end(first)],
@@ -82,6 +84,11 @@ export class ChartTools {
       interval: ["Interval", () => live && this.#intervals()],
       where: ["Only", () => columns.length > 0 && this.#conditions()],
       group_by: ["Split by", anyColumn],
+      cluster_by: [
+        "Independent units",
+        () => select({}, [["", "Automatic"], ["documents", "Single documents"], ...columns]),
+        "The documents of one speaker or outlet are alike, and so count as one piece of evidence",
+      ],
       adjust_for: [
         "Adjust for",
         anyColumn,

@@ -8,11 +8,12 @@ import { count, percent, points } from "../../lib/format.js";
 import { action, field, select } from "../../parts/controls.js";
 import { card, swatch, table } from "../../parts/layout.js";
 import { empty, warnings } from "../../parts/states.js";
-import { ChartTools, only } from "./chart-tools.js";
+import { ChartTools, only, selectionOf } from "./chart-tools.js";
 import { topicLink } from "./topic-link.js";
 
 const FALSE_DISCOVERY_RATE = 0.05;
 const WINDOW = ["from", "to"];
+const METHOD = ["cluster_by", "adjust_for"];
 const COLORS = [distinctColor(0), distinctColor(1)];
 
 export function contrastsView(page, subject) {
@@ -32,7 +33,7 @@ export function contrastsView(page, subject) {
     const values = valuesOf(by);
     const first = a ?? values[0];
     const second = b ?? (values.length === 2 ? values.find((value) => value !== first) : null);
-    return { by, group: [first, second].filter(Boolean), ...only(address, WINDOW) };
+    return { by, group: [first, second].filter(Boolean), ...only(address, [...WINDOW, ...METHOD]) };
   }
 
   const choosers = h("div.toolbar");
@@ -63,7 +64,7 @@ export function contrastsView(page, subject) {
     const query = queryOf(page.query);
     save(
       await subject.source.csv("contrasts", query),
-      filename([subject.name, query.by, ...query.group], "csv"),
+      filename([subject.name, query.by, ...query.group, ...selectionOf(query, columns)], "csv"),
     );
   };
   return card(
@@ -72,8 +73,9 @@ export function contrastsView(page, subject) {
       note: "Groups are compared at the same times, so an era's topics are not taken for a group's.",
       tools: action("CSV", csv),
     },
-    h("div.toolbar", null, choosers, subject.dated && new ChartTools(page, subject).fields(WINDOW)),
-    page.part(["by", "a", "b", ...WINDOW], draw, "stack"),
+    choosers,
+    new ChartTools(page, subject).fields([...(subject.dated ? WINDOW : []), ...METHOD]),
+    page.part(["by", "a", "b", ...WINDOW, ...METHOD], draw, "stack"),
   );
 }
 
@@ -130,7 +132,7 @@ function differences(subject, answer, window) {
       "p.note",
       null,
       sizes,
-      answer.cluster_by && [
+      ![null, "documents"].includes(answer.cluster_by) && [
         " Those of one ",
         h("code", null, isolated(answer.cluster_by)),
         " are not counted as independent.",

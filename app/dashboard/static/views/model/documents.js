@@ -122,19 +122,24 @@ function body(text, pattern, color) {
   return [passage, button];
 }
 
-/** Matches any of the words, whole, except in scripts that are written without spaces. A last * is any ending. */
+/**
+ * Matches any of the words, whole, except in scripts that are written without spaces. A last * is any ending.
+ * A word in capitals, such as WHO, matches only so.
+ */
 function wordPattern(words) {
+  const anyCase = (letter) => `(?:${letter}|${letter.toLowerCase()}|${letter.toUpperCase()})`;
   const alternatives = words
     .toSorted((a, b) => b.length - a.length)
     .map((word) => {
       const literal = word
         .replace(/[.*+?^${}()|[\]\\/]/g, "\\$&")
+        .replace(/\p{LC}/gu, /\p{Ll}/u.test(word) ? anyCase : "$&")
         .replace(/[ _]/g, "[\\s_-]*")
         .replace(/\\\*$/, "[\\p{L}\\p{M}]*");
       const unspaced = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]/u.test(word);
       return unspaced ? literal : `(?<![\\p{L}\\p{M}])${literal}(?![\\p{L}\\p{M}])`;
     });
-  return new RegExp(`(${alternatives.join("|") || "(?!)"})`, "giu");
+  return new RegExp(`(${alternatives.join("|") || "(?!)"})`, "gu");
 }
 
 function highlighted(text, pattern) {

@@ -5,7 +5,7 @@ import { condition } from "../../data/conditions.js";
 import { curvesOf } from "../../data/curves.js";
 import { h, isolated, joined } from "../../lib/dom.js";
 import { count, number, percent } from "../../lib/format.js";
-import { card, meter } from "../../parts/layout.js";
+import { card, chips, meter } from "../../parts/layout.js";
 import { ChartTools } from "./chart-tools.js";
 import { curveCard } from "./curve-card.js";
 import { documentsCard } from "./documents.js";
@@ -71,11 +71,7 @@ function aboutCard(subject, event, window) {
   return card(
     "What it was about",
     {},
-    h(
-      "ul.chips",
-      null,
-      event.words.map((word) => h("li", null, isolated(word))),
-    ),
+    chips(event.words),
     topics.length > 0 &&
       h(
         "div",

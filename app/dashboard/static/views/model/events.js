@@ -14,11 +14,11 @@ const LISTED = 60;
 /** Gives a function from the address to its events, which the chart and the list share. */
 export function eventRanking(subject) {
   let latest = {};
-  const rank = ({ items, note }) => {
+  const rank = ({ items, note, source_column: sourceColumn }) => {
     const events = items.map((event) => ({ ...event, href: subject.eventLink(event.event_id) }));
     const leading = events.filter((event) => !event.recurring).slice(0, NUMBERED);
     leading.forEach((event, index) => (event.number = index + 1));
-    return { leading, others: events.filter((event) => !event.number), note };
+    return { leading, others: events.filter((event) => !event.number), note, sourceColumn };
   };
   return (address) => {
     const query = { ...only(address, NAMES), top: LISTED };

@@ -10,6 +10,7 @@ import { deleteButton } from "../../parts/deleting.js";
 import { pageHeading } from "../../parts/layout.js";
 import { isUnfinished, jobProgress } from "../../parts/progress.js";
 import { empty, failure } from "../../parts/states.js";
+import { fitAgainLink } from "../corpus/fitting.js";
 
 export function modelActions(model) {
   const name = model.name ?? model.id;
@@ -27,7 +28,7 @@ export function modelActions(model) {
   downloads[0].title = "Download every document's mixture of topics as CSV";
   return [
     model.corpus_id && h("a.button.quiet", { href: link(["corpora", model.corpus_id]) }, "Corpus"),
-    model.status === "succeeded" && downloads,
+    model.status === "succeeded" && [fitAgainLink("a.button.quiet", model, "Fit again"), downloads],
     deleteButton(["models", model.id], name, "Its topics and labels will be removed; the corpus stays."),
   ];
 }
@@ -42,7 +43,8 @@ export function unfinishedModel(page, model) {
       null,
       "The fit goes on if you close this page. This link will show its topics.",
     );
-    return [heading, jobProgress(page, model.job_id, "Finding topics", () => show()), advice];
+    const progress = jobProgress(page, model.job_id, "Finding topics", () => show(), model.settings.chains);
+    return [heading, progress, advice];
   }
   if (model.status === "cancelled" && (model.error || !model.corpus_id)) {
     const advice = "Its corpus was deleted, so it cannot go on. Send the file again to fit it.";
@@ -52,12 +54,9 @@ export function unfinishedModel(page, model) {
   if (model.status === "cancelled") {
     return [heading, empty("The fit was cancelled", "It can go on from its last checkpoint.", resume)];
   }
-  const back =
-    model.corpus_id &&
-    h("a", { href: link(["corpora", model.corpus_id]) }, "Change the settings and fit again");
   return [
     heading,
     failure({ status: 422, title: "The fit failed", message: model.error }),
-    h("p.centered", null, back),
+    h("p.centered", null, fitAgainLink("a", model, "Change the settings and fit again")),
   ];
 }

@@ -6,12 +6,14 @@ import { contribution, hasData, highestPeriod, prominence } from "../../data/cur
 import { h, isolated } from "../../lib/dom.js";
 import { bound, segmented, select } from "../../parts/controls.js";
 import { card, swatch } from "../../parts/layout.js";
-import { empty, notice, warnings } from "../../parts/states.js";
+import { empty, notice } from "../../parts/states.js";
 import { ChartTools, only, zoomHint } from "./chart-tools.js";
 import { eventRanking, eventsCard } from "./events.js";
 import { hiddenCard } from "./shaping.js";
 import { topicGrid } from "./topic-grid.js";
+import { isSeeded } from "./topic-link.js";
 import { trendsCard } from "./trends.js";
+import { modelWarnings } from "./warnings.js";
 
 const USUAL_TOPICS = 20;
 const MOST_TOPICS = 120;
@@ -24,13 +26,13 @@ export function overview(page, subject) {
   if (!subject.dated) {
     const advice =
       "These documents have no dates, so there are no curves. If the file has dates, name their column.";
-    return [notice(advice), warnings(subject.model.warnings), grid];
+    return [notice(advice), modelWarnings(subject), grid];
   }
   const ranking = eventRanking(subject);
   return [
-    warnings(subject.model.warnings),
+    modelWarnings(subject),
     h("div.with-side", null, themesCard(page, subject, ranking), eventsCard(page, subject, ranking)),
-    trendsCard(page, subject, sparkline),
+    trendsCard(page, subject, sparkline, ranking),
     grid,
   ];
 }
@@ -41,12 +43,16 @@ function themesCard(page, subject, ranking) {
     const stacked = address.shape === "stacked";
     const selection = only(address, NAMES);
     // The events card reports its own failure.
-    const { leading = [] } = await ranking(address).catch(() => ({}));
+    const { leading = [], others = [] } = await ranking(address).catch(() => ({}));
     const {
       periods,
       series: chosen,
       description,
-    } = await chosenCurves(subject, selection, { top: address.top, stacked, events: leading });
+    } = await chosenCurves(subject, selection, {
+      top: address.top,
+      stacked,
+      events: [...leading, ...others],
+    });
     if (!chosen[0]?.rows.some(hasData))
       return empty("No documents match", "Choose another window or filter.");
     const rows = new Map(chosen.map((series) => [series.topic_id, series]));
@@ -127,7 +133,9 @@ async function chosenCurves(subject, selection, { top, stacked, events }) {
     const curves = await subject.curves({ topic_id: highlights(subjects, events), ...selection });
     return {
       ...curves,
-      description: few ? "All subjects" : `The ${USUAL_TOPICS} subjects with the strongest events and peaks`,
+      description: few
+        ? "All subjects"
+        : `${subjects.some(isSeeded) ? "The seeded topics and the" : `The ${USUAL_TOPICS}`} subjects with the strongest events and peaks`,
     };
   }
   const { periods, series } = await subject.curves({
@@ -144,10 +152,20 @@ async function chosenCurves(subject, selection, { top, stacked, events }) {
   };
 }
 
-/** The main topics of the strongest stories, then those with the most marked peaks. The largest are often generic. */
+/**
+ * Seeded topics, the main topics of the numbered events, and then the most marked peaks; the largest topics are
+ * often generic. A peak may be one source's chat or a week of few documents, so those that a story bears out go first.
+ */
 function highlights(topics, events) {
   const score = ({ peak, share }) => (peak ? prominence(peak.share, share) : 0);
   const byPeak = topics.toSorted((a, b) => score(b) - score(a)).map((topic) => topic.topic_id);
-  const ofStories = events.map((event) => event.topic_ids[0]);
-  return [...new Set([...ofStories.filter((id) => byPeak.includes(id)), ...byPeak])].slice(0, USUAL_TOPICS);
+  const mainTopics = (chosen) => chosen.map((event) => event.topic_ids[0]);
+  const borneOut = mainTopics(events.filter((event) => !event.recurring && !(event.top_source_share > 0.5)));
+  const ranked = [
+    ...topics.filter(isSeeded).map((topic) => topic.topic_id),
+    ...mainTopics(events.filter((event) => event.number)).filter((id) => byPeak.includes(id)),
+    ...byPeak.filter((id) => borneOut.includes(id)),
+    ...byPeak,
+  ];
+  return [...new Set(ranked)].slice(0, USUAL_TOPICS);
 }

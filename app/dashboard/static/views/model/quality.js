@@ -9,14 +9,21 @@ import { count, number } from "../../lib/format.js";
 import { card, figures, properties, statusBadge } from "../../parts/layout.js";
 import { notice } from "../../parts/states.js";
 import { compareModels, KINDS } from "../corpus/fitting.js";
+import { seedsText } from "../corpus/seeds.js";
 import { comparedKinds } from "../listing.js";
+import { stabilityCard } from "./stability.js";
 
 export function qualityView(page, subject) {
   page.title("Quality", subject.name);
   const comparable = subject.live && subject.model.corpus_id;
   return [
     page.part([], async () => scores(await subject.ask("evaluation"), subject.model), "stack"),
-    h("div.halves", null, methodCard(subject.model), comparable && comparisonsCard(page, subject.model)),
+    h(
+      "div.halves",
+      null,
+      methodCard(subject.model),
+      h("div.stack", null, stabilityCard(subject), comparable && comparisonsCard(page, subject.model)),
+    ),
   ];
 }
 
@@ -69,13 +76,14 @@ function traceChart(trace, name, title, color) {
 }
 
 function methodCard(model) {
-  const { kind, ...settings } = model.settings;
+  const { kind, seeds, ...settings } = model.settings;
   return card(
     "How it was made",
     { note: "What a methods section needs." },
     properties([
       ["Model", KINDS[kind]],
       ["Meaning", meaningOf(model)],
+      ["Seed words", seedsText(seeds) && h("span.lines", { dir: "auto" }, seedsText(seeds))],
       ["Id", model.id],
       ["Software", `nptot ${model.software_version}`],
       ["Corpus version", model.corpus_version],
@@ -120,11 +128,9 @@ function comparisonsCard(page, model) {
     };
     return h("ul.rows", null, own.map(row));
   };
-  const { detail, duplicates, cluster_by, source_column, seed, meaning, vocabulary } = model.settings;
-  const shared = { detail, duplicates, cluster_by, source_column, seed, meaning, vocabulary };
   const start = h(
     "button",
-    { type: "button", onclick: () => compareModels({ id: model.corpus_id }, shared) },
+    { type: "button", onclick: () => compareModels({ id: model.corpus_id }, model.settings) },
     "Compare models…",
   );
   return card("Comparisons on this corpus", { tools: start }, page.part([], draw));

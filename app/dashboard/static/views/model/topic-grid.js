@@ -1,11 +1,11 @@
 // Every topic as a small card, to search and sort.
 
 import { h } from "../../lib/dom.js";
-import { count, percent } from "../../lib/format.js";
+import { count, number, percent } from "../../lib/format.js";
 import { bound, select } from "../../parts/controls.js";
 import { empty } from "../../parts/states.js";
 import { modelEdits } from "./shaping.js";
-import { backgroundBadge } from "./topic-link.js";
+import { backgroundBadge, isSeeded, originBadges } from "./topic-link.js";
 
 const TYPING_MS = 120;
 
@@ -17,6 +17,8 @@ export function topicGrid(page, subject, sparkline) {
   const orders = {
     peak: subject.byPeak,
     coherence: subject.topics.toSorted((a, b) => b.coherence - a.coherence),
+    seeded: subject.topics.toSorted((a, b) => isSeeded(b) - isSeeded(a)),
+    stability: subject.topics.toSorted((a, b) => b.stability - a.stability),
   };
   const draw = async ({ q, sort }) => {
     const matches = q ? await searchTopics(page, subject, q) : subject.topics;
@@ -37,6 +39,8 @@ export function topicGrid(page, subject, sparkline) {
     ["", "Largest first"],
     subject.dated && ["peak", "Earliest peak first"],
     ["coherence", "Most coherent first"],
+    subject.byStability.length > 0 && ["stability", "Most stable first"],
+    subject.topics.some(isSeeded) && ["seeded", "Seeded first"],
   ];
   const search = h("input", {
     type: "search",
@@ -92,9 +96,11 @@ function topicCard(subject, topic, sparkline) {
         null,
         h("span", null, h("strong", null, percent(topic.share)), " of words"),
         backgroundBadge(topic),
+        originBadges(topic),
         topic.members.length > 0 && h("span.badge", null, `${topic.members.length} merged`),
         topic.new && h("span.badge", { "data-status": "running" }, "New"),
         topic.peak && h("span", null, `Peak ${subject.peakName(topic)}`),
+        topic.stability !== null && h("span", null, `Stability ${number(topic.stability, 2)}`),
       ),
     ),
   );

@@ -3,13 +3,14 @@
 import { sparklines } from "../../charts/sparkline.js";
 import { h, isolated, joined } from "../../lib/dom.js";
 import { number, percent } from "../../lib/format.js";
-import { card, meter, swatch } from "../../parts/layout.js";
+import { card, chips, meter, swatch } from "../../parts/layout.js";
 import { empty } from "../../parts/states.js";
 import { ChartTools } from "./chart-tools.js";
 import { curveCard } from "./curve-card.js";
 import { documentsCard, windowOf, WINDOW_NAMES } from "./documents.js";
 import { membersCard, topicEdits, unlistedTopic } from "./shaping.js";
-import { backgroundBadge, topicLink } from "./topic-link.js";
+import { backgroundBadge, isSeeded, originBadges, topicLink } from "./topic-link.js";
+import { modelWarnings } from "./warnings.js";
 
 const WORDS = 15;
 const COMPANIONS = 5;
@@ -23,6 +24,7 @@ export function topicView(page, subject, topicId) {
   }
   page.title(topic.label, subject.name);
   const side = [
+    isSeeded(topic) && seedsCard(subject, topic),
     wordsCard(page, subject, topic),
     membersCard(page, subject, topic),
     relatedCard(page, subject, topic),
@@ -37,6 +39,7 @@ export function topicView(page, subject, topicId) {
     });
   return [
     topicHeading(subject, topic),
+    isSeeded(topic) && modelWarnings(subject, (warning) => warning.detail.includes(`'${topic.label}'`)),
     topic.example &&
       h("blockquote.example", { dir: "auto", style: { "--color": topic.color } }, topic.example),
     subject.dated &&
@@ -58,6 +61,7 @@ function topicHeading(subject, topic) {
     peaks.length > 0 &&
       `highest: ${peaks.map((peak) => `${subject.peakName(topic, peak)} (${percent(peak.share)})`).join(", ")}`,
     topic.coherence !== null && `coherence ${number(topic.coherence, 2)}`,
+    topic.stability !== null && `stability ${number(topic.stability, 2)}`,
   ];
   return h(
     "header.heading.topic",
@@ -65,7 +69,7 @@ function topicHeading(subject, topic) {
     h(
       "div",
       null,
-      h("h2", null, swatch(topic.color), isolated(topic.label), backgroundBadge(topic)),
+      h("h2", null, swatch(topic.color), isolated(topic.label), backgroundBadge(topic), originBadges(topic)),
       h("p.facts", null, joined(facts, " · ")),
     ),
     h(
@@ -75,6 +79,16 @@ function topicHeading(subject, topic) {
       subject.dated &&
         h("a.button", { href: subject.link(["compare"], { topics: topic.topic_id }) }, "Compare with…"),
     ),
+  );
+}
+
+function seedsCard(subject, { seeds }) {
+  const mentions = subject.link(["search"], { q: seeds.join(", ") });
+  return card(
+    "Seed words",
+    { note: "It started from these, and learnt its other words from the texts." },
+    chips(seeds),
+    subject.live && subject.model.corpus_id && h("a", { href: mentions }, "See their own mentions"),
   );
 }
 
@@ -92,13 +106,13 @@ function wordsCard(page, subject, topic) {
         meter(weight / words[0].weight, topic.color),
         h("span.note", null, percent(weight)),
       );
-    const distinctive = answer.distinctive_words.slice(0, 10).map((word) => h("li", null, isolated(word)));
+    const distinctive = answer.distinctive_words.slice(0, 10);
     return [
       name && h("p.note", null, name),
       (query.where || query.group) &&
         h("p.note", null, "These are the words of all documents, whatever the filter."),
       h("ol.bars", null, words.map(row)),
-      distinctive.length > 0 && [h("h3", null, "Most distinctive"), h("ul.chips", null, distinctive)],
+      distinctive.length > 0 && [h("h3", null, "Most distinctive"), chips(distinctive)],
     ];
   };
   return card("Words", {}, page.part([...WINDOW_NAMES, "where", "group"], draw));

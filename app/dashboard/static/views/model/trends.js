@@ -1,6 +1,6 @@
 // What is rising and falling between two windows.
 
-import { h } from "../../lib/dom.js";
+import { h, isolated } from "../../lib/dom.js";
 import { percent, points } from "../../lib/format.js";
 import { bound, field } from "../../parts/controls.js";
 import { card } from "../../parts/layout.js";
@@ -18,7 +18,7 @@ const WINDOWS = [
   ["baseline_to", "baseline_to", "Baseline, to"],
 ];
 
-export function trendsCard(page, subject, sparkline) {
+export function trendsCard(page, subject, sparkline, ranking) {
   const item = (trend) => {
     const topic = subject.byId.get(trend.topic_id);
     const interval = `90% interval: ${points(trend.lower)} to ${points(trend.upper)} points`;
@@ -50,6 +50,15 @@ export function trendsCard(page, subject, sparkline) {
         h("details", null, h("summary", null, `${found.length - SHOWN} more`), list(found.slice(SHOWN))),
     );
   };
+  const adjustment = async (query) => {
+    const { sourceColumn: column } = await ranking(query).catch(() => ({}));
+    if (query.adjust_for || query.where || !Object.hasOwn(subject.model.columns ?? {}, column)) return null;
+    const onclick = () => page.set({ adjust_for: column });
+    return [
+      "A source that joins or grows makes a trend too: ",
+      h("button.link.inline", { type: "button", onclick }, "adjust for\u00a0", isolated(column)),
+    ];
+  };
   const draw = async (query) => {
     const windows = Object.fromEntries(WINDOWS.map(([name, sent]) => [sent, query[name]]));
     const answer = await subject.ask("trends", { ...windows, ...only(query, SELECTION) });
@@ -66,7 +75,7 @@ export function trendsCard(page, subject, sparkline) {
       return [h("p.note", null, scope), empty("There are too few documents to tell", advice)];
     const trends = answer.items.filter((trend) => subject.byId.get(trend.topic_id)?.background === false);
     return [
-      h("p.note", null, scope, ". Changes are in percentage points."),
+      h("p.note", null, scope, ". Changes are in percentage points. ", await adjustment(query)),
       h("div.halves.wide-gap", null, side(trends, "rising", "Rising"), side(trends, "falling", "Falling")),
     ];
   };
