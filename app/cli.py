@@ -113,7 +113,7 @@ def _describe_unknown(argument: str, options: argparse.Namespace) -> str:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status. A mistake is one line on standard error."""
-    if arguments is None:
+    if arguments is None and sys.argv[1:2] == ["fit"]:
         # What imports make stays for good, and searching it for cycles is a fifth of a small fit's time.
         gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         atexit.register(gc.freeze)

@@ -1,26 +1,34 @@
 """A very large generated corpus through HTTP, beside one a tenth of its size.
 
-    python -m benchmarks.scale --tokens 50_000_000 --sweeps 30
+    python -m benchmarks.scale --tokens 50_000_000
 
-At that size it has a million documents, 100,000 words and dates to the second. It reports the workers' peak
-memory (from /proc, so on Linux), the time per token, and then how quickly the model answers.
+At that size it has a million documents in clusters of four, 100,000 words, 16 sources and exact times.
+It reports the workers' peak memory (from /proc, so on Linux), the time per token, and then how quickly the
+model answers. PostgreSQL answers from a copy of SQLite's tables, which takes less time than a second fit.
 """
 
 import argparse
 import itertools
 import re
+import sqlite3
 import tempfile
 import time
-from contextlib import closing
+from collections.abc import Sequence
+from contextlib import ExitStack, closing
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 import orjson
+import psycopg
 
-from benchmarks.measuring import FIRST_YEAR, YEARS, Client, Row, cold_rows, markdown, read_rows, write_corpus
-from nptot_core.planted import plant
-from tests.support.service import Launcher
+from app.settings import Settings
+from app.store import tables
+from app.store.migrate import migrate
+from benchmarks.features import feature_rows, first_rows
+from benchmarks.measuring import FIRST_YEAR, YEARS, Client, Row, markdown, read_rows
+from benchmarks.service import DATABASES, launcher_on
+from nptot_core.planted import plant, stories
 
 _DOCUMENT_LENGTH = 50
 _PLANTED_TOPICS = 100
@@ -28,28 +36,70 @@ _MOST_WORDS = 100_000
 _MEMORY_TARGET_MB = 2000
 
 
-def run(tokens: int = 50_000_000, sweeps: int | None = None, topics: int | None = None) -> list[Row]:
-    """Without `sweeps` the fits stop when settled. Without `topics`, npTOT finds their number."""
-    settings = {"sweeps": sweeps} | ({"kind": "tot-multimodal", "n_topics": topics} if topics else {})
+def run(
+    tokens: int = 50_000_000,
+    sweeps: int = 20,
+    topics: int = _PLANTED_TOPICS,
+    databases: Sequence[str] = DATABASES,
+) -> list[Row]:
+    """With 0 `sweeps` the fits stop when settled. With 0 `topics`, npTOT finds their number."""
+    settings: dict[str, Any] = {"sweeps": sweeps or None, "cluster_by": "speech"}
+    settings |= {"kind": "tot-multimodal", "n_topics": topics} if topics else {}
     n_words = min(_MOST_WORDS, max(tokens // 500, 2000))
-    tenth_rows, tenth = _measure(tokens // 10, n_words, settings, with_reads=False)
-    rows, whole = _measure(tokens, n_words, settings, with_reads=True)
-    ratio = Row(
-        "time per token, over that at a tenth of the size", _label(tokens), whole / tenth, "times", 1.5
-    )
-    return [*tenth_rows, ratio, *rows]
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        rows, tenth, _, _ = _fit(folder / "tenth", tokens // 10, n_words, settings)
+        whole_rows, whole, model, texts = _fit(folder / "whole", tokens, n_words, settings)
+        what = "time per token, over that at a tenth of the size"
+        rows += [Row(what, _label(tokens), whole / tenth, "times", 1.5), *whole_rows]
+        for database in databases:
+            rows += answer_rows(
+                folder / "whole" / "data", database, model, texts, f"{database}, {_label(tokens)}"
+            )
+    return rows
+
+
+def answer_rows(data: Path, database: str, model: Any, texts: list[str], setup: str) -> list[Row]:
+    """`data` is the folder of the SQLite database that holds the model."""
+    with tempfile.TemporaryDirectory() as name, ExitStack() as stack:
+        launcher = launcher_on(stack, Path(name) / database, database)
+        if url := launcher.settings.get("database_url"):
+            _copy_tables(data / "nptot.sqlite", url)
+        else:
+            launcher.settings["data_dir"] = data
+        rows = first_rows(launcher, model, setup)
+        server = launcher.serve()
+        client = Client(server.port)
+        rows += read_rows(client, model, texts, setup) + feature_rows(client, model, texts, setup)
+        return [*rows, Row("peak memory of the API", setup, _peak_mb(server.pid), "MB")]
+
+
+def _copy_tables(source: Path, url: str) -> None:
+    migrate(Settings(database_url=url))
+    with closing(sqlite3.connect(source)) as rows, psycopg.connect(url) as target:
+        target.execute("SET session_replication_role = replica")  # foreign keys go unchecked
+        for name, table in tables.metadata.tables.items():
+            columns = ", ".join(f'"{column.name}"' for column in table.columns)
+            target.execute(f"DELETE FROM {name}")
+            with target.cursor().copy(f"COPY {name} ({columns}) FROM STDIN") as copy:
+                for row in rows.execute(f"SELECT {columns} FROM {name}"):
+                    copy.write_row(row)
+            if (counter := table.autoincrement_column) is not None:
+                sequence = f"pg_get_serial_sequence('{name}', '{counter.name}')"
+                target.execute(f"SELECT setval({sequence}, max({counter.name})) FROM {name}")
+        target.execute("ANALYZE")
 
 
 def _label(tokens: int) -> str:
     return f"{tokens / 1e6:g}M tokens"
 
 
-def _measure(
-    tokens: int, n_words: int, settings: dict[str, Any], with_reads: bool
-) -> tuple[list[Row], float]:
-    """The rows, and the nanoseconds that one sweep spends on a token."""
-    with tempfile.TemporaryDirectory() as name, closing(Launcher(Path(name))) as launcher:
-        path = Path(name) / "corpus.jsonl"
+def _fit(
+    folder: Path, tokens: int, n_words: int, settings: dict[str, Any]
+) -> tuple[list[Row], float, Any, list[str]]:
+    """The rows, the nanoseconds that one sweep spends on a token, the model and the first texts."""
+    with ExitStack() as stack:
+        launcher, path = launcher_on(stack, folder, "SQLite"), folder / "corpus.jsonl"
         texts = _generate(tokens, n_words, path)
         server = launcher.serve()
         client = Client(server.port)
@@ -84,11 +134,7 @@ def _measure(
             rows.append(
                 Row(f"peak memory of the {queue} worker", setup, _peak_mb(pid), "MB", _MEMORY_TARGET_MB)
             )
-        if with_reads:
-            rows += read_rows(client, model, texts, setup)
-            rows.append(Row("peak memory of the API", setup, _peak_mb(server.pid), "MB"))
-            rows += cold_rows(launcher.api().port, {setup: model})
-    return rows, per_token
+    return rows, per_token, model, texts
 
 
 def _generate(tokens: int, n_words: int, path: Path) -> list[str]:
@@ -101,9 +147,14 @@ def _generate(tokens: int, n_words: int, path: Path) -> list[str]:
         resolution="second",
         first_year=FIRST_YEAR,
         years=YEARS,
-        n_sources=8,
+        n_sources=16,
+        cluster_size=4,
+        bursts=stories(_PLANTED_TOPICS, 60),
     )
-    write_corpus(planted, path)
+    with path.open("wb") as file:
+        file.writelines(
+            orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE) for record in planted.records()
+        )
     return [record["text"] for record in itertools.islice(planted.records(), 1000)]
 
 
@@ -120,8 +171,9 @@ def _peak_mb(pid: int) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--tokens", type=int, default=50_000_000, help="the size of the corpus")
-    parser.add_argument("--sweeps", type=int, help="an exact number of sweeps for both fits")
-    parser.add_argument("--topics", type=int, help="a fixed number of topics for both fits")
+    parser.add_argument("--sweeps", type=int, default=20, help="of both fits; 0 lets them settle")
+    parser.add_argument("--topics", type=int, default=_PLANTED_TOPICS, help="0 lets npTOT find them")
+    parser.add_argument("--databases", nargs="+", choices=DATABASES, default=DATABASES)
     print(markdown(run(**vars(parser.parse_args()))))
 
 

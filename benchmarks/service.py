@@ -22,6 +22,7 @@ from unittest import mock
 import numpy as np
 import orjson
 
+from benchmarks.features import feature_rows
 from benchmarks.measuring import (
     FIRST_YEAR,
     YEARS,
@@ -33,7 +34,7 @@ from benchmarks.measuring import (
     read_rows,
     write_corpus,
 )
-from nptot_core.planted import plant
+from nptot_core.planted import plant, stories
 from tests.support.servers import Postgres, Redis
 from tests.support.service import Launcher
 
@@ -60,11 +61,18 @@ def run(
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         small = _sample(folder, n_topics=8, n_documents=1000, document_length=15, n_words=1500)
-        large = _sample(folder, n_topics=100, n_documents=documents, document_length=50, n_words=20_000)
+        large = _sample(
+            folder,
+            n_topics=100,
+            n_documents=documents,
+            document_length=50,
+            n_words=20_000,
+            bursts=stories(100, 20),
+        )
         rows = [_first_start(folder / "first", small)] if compiling else []
         for database in databases:
             with ExitStack() as stack:
-                launcher = _launcher(stack, folder / database, database)
+                launcher = launcher_on(stack, folder / database, database)
                 rows += _measure(launcher, database, small, large, sotu, nips)
     return rows
 
@@ -76,7 +84,7 @@ def _sample(folder: Path, **shape: Any) -> Sample:
     return Sample(f"{shape['n_documents']:,} documents", path, texts)
 
 
-def _launcher(stack: ExitStack, folder: Path, database: str) -> Any:
+def launcher_on(stack: ExitStack, folder: Path, database: str) -> Any:
     folder.mkdir()
     settings = {}
     if database == "PostgreSQL":
@@ -94,7 +102,7 @@ def _timed(work: Callable[[], Any]) -> tuple[Any, float]:
 
 def _first_start(folder: Path, small: Sample) -> Row:
     with ExitStack() as stack:
-        launcher = _launcher(stack, folder, "SQLite")
+        launcher = launcher_on(stack, folder, "SQLite")
         stack.enter_context(mock.patch.dict(os.environ, NUMBA_CACHE_DIR=str(folder / "kernels")))
         started = time.perf_counter()
         client = Client(launcher.serve().port)
@@ -133,6 +141,8 @@ def _measure(
     yield from read_rows(client, models[large_setup], large.texts, large_setup)
     yield from _while_fitting(client, corpus, models[large_setup], large_setup)
     yield from cold_rows(launcher.api().port, models)
+    yield from feature_rows(client, models[small_setup], small.texts, small_setup)
+    yield from feature_rows(client, models[large_setup], large.texts, large_setup)
 
 
 def _while_fitting(client: Client, corpus: Any, model: Any, setup: str) -> Iterator[Row]:
