@@ -62,7 +62,7 @@ class _Server(uvicorn.Server):
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         await super().startup(sockets)
         self._on_started()
-        threading.Thread(target=_import_library, name="warm-up", daemon=True).start()
+        threading.Thread(target=import_library, name="warm-up", daemon=True).start()
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         # Waiting clients get their 202 now; otherwise they would hold up the exit and then be cut off.
@@ -70,7 +70,7 @@ class _Server(uvicorn.Server):
         await super().shutdown(sockets)
 
 
-def _import_library() -> None:
+def import_library() -> None:
     """Numba and SciPy are slow to import, and neither start-up nor the first question should wait."""
     import_module("nptot_core.model")
     for module in ("nptot_core.estimation.designs", "app.api.weaving", "nptot_core.answers.window_words"):

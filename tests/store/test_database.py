@@ -9,6 +9,7 @@ from contextlib import closing
 import psycopg
 import pytest
 from sqlalchemy import event
+from sqlalchemy.dialects.postgresql.base import PGDialect
 
 from app.settings import Settings
 from app.store import corpora, jobs, sweeping
@@ -80,6 +81,12 @@ def test_an_old_sqlite_is_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(sqlite3.dbapi2, "sqlite_version_info", (3, 34, 1))
     with pytest.raises(StartupError, match=r"SQLite 3\.34\.1, and nptot needs 3\.35"):
         migrate(Settings(data_dir=tmp_path))
+
+
+def test_an_old_postgresql_is_refused(postgres, monkeypatch):
+    monkeypatch.setattr(PGDialect, "_get_server_version_info", lambda *_: (9, 6, 24))
+    with pytest.raises(StartupError, match=r"PostgreSQL 9\.6\.24, and nptot needs 10"):
+        migrate(Settings(database_url=postgres.create_database()))
 
 
 def test_an_encoding_that_would_refuse_texts_is_refused(postgres):
