@@ -7,6 +7,7 @@ import pytest
 from app.cli import main
 from nptot_client import Client, ServiceError
 from nptot_core import Corpus, fit
+from tests.usage.test_docs import blocks
 
 SETTINGS = {"chains": 3, "sweeps": 30, "seed": 4}
 
@@ -14,6 +15,16 @@ SETTINGS = {"chains": 3, "sweeps": 30, "seed": 4}
 @pytest.fixture(scope="module")
 def expected(planted_file):
     return fit(Corpus.from_file(planted_file), **SETTINGS)
+
+
+def test_the_pages_example_runs(planted_file, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "speeches.csv").symlink_to(planted_file)
+    names = {}
+    exec(compile("\n".join(blocks("docs/chains.md", "python")), "chains.md", "exec"), names)
+
+    assert len(names["stable"]) >= 4
+    assert (tmp_path / "stable.png").stat().st_size > 10_000
 
 
 def test_the_command_prints_each_topics_stability(expected, planted_file, capsys):

@@ -21,6 +21,7 @@ from tests.support.rows import count
 from tests.support.samples import assert_same_model
 from worker import vectors as worker_vectors
 from worker.attempt import Attempt
+from worker.chains import FurtherChains
 from worker.runner import Runner
 
 RECORDS = [record | {"id": str(number)} for number, record in enumerate(headlines(340))]
@@ -90,6 +91,27 @@ def outcome(db, submission):
 
 def append(db, records):
     run_queued(db, corpora.append_to_corpus(db, "sample", store_blob(db, json_lines(records))))
+
+
+def test_chains_share_one_encoding_and_a_worker_without_the_encoder_leaves_its_chain(
+    db, settings, encoder, encoded, monkeypatch
+):
+    submission, offer = queue_fit(db, chains=3), FurtherChains.offer
+
+    def offer_to_others(further):
+        offer(further)
+        second, first = jobs.list_jobs(db, 2, parent_id=submission.job_id).items
+        Runner(db, "able").run(first.id)
+        with closing(Database(settings.model_copy(update={"encoder": "none"}))) as lacking:
+            Runner(lacking, "lacking").run(second.id)
+        assert [jobs.get_job(db, job.id).status for job in (first, second)] == ["succeeded", "failed"]
+
+    monkeypatch.setattr(FurtherChains, "offer", offer_to_others)
+    model = outcome(db, submission)
+    assert sorted(encoded) == sorted(set(texts(FIRST)))
+    assert_same_model(
+        model, nptot_core.fit(Corpus.from_records(FIRST), encoder=encoder, chains=3, **SETTINGS)
+    )
 
 
 def test_each_text_is_encoded_once_for_a_fit_a_refit_and_an_update(db, encoder, encoded):
