@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from nptot_core.arrays import Integers
-from nptot_core.sampler.directions import cosines_between
+from nptot_core.sampler.directions import over_cosines
 from nptot_core.sampler.meaning_step import topic_directions
 from nptot_core.sampler.neighbours import nearest
 
@@ -21,7 +21,7 @@ def cluster(
     """
     size = min(max(len(directions) // 2, n_clusters), _MOST_LINKED) if random else _MOST_LINKED
     sample = directions[(random or np.random.default_rng(0)).permutation(len(directions))[:size]]
-    labels = _ward(sample, n_clusters)
+    labels = _ward(sample, n_clusters, threads)
     members = sparse.csr_array((np.ones(len(sample), np.float32), labels, np.arange(len(sample) + 1)))
     centres = topic_directions(sample, members)
     for _ in range(_REFINEMENTS):
@@ -31,13 +31,16 @@ def cluster(
     return clusters
 
 
-def _ward(directions: Integers, n_clusters: int) -> Integers:
+def _ward(directions: Integers, n_clusters: int, threads: int) -> Integers:
     from scipy.cluster import hierarchy
     from scipy.spatial.distance import squareform
 
     if len(directions) <= n_clusters:
         return np.arange(len(directions))
-    cosines = squareform(cosines_between(directions, directions), checks=False)
+    square = np.empty((len(directions), len(directions)), np.float32)
+    over_cosines(directions, directions, square.__setitem__, threads)
+    cosines = squareform(square, checks=False)
+    del square
     tree = hierarchy.linkage(np.sqrt(np.maximum(2 - 2 * cosines, 0)), "ward")
     labels: Integers = hierarchy.fcluster(tree, n_clusters, "maxclust") - 1
     return labels

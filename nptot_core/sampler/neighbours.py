@@ -12,6 +12,7 @@ from nptot_core.arrays import Booleans, Floats, Integers
 from nptot_core.corpus.partial_vectors import PartialVectors
 from nptot_core.jit import kernel
 from nptot_core.sampler.directions import UNIT, as_directions, keep_largest, over_cosines
+from nptot_core.threads import in_any_order
 from nptot_core.vectors.source import VectorSource
 
 # Tuned by benchmarks/meaning.py.
@@ -21,6 +22,7 @@ _ANCHORS_A_NEIGHBOUR = 30  # with fewer, a few rounds would blur the whole corpu
 _MOST_ANCHORS = 16_384  # documents that can be a neighbour, which keeps the search linear in the corpus
 _LEAST_CLOSENESS = 0.25
 _MOST_PAIRS = 3000
+_ROWS_A_TASK = 512
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,8 +59,8 @@ def smooth(
     )
     graph, settled = neighbours[anchors] + neighbours[anchors].T, raw[anchors]
     for _ in range(ROUNDS):
-        settled = sum_directions(graph, settled)
-    directions = sum_directions(neighbours, settled)
+        settled = sum_directions(graph, settled, threads)
+    directions = sum_directions(neighbours, settled, threads)
     directions[anchors] = settled
     closeness = np.einsum("di,di->", raw[anchors], settled, dtype=np.int64) / (UNIT**2 * len(anchors))
     # A row's neighbours come nearest first, and an anchor's nearest is itself.
@@ -68,16 +70,16 @@ def smooth(
     return Smoothed(source, PartialVectors(vectors.rows, directions), centre, closeness, pairs)
 
 
-def sum_directions(weights: sparse.csr_array, directions: Integers) -> Integers:
+def sum_directions(weights: sparse.csr_array, directions: Integers, threads: int) -> Integers:
     """The direction of each row's weighted sum."""
-    summed, addends = (
-        np.empty((weights.shape[0], directions.shape[1]), np.int16),
-        directions.astype(np.float32),
-    )
-    for first in range(0, len(summed), _MOST_ANCHORS):
-        summed[first : first + _MOST_ANCHORS] = as_directions(
-            weights[first : first + _MOST_ANCHORS] @ addends
-        )
+    summed = np.empty((weights.shape[0], directions.shape[1]), np.int16)
+    addends, firsts = directions.astype(np.float32), range(0, len(summed), _ROWS_A_TASK)
+
+    def add(task: int) -> None:
+        rows = slice(firsts[task], firsts[task] + _ROWS_A_TASK)
+        summed[rows] = as_directions(weights[rows] @ addends)
+
+    in_any_order(threads, len(firsts), add)
     return summed
 
 

@@ -3,7 +3,6 @@
 import os
 import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -13,6 +12,7 @@ import orjson
 from xxhash import xxh3_64
 
 from nptot_core.arrays import Floats
+from nptot_core.threads import in_any_order
 from nptot_core.vectors.fetching import EncoderFiles, EncoderUnavailableError, OnFetch, find_files
 
 MOST_SUBWORDS = 128
@@ -58,11 +58,7 @@ class SentenceEncoder:
 
     def embed(self, texts: Sequence[str], threads: int = 1) -> Floats:
         """(len(texts), dimensions) float16 unit vectors, each of the first `MOST_SUBWORDS` of its text."""
-        if min(threads, len(texts)) <= 1:
-            rows = list(map(self._embed_one, texts))
-        else:
-            with ThreadPoolExecutor(threads, thread_name_prefix="encoder") as pool:
-                rows = list(pool.map(self._embed_one, texts))
+        rows = in_any_order(threads, len(texts), lambda text: self._embed_one(texts[text]))
         return np.array(rows, np.float16).reshape(len(texts), self.dimensions)
 
     def _embed_one(self, text: str) -> Floats:
