@@ -26,7 +26,7 @@ from nptot_core.result.usage import count_usage
 from nptot_core.sampler.neighbours import Smoothed
 from nptot_core.sampler.posterior import Posterior, TopicCurves
 from nptot_core.settings import FitSettings
-from nptot_core.threads import side_by_side
+from nptot_core.threads import one_blas_thread, side_by_side
 from nptot_core.times import TimeAxis, Times
 from nptot_core.updating import Update
 
@@ -35,6 +35,7 @@ _FEW_SCORED_DOCUMENTS = 20
 _DOCUMENTS_AT_ONCE = 100_000
 
 
+@one_blas_thread()
 def assemble(
     training: TrainingSet,
     posterior: Posterior,
@@ -145,6 +146,7 @@ def _fold_in(predictor: Predictor, documents: Bags, wanted: Booleans, threads: i
     return spread_rows(predictor.counts(some, threads), wanted)
 
 
+@one_blas_thread()
 def _summarise_words(
     predictor: Predictor,
     documents: Bags,

@@ -15,7 +15,7 @@ from nptot_core.events.sources import describe_sources, source_codes, source_col
 from nptot_core.memo import Deferred
 from nptot_core.result.events import Events, Lineage, Milestone
 from nptot_core.result.result import Result
-from nptot_core.threads import usable_cores
+from nptot_core.threads import one_blas_thread, usable_cores
 
 _MOST_ANCESTORS = 1000
 
@@ -47,6 +47,7 @@ def events_of(result: Result) -> Events:
     return _search(result, np.zeros(0, np.int32), np.zeros(len(result.documents) + 1, np.int64), None, None)
 
 
+@one_blas_thread()
 def _search(
     result: Result, words: Integers, offsets: Integers, earlier: Events | None, since: float | None
 ) -> Events:

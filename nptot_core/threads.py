@@ -2,16 +2,22 @@
 
 import math
 import os
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
+from threadpoolctl import ThreadpoolController  # type: ignore[import-untyped]
+
 from nptot_core.settings import MAX_THREADS
 
 Outcome = TypeVar("Outcome")
+
+_blas_lock = threading.Lock()
+_blas_limits: list[Any] = []  # one for each caller inside `one_blas_thread`
 
 
 def usable_cores() -> int:
@@ -21,6 +27,27 @@ def usable_cores() -> int:
         quota, period = Path("/sys/fs/cgroup/cpu.max").read_text().split()
         cores = min(cores, math.ceil(int(quota) / int(period)))
     return cores
+
+
+@cache
+def _libraries() -> ThreadpoolController:
+    return ThreadpoolController()
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """Left to itself BLAS takes every core, and its idle threads spin while ours have work.
+
+    The limit is the whole process's, so the last caller to leave lifts it.
+    """
+    with _blas_lock:
+        _blas_limits.append(None if _blas_limits else _libraries().limit(limits=1, user_api="blas"))
+    try:
+        yield
+    finally:
+        with _blas_lock:
+            if first := _blas_limits.pop():
+                first.restore_original_limits()
 
 
 @cache

@@ -5,14 +5,12 @@ number below 2^24, which float32 holds exactly. So BLAS gives the same cosine in
 """
 
 from collections.abc import Callable
-from functools import cache
 
 import numpy as np
-from threadpoolctl import ThreadpoolController  # type: ignore[import-untyped]
 
 from nptot_core.arrays import Floats, Integers
 from nptot_core.jit import inner_kernel
-from nptot_core.threads import in_parallel
+from nptot_core.threads import in_parallel, one_blas_thread
 
 UNIT = 2048
 
@@ -49,14 +47,8 @@ def over_cosines(
         for part in waiting:
             use(part, rows[part].astype(np.float32) @ right)
 
-    # Left to itself BLAS would take every core, and its idle threads would spin through the next sweep.
-    with _blas().limit(limits=1, user_api="blas"):
+    with one_blas_thread():
         in_parallel(min(threads, len(rows) // size + 1), work)
-
-
-@cache
-def _blas() -> ThreadpoolController:
-    return ThreadpoolController()
 
 
 @inner_kernel
