@@ -519,6 +519,7 @@ class Model:
         self.events()
         self.trends()
         _ = self.predictor, self.time_range
+        self.documents(limit=1)  # reads the ids and the metadata
 
     # What the answers build on
 

@@ -24,7 +24,7 @@ _VALUES_NAMED = 10
 _VALUES_COMPARED = 2000
 
 
-@deferrable("ids", "counts")
+@deferrable("ids", "times", "counts", "counted", "held_out", "clusters")
 @dataclass(frozen=True, eq=False)
 class FittedDocuments:
     """All D documents of the corpus, in its order."""

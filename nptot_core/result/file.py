@@ -54,17 +54,9 @@ _MOST = 2**31 - 1
 _FARTHEST_DATE = 1e12
 _FARTHEST_NUMBER = 1e30
 _ROUNDING = 1e-2
-_READ_FIRST = (
-    "start",
-    "end",
-    "lengths",
-    "counted",
-    "held_out",
-    "clusters",
-    "curves",
-    "topic_sizes",
-    "coherence",
-)
+_SMALL_BYTES = 1 << 18
+# In the order in which a first curve reads them.
+_READ_FIRST = ("lengths", "start", "end", "counted", f"{FOLDER}/order", "clusters", f"{FOLDER}/sums")
 
 
 class _Facts(BaseModel):
@@ -116,12 +108,11 @@ class _Later:
 def save(result: Result, edits: Edits, prepared: Prepared | None, file: File) -> None:
     if not isinstance(file, str | os.PathLike):
         header, arrays = _parts(result, edits)
-        # What a first answer reads lies together, at the start.
-        first = {
-            name: arrays[name] for name in sorted(arrays, key=lambda name: not name.startswith(_READ_FIRST))
-        }
+        arrays |= prepared.arrays() if prepared else {}
+        # A database gives a file in large chunks, so what a first answer reads lies together.
+        first = [name for name, array in arrays.items() if array.nbytes < _SMALL_BYTES] + list(_READ_FIRST)
         write_archive(
-            file, KIND, header, nested(FOLDER, prepared._asdict() if prepared else {}) | first, VERSION
+            file, KIND, header, {name: arrays[name] for name in first if name in arrays} | arrays, VERSION
         )
         return
     # Written beside the path and then moved, so that a failure never destroys an earlier file.
@@ -166,12 +157,12 @@ def _read(file: IO[bytes], later: _Later) -> tuple[Result, Edits, Prepared | Non
         for theme in facts.identity.themes + facts.identity.retired:
             checked_label(theme.label)
 
-        prepared, stored = None, part(FOLDER, arrays)
+        prepared, stored = None, arrays.part(FOLDER)
         fitted = _documents(header["documents"], arrays, n_topics, facts.axis, later)
         shape, stored_encoder = (len(fitted), n_topics), header.pop("encoder")
         del header["documents"]
         if stored:
-            prepared = Prepared.read(stored, *shape, len(header["events"]["listed"]))
+            prepared = Prepared.read(stored, *shape, len(header["events"]["listed"]), later)
         summaries = WordSummaries(
             later(lambda: _usage(arrays, n_words)), later(lambda: _matrix(arrays, "timeless", shape))
         )
@@ -390,12 +381,7 @@ def _documents(header: Any, arrays: Stored, n_topics: int, axis: TimeAxis, later
         arrays, header = ChainMap(packed, arrays), header | {"columns": list(header["columns"])}  # type: ignore[arg-type]
     names = _Names.model_validate(header)
     lengths = checked_array(arrays, "lengths", np.int32, (None,), low=0)
-    shape, farthest = lengths.shape, _FARTHEST_NUMBER if axis.numeric else _FARTHEST_DATE
-    start, end = (
-        checked_array(arrays, name, np.float64, shape, low=-farthest, high=farthest, allow_nan=True)
-        for name in ("start", "end")
-    )
-    _require(((start <= end) | (np.isnan(start) & np.isnan(end))).all(), "a date ends before it starts")
+    shape = lengths.shape
 
     def ids() -> list[str]:
         found = checked_texts(arrays, "ids")
@@ -413,15 +399,27 @@ def _documents(header: Any, arrays: Stored, n_topics: int, axis: TimeAxis, later
 
     return FittedDocuments(
         ids=later(ids),
-        times=Times(start, end),
+        times=later(lambda: _times(arrays, shape, axis)),
         counts=later(lambda: _counts(arrays, lengths, n_topics)),
         lengths=lengths,
-        counted=checked_array(arrays, "counted", np.bool_, shape),
-        held_out=checked_array(arrays, "held_out", np.bool_, shape),
-        clusters=checked_array(arrays, "clusters", np.int32, shape, low=0),
+        counted=later(lambda: checked_array(arrays, "counted", np.bool_, shape)),
+        held_out=later(lambda: checked_array(arrays, "held_out", np.bool_, shape)),
+        clusters=later(
+            lambda: checked_array(arrays, "clusters", np.int32, shape, low=0, high=len(lengths) - 1)
+        ),
         columns={name: column(place) for place, name in enumerate(names.columns)},
         left_out=names.left_out,
     )
+
+
+def _times(arrays: Stored, shape: tuple[int, ...], axis: TimeAxis) -> Times:
+    farthest = _FARTHEST_NUMBER if axis.numeric else _FARTHEST_DATE
+    start, end = (
+        checked_array(arrays, name, np.float64, shape, low=-farthest, high=farthest, allow_nan=True)
+        for name in ("start", "end")
+    )
+    _require(((start <= end) | (np.isnan(start) & np.isnan(end))).all(), "a date ends before it starts")
+    return Times(start, end)
 
 
 def _matrix(arrays: Stored, name: str, shape: tuple[int, int]) -> sparse.csr_array:

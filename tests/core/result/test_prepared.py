@@ -85,6 +85,11 @@ def test_stored_sums_change_no_estimate(model, monkeypatch):
             np.testing.assert_allclose(found, expected, rtol=1e-7, atol=1e-12)
 
 
+def test_first_events_read_no_dates_of_documents(content, read):
+    load_lazily(io.BytesIO(content)).events()
+    assert "events/members.npy" in read and not {"start.npy", f"{FOLDER}/sums.npy"} & set(read)
+
+
 def test_first_curves_and_events_read_no_topics_of_documents_or_words(content, read):
     model = load_lazily(io.BytesIO(content))
     for interval in ("month", "quarter", "year"):
