@@ -29,6 +29,9 @@ _LATER_WORDS_STRICTNESS = 0.6
 _HASHTAG_WEIGHT = 0.6
 _FRAGMENT_WEIGHT = 1e-3
 _LEAST_STEM = 4
+# Set by reading the labels of merged topics, which `python -m benchmarks.themes` lists.
+_MEMBER_LIFT = 0.5
+_COVERED = 0.6  # the part of a member that its own best word speaks for
 _MOST_LANGUAGES = 3
 _BETWEEN_WORDS = re.compile(r"[ -]|_(?!\d)")
 
@@ -88,6 +91,29 @@ class Labeller:
         """A label for any words with their probabilities, such as an event's."""
         return next(_options(list(islice(self._best_words(top, weights), _LABEL_WORDS))))
 
+    def label_of_merge(self, rows: list[int], others: Iterable[str]) -> str:
+        """A label for the sum of some topics, unlike the `others`."""
+        used, words = set(map(label_key, others)), _without_repeats(self._covering(rows))
+        options = _options(list(islice(words, _LABEL_WORDS + _SPARE_WORDS)))
+        return next(label for label in options if label_key(label) not in used)
+
+    def _covering(self, rows: list[int]) -> Iterator[_Name]:
+        """Each next word speaks for most of what the earlier ones have left unsaid, by the topics' sizes.
+
+        The top words of the sum itself would be one narrow member's, or the vague words that all share.
+        """
+        wording = self._wording
+        words = np.unique(wording.tops[rows, :_CANDIDATES])
+        terms = [wording.vocabulary[word] for word in words.tolist()]
+        merits = wording.topic_word[np.ix_(rows, words)] / wording.frequency[words] ** _MEMBER_LIFT
+        merits = merits * [self._weight(term) for term in terms]
+        merits /= merits.max(axis=1, keepdims=True)
+        unsaid, is_free = wording.weights[rows], np.ones(len(terms), bool)
+        for _ in terms:
+            best = int(np.argmax(np.where(is_free, unsaid @ merits, -1)))
+            unsaid, is_free[best] = unsaid * (1 - _COVERED * merits[:, best]), False
+            yield self._name(terms[best])
+
     def is_sound(self, label: str) -> bool:
         """Whether an earlier model's label is free of fragments and repeats."""
         words = label.split(", ")
@@ -129,12 +155,15 @@ class Labeller:
             parts = _BETWEEN_WORDS.split(text.lower().lstrip("#"))
             content = [part for part in parts if len(part) > 1 and not part.isdecimal()]
             content = [part for part in content if part not in self._stop_words] or [text]
-            weight = max(self._naming.weights.get(term, 1), _FRAGMENT_WEIGHT)
-            weight = _HASHTAG_WEIGHT if term.startswith("#") else weight
             lemmas = tuple(map(self._lemma, content))
             forms = frozenset(map(_bare, (*content, *lemmas)))
-            self._names[term] = _Name(text, lemmas, forms, weight, text != term)
+            self._names[term] = _Name(text, lemmas, forms, self._weight(term), text != term)
         return self._names[term]
+
+    def _weight(self, term: str) -> float:
+        if term.startswith("#"):
+            return _HASHTAG_WEIGHT
+        return max(self._naming.weights.get(term, 1), _FRAGMENT_WEIGHT)
 
     def _lemma(self, word: str) -> str:
         if not (self._languages and word.isalpha()) or _has_no_endings(word):

@@ -12,7 +12,6 @@ from nptot_core.answers.view import TopicView
 from nptot_core.answers.wording import Wording
 from nptot_core.errors import InputError, NotFoundError
 from nptot_core.result.edits import Edits, Merge
-from nptot_core.result.merged import mean_by_size
 from nptot_core.result.result import Result
 
 
@@ -78,13 +77,13 @@ def _joined(
     result: Result, names: TopicNames, edits: Edits, joins: Sequence[list[int]], n_themes: int | None = None
 ) -> Edits:
     """With a merge for each list of rows."""
-    alone = sorted(set(range(len(names))).difference(*joins))
-    groups = [[own for row in rows for own in names.groups[row].rows] for rows in (*joins, *zip(alone))]
-    topic_word = mean_by_size(result.topic_word, result.topic_sizes, groups)
-    sizes = np.array([result.topic_sizes[rows].sum() for rows in groups])
-    labeller = Labeller(Wording(topic_word, sizes, result.encoder.vocabulary), result.encoder.rules)
-    labels = labeller.labels({len(joins) + place: names.labels[row] for place, row in enumerate(alone)})
-    for rows, label, size in zip(joins, labels, sizes, strict=False):
+    wording = Wording(result.topic_word, result.topic_sizes, result.encoder.vocabulary)
+    labeller = Labeller(wording, result.encoder.rules)
+    labels = [names.labels[row] for row in set(range(len(names))).difference(*joins)]
+    for rows in joins:
+        members = [own for row in rows for own in names.groups[row].rows]
+        label, size = labeller.label_of_merge(members, labels), result.topic_sizes[members].sum()
+        labels.append(label)
         parts = names.of(rows)[0]
         topic_id = edits.id_for(parts)
         edits = edits.with_merge(topic_id, Merge(parts=parts, label=label, n_themes=n_themes))
