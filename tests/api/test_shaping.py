@@ -103,7 +103,7 @@ def test_edits_made_before_during_and_after_an_update_reach_it(news, monkeypatch
     own = news.merge([kept, 1])
     news.merge([1, 5], "Too late", old)
     news.delete(f"models/{old}/merges/{kept}")
-    assert news.shape()[own][1] == [1, 2, 3] and "Too late" not in str(news.shape())
+    assert sorted(news.shape()[own][1]) == [1, 2, 3] and "Too late" not in str(news.shape())
 
 
 def test_a_refit_names_the_edits_that_it_cannot_carry(news):
@@ -127,8 +127,10 @@ def test_an_edit_that_loses_a_race_is_made_again(news, db):
     assert sorted(members for _, members, _ in news.shape().values()) == [[], [], [0, 1], [2, 3]]
 
 
-def test_concurrent_edits_through_two_applications_lose_nothing(news, open_api, settings):
-    clients = [news.api, open_api(settings)]
+def test_concurrent_edits_through_two_processes_lose_nothing(news, launcher, settings):
+    rival = launcher.api(**settings.model_dump(include={"data_dir", "database_url"}, exclude_none=True))
+    clients = [news.api, rival.client]
+    body(rival.client.get(f"{MODEL}/topics"))
     requests = [("POST", "merges", {"topic_ids": pair}) for pair in ([0, 1], [2, 3], [0, 1])]
     requests += [("PATCH", "topics/4", {"hidden": True}), ("PATCH", "topics/4", {"label": "Four"})]
 
