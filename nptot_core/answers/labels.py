@@ -105,7 +105,7 @@ class Labeller:
         wording = self._wording
         words = np.unique(wording.tops[rows, :_CANDIDATES])
         terms = [wording.vocabulary[word] for word in words.tolist()]
-        merits = wording.topic_word[np.ix_(rows, words)] / wording.frequency[words] ** _MEMBER_LIFT
+        merits = wording.topic_word[np.array(rows)[:, None], words] / wording.frequency[words] ** _MEMBER_LIFT
         merits = merits * [self._weight(term) for term in terms]
         merits /= merits.max(axis=1, keepdims=True)
         unsaid, is_free = wording.weights[rows], np.ones(len(terms), bool)

@@ -21,7 +21,7 @@ _TOP_WORDS = 200
 # Set by reading the themes of speeches and of Arabic and English headlines. `python -m benchmarks.themes`
 # lists a model's themes.
 _DOCUMENTS_WEIGHT = 0.5  # beside that of words
-_SIZE_POWER = 0.5  # at 1, small topics would be joined whatever they say; at 0, large ones would snowball
+_SIZE_POWER = 0.25  # at 1, small topics would be joined whatever they say; at 0, large ones would snowball
 _CLOSE_LIKENESS = 4.0  # in standard deviations
 _APART = 0.6  # corpora of one language had eigenvalues of up to 0.32
 _FEWEST_TOPICS_A_LANGUAGE = 5
