@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import count
 
 import numpy as np
+from scipy import sparse
 
 from nptot_core.arrays import Booleans, Floats, Integers
 from nptot_core.corpus import TrainingSet
@@ -17,7 +18,7 @@ from nptot_core.sampler.state import State
 LEAST_NEAR = 0.3  # tuned by benchmarks/seeds.py
 _USUALLY_NEAR = 0.6  # what an update takes for the past, whose tokens it does not have
 _FEW_DOCUMENTS = 20
-_LEAST_HELD = 1 / 3  # of the uses of its seed words
+_MOST_OF_SEEDS = 0.6  # the part of a topic that is its seed words, beyond which it is a mere count of them
 _LEADING_WORDS = 5  # a topic's seed words together should rank among this many
 
 
@@ -55,17 +56,28 @@ def strays(problem: Problem, state: State) -> dict[int, Integers]:
     return found
 
 
+def unseeded_homes(problem: Problem, state: State, places: Integers) -> Integers:
+    """For the tokens at `places`, the unseeded topic that best predicts those of each document."""
+    layout, sizes = problem.layout, topic_sizes(state.n_wk)
+    homes = np.setdiff1d(np.flatnonzero(sizes), problem.seeded_slots)
+    if not len(homes):
+        return state.z[places]
+    _, rows = np.unique(np.searchsorted(layout.offsets, places, "right"), return_inverse=True)
+    words, columns = np.unique(layout.words[places], return_inverse=True)
+    logs = np.log((state.n_wk[np.ix_(words, homes)] + problem.eta) / (sizes[homes] + state.terms.eta_sum))
+    best: Integers = homes[(sparse.csr_array((np.ones(len(places)), (rows, columns))) @ logs).argmax(axis=1)]
+    return best[rows]
+
+
 def weak_seeds(seeding: Seeding, n_wk: Integers) -> list[Notice]:
     """Names the seeded topics that the corpus barely supports. `n_wk` is without pseudo-tokens."""
-    weak, held = [], np.zeros(len(n_wk))
-    for slot, words in zip(seeding.slots, seeding.words, strict=True):
-        held[words] += n_wk[words, slot]  # several topics may share a word
+    weak = []
     for row, (label, words) in enumerate(zip(seeding.labels, seeding.words, strict=True)):
-        own, part = n_wk[:, seeding.slots[row]], held[words].sum() / max(n_wk[words].sum(dtype=float), 1)
+        own = n_wk[:, seeding.slots[row]]
         if seeding.n_documents[row] < _FEW_DOCUMENTS:
             weak.append(f"'{label}' (its words are in only {seeding.n_documents[row]} of the fitted texts)")
-        elif part < _LEAST_HELD:
-            weak.append(f"'{label}' ({1 - part:.0%} of its words' uses belong to other topics)")
+        elif own[words].sum() > _MOST_OF_SEEDS * own.sum():
+            weak.append(f"'{label}' (few other words go with its seeds)")
         elif np.count_nonzero(own > own[words].sum()) >= _LEADING_WORDS:
             weak.append(f"'{label}' (other words lead it)")
     detail = (

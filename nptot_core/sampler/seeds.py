@@ -17,11 +17,13 @@ from nptot_core.arrays import Booleans, Floats, Integers
 from nptot_core.corpus import TrainingSet
 from nptot_core.corpus.tokens import distinct, positions_of
 from nptot_core.jit import kernel
+from nptot_core.sampler.pseudo_counts import PseudoCounts
 
 # Tuned by benchmarks/seeds.py on headlines with editors' categories, and on concepts in speeches.
 WEIGHT = 3.0  # pseudo-tokens for each real one; with more, a topic shrinks to the texts that hold its seeds
 REACH = 16  # words on either side of a seed word
 LEAST_LIFT = 2.0  # of a word near the seeds, over the rest of the text of that time
+DOCUMENT_COUNT = 1.0
 _STANDARD_ERRORS = 2.0
 _ERAS = 16
 
@@ -60,6 +62,18 @@ class Seeding:
         rows, words = self.pseudo_tokens.coords
         cells = words, self.slots[rows]
         n_wk[cells] = n_wk[cells] + times * self.pseudo_tokens.data
+
+    def with_documents(self, pseudo: PseudoCounts, width: int) -> PseudoCounts:
+        """With a count for each seeded topic in the documents that hold its seeds.
+
+        Otherwise a document's vector or its other words would pull even the seed words out of a small topic.
+        """
+        documents = [distinct(own.documents) for own in self.contexts]
+        cells = np.concatenate(documents), np.repeat(self.slots, list(map(len, documents)))
+        shape = len(pseudo.offsets) - 1, width
+        both = sparse.csr_array((pseudo.counts, pseudo.topics, pseudo.offsets), shape)
+        both = both + sparse.csr_array((np.full(len(cells[0]), DOCUMENT_COUNT, np.float32), cells), shape)
+        return PseudoCounts(both.indptr.astype(np.int64), both.indices.astype(np.uint16), both.data)
 
     def start_in_contexts(self, z: Integers, chosen: Booleans) -> None:
         """Of the `chosen` documents. Where contexts overlap, the rarer topic has them."""

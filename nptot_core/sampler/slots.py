@@ -1,7 +1,6 @@
 """Births and deaths: keeping npTOT's topics, and a few empty ones, in as few slots as will do."""
 
 from dataclasses import replace
-from itertools import cycle
 
 import numpy as np
 
@@ -12,7 +11,7 @@ from nptot_core.sampler.moves import find_merges, split_topics
 from nptot_core.sampler.newcomers import dissolve_weak_topics
 from nptot_core.sampler.pair_meaning import NO_VECTORS, VectorEvidence
 from nptot_core.sampler.problem import Problem
-from nptot_core.sampler.seeded_topics import may_merge, strays
+from nptot_core.sampler.seeded_topics import may_merge, strays, unseeded_homes
 from nptot_core.sampler.state import State, derive_terms
 from nptot_core.settings import MAX_TOPICS
 
@@ -45,19 +44,18 @@ def keep_spares(problem: Problem, state: State) -> None:
 
 
 def shed_strays(problem: Problem, state: State) -> None:
-    """What a seeded topic has drifted to becomes a new topic or, if none can be added, joins a small one."""
+    """What a seeded topic has drifted to becomes a new topic or, if none can be added, goes to the others."""
     if not (found := strays(problem, state)):
         return
     sizes = topic_sizes(state.n_wk)[: len(state.weights)]
-    if problem.finds_topics and np.count_nonzero(sizes) + len(found) <= MAX_TOPICS - SPARE_SLOTS:
+    has_room = np.count_nonzero(sizes) + len(found) <= MAX_TOPICS - SPARE_SLOTS
+    if problem.finds_topics and has_room and not state.schedule.is_sampling(state.sweep):
         for half, places in enumerate(found.values(), len(sizes)):
             state.z[places] = half
         _add_halves(problem, state, np.flatnonzero(sizes), np.array(list(found)))
         return
-    smallest_first = np.argsort(sizes, kind="stable")
-    homes = smallest_first[~np.isin(smallest_first, problem.seeded_slots)]
-    for home, places in zip(cycle(homes), found.values()):
-        state.z[places] = home
+    for places in found.values():
+        state.z[places] = unseeded_homes(problem, state, places)
     _rearrange(problem, state, np.arange(len(sizes)), has_spares=False)
 
 

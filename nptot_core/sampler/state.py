@@ -63,4 +63,7 @@ def derive_terms(problem: Problem, state: State) -> None:
     if problem.words_see_time and not by_date:
         tilt = state.shares / np.where(state.shares[-1] > 0, state.shares[-1], np.float32(1))
     eta, eta_sum = np.float32(problem.eta), problem.eta * problem.n_words
-    state.terms = Terms(prior, tilt, eta, eta_sum, n_topics, no_pseudo_counts(len(problem.documents)))
+    pseudo = no_pseudo_counts(len(problem.documents))
+    if problem.seeding and problem.placed is None:  # vectors' pseudo-counts take the place of these
+        pseudo = problem.seeding.with_documents(pseudo, n_topics)
+    state.terms = Terms(prior, tilt, eta, eta_sum, n_topics, pseudo)
