@@ -74,6 +74,8 @@ def _time_columns(model: "Model", topics: list[dict[str, Any]], width: int, bloc
 
 def _fitting_words(topic: dict[str, Any], room: int) -> str:
     words = [printable(entry["word"]) for entry in topic["words"]]
+    if topic["seeds"]:
+        words[0] = f"{printable(topic['label'])}: {words[0]}"
     while len(words) > _FEWEST_WORDS and cell_len(", ".join(words)) > room:
         words.pop()
     return ", ".join(words)

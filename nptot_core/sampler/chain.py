@@ -37,8 +37,7 @@ def advance(problem: Problem, state: State) -> None:
         return
 
     log_denominators = _log_denominators(problem, state.document_concentration)
-    if problem.seeding and not schedule.is_sampling(state.sweep):
-        shed_strays(problem, state)
+    shed_strays(problem, state)
     if problem.finds_topics and not schedule.is_sampling(state.sweep):
         if schedule.moves_at(state.sweep):
             schedule.note_moves(state.sweep, merge_and_split(problem, state, random), state.n_topics)
@@ -66,6 +65,8 @@ def terms_with_meaning(problem: Problem, state: State) -> Terms:
     layout, prior = problem.layout, state.terms.prior
     n_dk = count_documents(layout, state.z, len(state.weights), problem.placed.documents)
     pseudo = meaning_pseudo_counts(problem.placed, n_dk, prior, layout.bins, problem.threads, problem.past)
+    if problem.seeding:
+        pseudo = problem.seeding.with_documents(pseudo, len(state.weights))
     return state.terms._replace(pseudo=pseudo)
 
 
