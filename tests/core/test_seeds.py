@@ -102,7 +102,7 @@ def test_seeds_hold_in_baselines_and_from_any_start(corpus, planted, given, sett
 
 
 @pytest.mark.parametrize("vectors_show_it", [True, False])
-def test_with_vectors_a_seeded_topic_holds_or_is_named(planted, documents, given, vectors_show_it):
+def test_with_vectors_a_seeded_topic_keeps_to_its_documents(planted, documents, given, vectors_show_it):
     random = np.random.default_rng(0)
     vectors = planted.document_counts @ random.normal(size=(N_TOPICS, 32)) + random.normal(0, 8, (900, 32))
     if vectors_show_it:
@@ -110,9 +110,24 @@ def test_with_vectors_a_seeded_topic_holds_or_is_named(planted, documents, given
     model = fit(Corpus.from_tokens(documents, planted.times, vectors=vectors), seeds=given, meaning=True)
 
     assert model.meaning and set(given["Second"]) <= words(model, "Second")
-    holds = len(words(model, "Migration") & set(SMALL)) >= 8
-    is_named = any("'Migration' (other words lead it)" in warning.detail for warning in model.warnings)
-    assert holds != is_named and (holds or not vectors_show_it)
+    tokens = model.result.documents.counts.toarray()[:, model.labels.index("Migration")]
+    assert tokens[[document[-1] in SMALL for document in documents]].sum() > 0.4 * tokens.sum()
+    assert len(words(model, "Migration") & set(SMALL)) >= 8 or not vectors_show_it
+
+
+def test_a_handful_of_uses_stay_in_their_topic_against_the_vectors(planted):
+    documents = [document[:8] for document in planted.token_lists]
+    for document in documents[:4]:
+        document.append("farm")
+    vectors = planted.document_counts @ np.random.default_rng(0).normal(size=(N_TOPICS, 32))
+    corpus = Corpus.from_tokens(documents, planted.times, vectors=vectors)
+
+    model = fit(corpus, seeds={"Farm": ["farm"]}, meaning=True, holdout=0)
+
+    tokens = model.result.documents.counts.toarray()[:, model.labels.index("Farm")]
+    assert (
+        "farm" in words(model, "Farm", 2) and tokens[:4].min() > 0.5 and tokens[:4].sum() > 0.3 * tokens.sum()
+    )
 
 
 @pytest.mark.parametrize("least_near", [seeded_topics.LEAST_NEAR, 0])
@@ -165,9 +180,20 @@ def test_topics_that_the_corpus_barely_supports_are_named(planted):
 
     (detail,) = [warning.detail for warning in model.warnings if warning.code == "weak_seeds"]
     assert "'Rare' (its words are in only 1 of" in detail and "Second" not in detail
-    assert "'Everywhere' (" in detail and "belong to other topics" in detail
+    assert "'Everywhere' (few other words go with its seeds)" in detail
     assert "once" in words(model, "Rare", 3) and np.isfinite(model.curves()["upper"]).all()
     assert not any(topic["background"] for topic in model.topics() if topic["seeds"])
+
+
+def test_a_topic_that_other_words_lead_is_named(corpus):
+    problem = fitting.prepare(corpus, FitSettings(seeds={"Migration": ["migrant*"]})).problem
+    n_wk, (own,) = np.ones((problem.n_words, 2), int), problem.seeding.words
+    others = np.setdiff1d(np.arange(problem.n_words), own)
+
+    n_wk[others[:4], 0] = len(own) + 1
+    assert seeded_topics.weak_seeds(problem.seeding, n_wk) == []
+    n_wk[others[4], 0] = len(own) + 1
+    assert "'Migration' (other words lead it)" in seeded_topics.weak_seeds(problem.seeding, n_wk)[0].detail
 
 
 def test_an_update_keeps_seeded_topics_and_gives_them_new_words(model, corpus, planted):
