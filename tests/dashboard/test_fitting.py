@@ -54,7 +54,7 @@ def test_fitting_again_keeps_the_settings_that_have_no_field(live, news_model, o
     with page.expect_request("**/v1/models") as sent:
         page.get_by_role("button", name="Fit a model").click()
 
-    expected = settings | {"chains": 4, "name": "dashboard-news"}
+    expected = settings | {"chains": 4, "name": "dashboard-news", "threads": None}
     assert {name: sent.value.post_data_json.get(name) for name in expected} == expected
     assert settings["vocabulary"]["phrases"] is False
 
@@ -86,6 +86,7 @@ def test_each_stage_of_a_fit_is_told_in_words(live, news_model, open_page):
         "Fetching the sentence encoder, which is done once": {"stage": "fetching"},
         "25% · encoding the texts' meaning, 1,200 left": {"stage": "encoding", "n_to_encode": 1200},
         "25% · 1 of 4 chains done · sweep 7": {"stage": "sampling", "n_chains_done": 1, "sweep": 7},
+        "Saving…": {"stage": "saving", "n_chains_done": 4, "sweep": 180},
     }
     page = open_page(f"{live.url}/")
     page.route(f"**/v1/models/{news_model}", lambda route: route.fulfill(json=model))

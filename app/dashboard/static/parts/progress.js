@@ -59,13 +59,13 @@ export function jobProgress(page, jobId, heading, onEnd, chains = 1) {
     }
     if (progress.stage === "fetching")
       return panel.update(0, "Fetching the sentence encoder, which is done once");
+    if (progress.stage === "compiling") return panel.update(0, "Compiling the sampler, which is done once");
+    if (progress.stage === "saving") return panel.update(progress.fraction, "Saving…");
+    const encoding = progress.stage === "encoding";
     return panel.update(
       progress.fraction,
-      progress.fraction > 0 ? `${number(100 * progress.fraction)}%` : "Preparing…",
-      progress.stage === "encoding" &&
-        `encoding the texts' meaning, ${number(progress.n_to_encode ?? 0)} left`,
-      progress.stage === "compiling" && "compiling the sampler, which is done once",
-      progress.stage === "saving" && "saving",
+      progress.fraction > 0 || encoding ? `${number(100 * progress.fraction)}%` : "Preparing…",
+      encoding && `encoding the texts' meaning, ${number(progress.n_to_encode ?? 0)} left`,
       progress.n_documents > 0 && count(progress.n_documents, "document"),
       (progress.n_chains_done ?? null) !== null && `${progress.n_chains_done} of ${chains} chains done`,
       progress.sweep > 0 && `sweep ${number(progress.sweep)}`,

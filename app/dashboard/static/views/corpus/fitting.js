@@ -64,7 +64,7 @@ export function fitCard(corpus, earlier) {
 function mainFields(name, { detail = "normal", meaning = "auto", chains = 1, seeds }) {
   return [
     h(
-      "div.fields",
+      "div.fields.pairs",
       null,
       field("Model name", h("input", { name: "name", value: name, dir: "auto" })),
       field("Detail", select({ name: "detail" }, DETAILS, detail)),
@@ -81,7 +81,7 @@ function mainFields(name, { detail = "normal", meaning = "auto", chains = 1, see
     ),
     field(
       "Seed words",
-      h("textarea", { name: "seeds", rows: 3, dir: "auto", placeholder: EXAMPLE }, seedsText(seeds)),
+      h("textarea", { name: "seeds", rows: 4, dir: "auto", placeholder: EXAMPLE }, seedsText(seeds)),
       "Optional: a line for each topic that you want, with its label and a few words. A * stands for any ending. " +
         "The other topics are found as usual.",
     ),
@@ -142,8 +142,11 @@ function sharedSettings(values, before) {
   ]);
 }
 
-/** Only npTOT has a level of detail; the baselines have a number of topics in its place. */
-function settingsOf(kind, size, { detail, initial_topics, n_topics, ...shared }) {
+/**
+ * Only npTOT has a level of detail; the baselines have a number of topics in its place.
+ * An earlier model's `threads` are those that its worker happened to have.
+ */
+function settingsOf(kind, size, { detail, initial_topics, n_topics, threads, ...shared }) {
   return { ...shared, kind, ...(kind === "nptot" ? { detail, initial_topics } : { n_topics: size }) };
 }
 

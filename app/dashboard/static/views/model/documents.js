@@ -67,7 +67,12 @@ function article(subject, item, { topicId, pattern, color }) {
   const metadata = Object.entries(item.metadata ?? {})
     .filter(([, value]) => (value ?? "") !== "" && typeof value !== "object")
     .slice(0, METADATA_SHOWN)
-    .map(([name, value]) => h("bdi", { title: name }, shortened(String(value).slice(0, 200), 48)));
+    // A name explains itself, but a bare number does not.
+    .map(([name, value]) => [
+      name,
+      /^([\d.,-]+|true|false)$/.test(value) ? `${name}: ${value}` : String(value),
+    ])
+    .map(([name, text]) => h("bdi", { title: name }, shortened(text.slice(0, 200), 48)));
   const date = item.time === null ? "Undated" : subject.axis.period(item.time, item.time_end);
   return h(
     "article.document",

@@ -39,9 +39,9 @@ export function topicView(page, subject, topicId) {
     });
   return [
     topicHeading(subject, topic),
-    isSeeded(topic) && modelWarnings(subject, (warning) => warning.detail.includes(`'${topic.label}'`)),
     topic.example &&
       h("blockquote.example", { dir: "auto", style: { "--color": topic.color } }, topic.example),
+    isSeeded(topic) && modelWarnings(subject, (warning) => warning.detail.includes(`'${topic.label}'`)),
     subject.dated &&
       curveCard(new ChartTools(page, subject, topic.label), {
         names: ["from", "to", "interval", "where", "group_by", "adjust_for"],
