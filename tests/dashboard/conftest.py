@@ -27,7 +27,7 @@ def open_page(browser):
         page = contexts[-1].new_page()
         page.set_default_timeout(PATIENCE_MS)
         own = (address.partition("#")[0], "data:", "blob:")
-        page.on("pageerror", faults.append)
+        page.on("pageerror", lambda error: faults.append(error))
         page.on("dialog", lambda dialog: (faults.append(dialog), dialog.dismiss()))
         page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
         page.on("request", lambda request: request.url.startswith(own) or faults.append(request.url))
