@@ -38,7 +38,7 @@ export function timeChart({
       ...layout.xaxis,
     };
     // On a touch screen a drag must scroll the page.
-    const dragmode = onZoom && matchMedia("(pointer: fine)").matches ? "zoom" : false;
+    const dragmode = onZoom && !matchMedia("(pointer: coarse)").matches ? "zoom" : false;
     return { data, layout: baseLayout(theme, { ...layout, xaxis, dragmode }) };
   });
   const [cursor, mark] = [h("div.cursor", { hidden: true }), h("div.cursor.marked", { hidden: true })];
