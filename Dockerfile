@@ -17,7 +17,7 @@ ENV PATH=/opt/nptot/bin:$PATH \
     NUMBA_CACHE_DIR=/home/nptot/kernels \
     HF_HOME=/home/nptot/encoders \
     PYTHONUNBUFFERED=1
-RUN ["python", "-c", "from nptot_core.fitting import warm_up; warm_up()"]
+RUN ["python", "-m", "app.commands.compiling"]
 # Names on the hub, or none. Unset, it is both defaults, and a build that cannot reach the hub goes on without.
 ARG ENCODERS
 RUN nptot fetch-encoders $ENCODERS || test -z "$ENCODERS"

@@ -73,7 +73,7 @@ def test_every_setting_can_be_passed_in():
 
 def test_the_image_compiles_its_kernels_and_runs_without_root():
     stage = (ROOT / "Dockerfile").read_text().rpartition("\nFROM ")[2]
-    assert re.search(r"^USER [1-9]", stage, re.MULTILINE).start() < stage.index("warm_up")
+    assert re.search(r"^USER [1-9]", stage, re.MULTILINE).start() < stage.index("compiling")
     program, *arguments = json.loads(re.search(r"^RUN (\[.*\])$", stage, re.MULTILINE)[1])
     assert program == "python"
     subprocess.run([sys.executable, *arguments], check=True)
