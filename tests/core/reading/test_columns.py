@@ -470,6 +470,14 @@ def store_review(r):
             ["otsikko", "juttu"],
             None,
         ),
+        *(
+            (
+                lambda r, n=names: dict(zip(n, (r.at(), sentence(r, 6), sentence(r, 40)), strict=True)),
+                names[1:],
+                None,
+            )
+            for names in (["일자", "제목", "본문"], ["Tarih", "Başlık", "Yorum"], ["受付日", "件名", "内容"])
+        ),
         (lambda r: {"pvm": r.at(), "kuka": r.people(1), "juttu": sentence(r, 40)}, ["juttu"], None),
         (lambda r: {"date": r.at(), "text": sentence(r, 40), "remark": sentence(r, 6)}, ["text"], "remark"),
         (

@@ -66,6 +66,12 @@ def test_utf8_that_was_encoded_twice_is_repaired(read, monkeypatch, mistaken_for
     assert "encoded_twice" in result.warnings
 
 
+def test_messenger_escapes_each_byte_of_utf8(read):
+    texts = [SENTENCES["french"], "it’s late 😀"]
+    messages = [{"timestamp_ms": 1610615100000, "content": t.encode().decode("latin-1")} for t in texts]
+    assert read(json.dumps({"participants": [{"name": "Ann"}], "messages": messages})).texts == texts
+
+
 @pytest.mark.parametrize("texts", [["sold by NESTLÉ® alone"], ["we saw Ã© in print", SENTENCES["french"]]])
 def test_sound_text_is_not_repaired(read, texts):
     assert read([{"text": text} for text in texts]).texts == texts
