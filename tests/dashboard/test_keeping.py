@@ -19,7 +19,7 @@ def test_another_file_leaves_the_first_corpus_and_an_edited_one_is_asked_for(liv
     page.locator(".drop input").set_input_files(first)
     page.get_by_text("Correct this").click(timeout=180_000)
 
-    first.unlink()
+    first.write_text(as_csv(news()[:31]))
     page.get_by_role("button", name="Read it again").click()
     expect(page.get_by_role("alert")).to_contain_text("Choose it again")
     page.get_by_label("The file").set_input_files(second)
@@ -40,6 +40,17 @@ def test_a_folder_and_an_empty_file_are_refused_in_the_pages_own_words(live, ope
 
     drop(page, "empty.csv", "")
     expect(page.get_by_role("alert").locator("p")).to_have_text("The file is empty")
+
+
+def test_an_unusable_file_can_be_exchanged_for_another(live, open_page, tmp_path):
+    (tmp_path / "kept-usable.csv").write_text(as_csv(news()[:30]))
+    page = open_page(f"{live.url}/")
+    drop(page, "kept-unusable.pdf", "%PDF-1.7")
+    expect(page.get_by_role("alert")).to_contain_text("extract its text", timeout=180_000)
+    page.get_by_label("The file").set_input_files(tmp_path / "kept-usable.csv")
+    page.get_by_role("button", name="Read it again").click()
+    expect(page.locator(".figures dd").first).to_have_text("30")
+    assert corpora_named(live, "kept-unusable") == []
 
 
 def test_an_upload_goes_on_when_a_link_is_followed(live, news_model, open_page):

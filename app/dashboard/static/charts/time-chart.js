@@ -34,7 +34,8 @@ export function timeChart({
       range: [axis.plotted(first), axis.plotted(last)],
       fixedrange: !onZoom,
       tickangle: 0,
-      nticks: Math.max(4, Math.round((width - layout.margin.l) / 70)),
+      // Ticks finer than the periods would date a year's value to its July.
+      nticks: Math.min(periods.length + 1, Math.max(4, Math.round((width - layout.margin.l) / 70))),
       ...layout.xaxis,
     };
     // On a touch screen a drag must scroll the page.

@@ -9,7 +9,7 @@ import { failure, refusal } from "../../parts/states.js";
 
 const MODEL_FILE = /\.nptot$/i;
 const FORMATS =
-  "CSV, TSV, JSON, JSON Lines, Excel, Parquet, gzip, a zip of text files, or a saved .nptot model";
+  "CSV, Excel, JSON, Parquet, a chat or mail export, an RSS feed, a zip of texts, or a saved .nptot model";
 
 let lastSent = {};
 

@@ -122,7 +122,7 @@ function differences(subject, answer, window) {
         },
         { name: "90% interval", cell: bar },
       ],
-      shown.toSorted((a, b) => b.difference - a.difference),
+      shown.toSorted((a, b) => Math.abs(b.difference) - Math.abs(a.difference)),
     );
   const [clear, rest] = [rows.filter(isClear), rows.filter((row) => !isClear(row))];
   const sizes = `${count(answer.n_documents_a, "document")} against ${count(answer.n_documents_b, "document")}.`;
