@@ -20,6 +20,10 @@ _REMEMBERED = 600_000
 _REMEMBERED_CHARACTERS = 40
 _MOST_WORDS = 1 << (31 - MARK_BITS)
 
+# A long text is split a stretch at a time, since a list of its words takes twelve times its size.
+_STRETCH_CHARACTERS = 1 << 18
+_STRETCH = re.compile(rf".{{1,{_STRETCH_CHARACTERS}}}\S*", re.DOTALL)
+
 _INT32 = Struct("=i")
 # Punctuation that never lies inside a word, and what could make it part of a link instead.
 _SEPARATOR = re.compile(
@@ -78,7 +82,8 @@ class Lexicon:
             text = plain_text(document)
             japanese = is_japanese(text) if self._japanese is None else self._japanese
             chunks = self._japanese_chunks if japanese else self._chunks
-            packed = "".join(map(chunks.__getitem__, text.split()))
+            stretches = _STRETCH.findall(text) if len(text) > _STRETCH_CHARACTERS else [text]
+            packed = "".join(["".join(map(chunks.__getitem__, each.split())) for each in stretches])
         else:
             try:
                 packed = "".join(map(self._tokens.__getitem__, document))
