@@ -1,5 +1,6 @@
 """Asking a finished model a question, with ETags, compression and a cache of the answers."""
 
+import asyncio
 import hashlib
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
@@ -54,10 +55,24 @@ async def answer_quickly(request: Request, reference: str, question: Question, f
 
     That is done on the event loop, where it costs less than threads lose in passing the GIL around.
     """
-    stored = await run_in_threadpool(_finished_row, request, reference)
+    stored = await _shared_row(request, reference)
     if service_of(request).models.is_warm(stored):
         return _answer(request, stored, question, format)
     return await run_in_threadpool(_answer, request, stored, question, format)
+
+
+async def _shared_row(request: Request, reference: str) -> models.StoredModel:
+    """Requests that wait together share one read. It starts after all of them came, so it is never stale."""
+    unstarted, key = service_of(request).unstarted_reads, (asyncio.get_running_loop(), reference)
+
+    async def read() -> models.StoredModel:
+        await asyncio.sleep(0)
+        del unstarted[key]
+        return await run_in_threadpool(_finished_row, request, reference)
+
+    if key not in unstarted:
+        unstarted[key] = asyncio.create_task(read())
+    return await asyncio.shield(unstarted[key])
 
 
 def _answer(request: Request, stored: models.StoredModel, question: Question, format: str) -> Response:

@@ -1,5 +1,8 @@
 """What one API process holds between requests."""
 
+from asyncio import Task
+from collections.abc import Hashable
+
 from fastapi import Request
 
 from app.api.caches import AnswerCache, ModelCache
@@ -9,6 +12,7 @@ from app.api.watching import JobWatcher
 from app.queue import JobQueue
 from app.settings import Settings
 from app.store.database import Database
+from app.store.models import StoredModel
 
 _ANSWERS_PART = 8
 _CORPORA_PART = 4
@@ -24,6 +28,7 @@ class Service:
         self.models = ModelCache(self.db, settings.model_cache_bytes - answer_bytes - corpus_bytes)
         self.corpora = CorpusCache(self.db, corpus_bytes)
         self.answers = AnswerCache(answer_bytes)
+        self.unstarted_reads: dict[Hashable, Task[StoredModel]] = {}
         self.watcher = JobWatcher(self.db)
         self.metrics = RequestMetrics()
 
