@@ -67,12 +67,12 @@ def popularity(
         "level": level,
         "cluster_by": design.cluster_by,
     }
-    ids, labels = names.of(order)
+    ids, labels = names.of(order.tolist())
     series: dict[str, Any] = {
         "topic_id": [*ids, *[None] * len(hidden)],
         "label": labels + [OTHER] * len(hidden),
     }
-    values = _values(estimate, level)[:, 0, [*order, *[-1] * len(hidden)]]
+    values = _values(estimate, level)[:, 0, order.tolist() + [-1] * len(hidden)]
     return Table(series | dict(zip(_VALUES, values, strict=True)), meta)
 
 
@@ -167,7 +167,7 @@ def _batches(n_periods: int, n_topics: int) -> list[slice]:
 def _values(estimate: Estimate, level: float, columns: Integers | slice = slice(None)) -> Floats:
     """(4, n, columns), in the order of _VALUES."""
     observed = np.where(estimate.observed.weight[:, None] > 0, estimate.observed.share[:, columns], np.nan)
-    return np.stack([estimate.share[:, columns], *estimate.interval(level, columns), observed])
+    return np.array([estimate.share[:, columns], *estimate.interval(level, columns), observed])
 
 
 def groups_of(documents: FittedDocuments, design: Design, group_by: str | None) -> Groups:

@@ -153,14 +153,16 @@ class ShareEstimator:
         start, end, slack = periods
         edges, n_periods = self.sample.cell_edges, len(start)
         # A period cuts the cells at its two ends, whose outer pieces are observed afresh.
-        first = np.maximum(np.searchsorted(edges, start, "right") - 1, 0)
-        last = np.minimum(np.searchsorted(edges, end), len(edges) - 1)
+        first = np.maximum(edges.searchsorted(start, "right") - 1, 0)
+        last = np.minimum(edges.searchsorted(end), len(edges) - 1)
         starts, ends = (
             (np.minimum(edges[first], start), end, start),
             (start, np.maximum(edges[last], end), end),
         )
-        pieces = self.sample.observe(Periods(np.concatenate(starts), np.concatenate(ends), np.tile(slack, 3)))
-        n_cells, times = np.stack([first, len(edges) - 1 - last]), self._scaled(pieces.time)
+        pieces = self.sample.observe(
+            Periods(np.concatenate(starts), np.concatenate(ends), np.concatenate([slack] * 3))
+        )
+        n_cells, times = np.array([first, len(edges) - 1 - last]), self._scaled(pieces.time)
         own = pieces[2 * n_periods :]
 
         share, size, shape = Shape.of(self._smoother.posterior(pieces, times, n_cells))
@@ -197,11 +199,11 @@ class ShareEstimator:
         place = np.interp(times, self._cell_times, np.arange(len(self._pilot)))
         below, above, part = np.floor(place).astype(int), np.ceil(place).astype(int), place[:, None] % 1
         shares = self._pilot[below] * (1 - part) + self._pilot[above] * part
-        low, high = np.searchsorted(self.cells.time, periods[:2])
+        low, high = self.cells.time.searchsorted(periods[:2])
         weight = self._weight_before[high] - self._weight_before[low]
         wide = (high - low > 2) & (weight > 0)
         shares[wide] = (self._pilot_before[high[wide]] - self._pilot_before[low[wide]]) / weight[wide, None]
-        distance = np.abs(times - self._cell_times[np.stack([below, above])]).min(axis=0) * ~wide
+        distance = np.abs(times - self._cell_times[np.array([below, above])]).min(axis=0) * ~wide
         return shares, 1 / (1 + (distance[:, None] / (self._pilot_reach + 1e-30)) ** 2)
 
 

@@ -145,7 +145,7 @@ class Sample:
         document, cluster = self.correlations
         in_document, in_cluster = same_document - same_word, np.maximum(same_cluster - same_document, 0)
         covariance = same_word[:, None] + in_document[:, None] * document + in_cluster[:, None] * cluster
-        dependence = min(cluster.mean() / max(document.mean(), 1e-9), 1.0)
+        dependence = min(cluster.sum() / max(document.sum(), 1e-9 * len(document)), 1.0)
 
         divisor = np.maximum(weight, _TINY)[:, None]
         share, size = self.sums.of(runs, n_periods) / divisor, weight[:, None] ** 2 / (covariance + _TINY)

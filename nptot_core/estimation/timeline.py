@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from nptot_core.arrays import Booleans, Floats, Integers, ranges
-from nptot_core.jit import bare_kernel
+from nptot_core.jit import bare_kernel, inner_kernel
 from nptot_core.times import Times
 from nptot_core.times.periods import DAY, core_ranks
 
@@ -59,9 +59,9 @@ class Timeline:
     def __init__(self, times: Times, order: Integers) -> None:
         self.times, self.order = times, order
         self.middles, lengths = np.empty(len(order)), np.empty(len(order))
-        start, end = (np.require(each, float, ["C", "W"]) for each in (times.start, times.end))
+        self._start, self._end = (np.require(each, float, ["C", "W"]) for each in (times.start, times.end))
         ranks = np.empty(len(order) + 1, np.int64)
-        n_dates = _find_dates(start, end, order, self.middles, ranks, lengths)
+        n_dates = _find_dates(self._start, self._end, order, self.middles, ranks, lengths)
         self.date_ranks, lengths = ranks[: n_dates + 1].copy(), lengths[:n_dates]
         self._date_middles = self.middles if n_dates == len(order) else self.middles[self.date_ranks[:-1]]
         is_even = len(set(_precisions(lengths[[0, -1]]))) == 1 if n_dates else False
@@ -88,25 +88,18 @@ class Timeline:
 
     def runs(self, periods: Periods) -> Runs:
         """One run for the dates well inside each period, and one for each date at its edges."""
-        start, end, _ = periods
-        numbers = np.arange(len(start))
-        found = [Runs(numbers[:0], numbers[:0], numbers[:0], start[:0])]
-        for first, last, half in self._precisions:
-            bounds = [start - half, start + half, end - half, end + half]
-            early, low, high, late = first + np.searchsorted(self._date_middles[first:last], bounds)
-            high = np.maximum(low, high)
-            found.append(Runs(numbers, self.date_ranks[low], self.date_ranks[high], np.ones(len(start))))
-            dates, offsets = ranges(np.append(early, high), np.append(low, np.maximum(late, high)))
-            owners = np.repeat(np.tile(numbers, 2), np.diff(offsets))
-            spans = self.times[self.order[self.date_ranks[dates]]]
-            before, through = (
-                _part_before(edge[owners], spans, periods.slack[owners]) for edge in periods[:2]
-            )
-            found.append(Runs(owners, self.date_ranks[dates], self.date_ranks[dates + 1], through - before))
-        runs = Runs(*map(np.concatenate, zip(*found, strict=True)))
-        kept = np.flatnonzero((runs.high > runs.low) & (runs.fraction > 0))
-        kept = kept[np.argsort(runs.period[kept], kind="stable")]
-        return Runs._make(field[kept] for field in runs)
+        start, end, slack = (np.require(each, float, ["C", "W"]) for each in periods)
+        # For each period and precision, the dates that may be cut by its start, and by its end.
+        bounds = np.empty((len(start), len(self._precisions), 4), np.int64)
+        for place, (first, last, half) in enumerate(self._precisions):
+            edges = [start - half, start + half, end - half, end + half]
+            bounds[:, place] = first + self._date_middles[first:last].searchsorted(edges).T
+        most = bounds.size + (bounds[..., 1::2] - bounds[..., ::2]).sum()
+        found, fractions = np.empty((3, most), np.int64), np.empty(most)
+        count = _find_runs(
+            self._start, self._end, self.order, self.date_ranks, start, end, slack, bounds, found, fractions
+        )
+        return Runs(found[0, :count], found[1, :count], found[2, :count], fractions[:count])
 
     def members(self, start: float, end: float) -> tuple[Integers, Floats]:
         """The positions of a window's documents in order of time, and the fraction of each that counts."""
@@ -222,8 +215,46 @@ def _precisions(lengths: Floats) -> Integers:
     return classes
 
 
-def _part_before(moments: Floats, dates: Times, slack: Floats) -> Floats:
-    lengths = dates.end - dates.start
-    part = np.where(lengths > 0, (moments - dates.start) / np.maximum(lengths, 1e-30), moments > dates.start)
-    part = np.minimum(np.maximum(part, 0), 1)
-    return np.where(np.minimum(part, 1 - part) * lengths <= slack, part > 0.5, part)
+@inner_kernel
+def _part_before(moment: float, start: float, end: float, slack: float) -> float:
+    """Of a date."""
+    length = end - start
+    part = min(max((moment - start) / max(length, 1e-30), 0.0), 1.0) if length > 0 else 1.0 * (moment > start)
+    return 1.0 * (part > 0.5) if min(part, 1 - part) * length <= slack else part
+
+
+@bare_kernel
+def _find_runs(
+    starts: Floats,
+    ends: Floats,
+    order: Integers,
+    date_ranks: Integers,
+    period_starts: Floats,
+    period_ends: Floats,
+    slack: Floats,
+    bounds: Integers,
+    found: Integers,
+    fractions: Floats,
+) -> int:
+    """`found` gets each run's period and its two ranks. Counts the runs."""
+
+    def add(count: int, period: int, first_date: int, end_date: int, fraction: float) -> int:
+        found[0, count], found[1, count], found[2, count] = (
+            period,
+            date_ranks[first_date],
+            date_ranks[end_date],
+        )
+        fractions[count] = fraction
+        return count + ((end_date > first_date) & (fraction > 0))
+
+    count = 0
+    for period in range(len(bounds)):
+        for early, low, high, late in bounds[period]:
+            count = add(count, period, low, max(low, high), 1.0)
+            for first, last in ((early, low), (max(low, high), late)):
+                for date in range(first, last):
+                    start, end = starts[order[date_ranks[date]]], ends[order[date_ranks[date]]]
+                    through = _part_before(period_ends[period], start, end, slack[period])
+                    before = _part_before(period_starts[period], start, end, slack[period])
+                    count = add(count, period, date, date + 1, through - before)
+    return count
