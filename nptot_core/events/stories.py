@@ -230,7 +230,9 @@ def _tie(
         untold = max(1 - n_told / max(len(own) * bursts.excess[burst], 1), 0)
         if best >= 0:
             specific = bursts.excess[burst] >= _SPECIFIC and held >= _MUCH
-            marks[burst] = (held >= _MOST and bursts.excess[burst] < _NOVEL) if is_topic else specific
+            # If words account for nearly all of a topic's rise, its other documents are only its usual ones.
+            adds_to_it = held >= _MOST and bursts.excess[burst] < _NOVEL and untold > _MUCH
+            marks[burst] = adds_to_it if is_topic else specific
         elif is_topic and untold < _MOST:
             continue
         elif len(own) and bursts.score[burst] * untold ** (1 + is_topic) >= bursts.threshold[burst]:
