@@ -94,4 +94,10 @@ def feature_rows(client: Client, model: Any, texts: list[str], setup: str) -> li
         edit("merge two topics", {"topic_ids": [0, 1]}),
         edit("reduce to five topics", {"n_topics": 5}),
         timed("append 10 documents", 200, append),
+        Row(
+            "first mentions after those appends",
+            setup,
+            1000 * client.seconds(f"{corpus}/mentions?q=new"),
+            "ms",
+        ),
     ]

@@ -60,23 +60,21 @@ class CorpusCache:
                 held = self._entries.get(stored.id)
             if held is not None and held.version >= stored.version:
                 return held
-            del held
-            self.forget(stored.id)
-            corpus = self._read(stored)
+            corpus = self._read(stored, held)
             with self._lock:
                 self._entries[stored.id] = corpus
             return corpus
 
-    def _read(self, stored: StoredCorpus) -> "Corpus":
+    def _read(self, stored: StoredCorpus, held: "Corpus | None") -> "Corpus":
         """An append may merge away the pieces of a version while they are read. The next one is then read."""
         # It brings Numba and SciPy, which the service does not need in order to start.
-        from app.store.segments import read_corpus, read_pieces
+        from app.store.segments import read_for_searching
 
         while True:
             first, corpus = corpora.require_read(stored), None
             with suppress(NotFoundError):
                 series = pieces.list_pieces(self._db, stored.id, pieces.APPENDS, stored.version)
-                corpus = read_corpus(self._db, first, read_pieces(self._db, series))
+                corpus = read_for_searching(self._db, first, series, stored.version, held)
             latest = corpora.get_corpus(self._db, stored.id)
             if corpus is not None and corpus.version == stored.version:
                 return corpus

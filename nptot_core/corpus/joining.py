@@ -15,12 +15,15 @@ from nptot_core.reading import Layout
 from nptot_core.times import Times
 
 
-def join(segments: Sequence[Segment]) -> Segment:
+def join(segments: Sequence[Segment], *, for_fitting: bool = True) -> Segment:
+    """Unless `for_fitting`, words keep the numbers that they had first, which is several times quicker."""
     if len(segments) == 1:
         return segments[0]
     lengths = [len(segment) for segment in segments]
     firsts = offsets_of(np.array(lengths)).tolist()
     words, tokens = _join_tokens(segments)
+    if for_fitting:
+        words, tokens = commonest_first(words, tokens)
     left_out = {name: cause for segment in segments for name, cause in segment.left_out.items()}
     columns, left_out = join_columns([segment.columns for segment in segments], firsts, left_out)
     has_texts = any(segment.texts is not None for segment in segments)
@@ -76,16 +79,18 @@ def _numbered(numbers: dict[str, int], values: list[str]) -> NDArray[np.int32]:
 
 
 def _join_tokens(segments: Sequence[Segment]) -> tuple[list[str], Tokens]:
-    numbers: dict[str, int] = {}
-    ids, end = np.empty(sum(segment.n_tokens for segment in segments), np.int32), 0
-    for segment in segments:
+    first = segments[0]
+    numbers = dict(zip(first.words, range(len(first.words)), strict=True))
+    ids, end = np.empty(sum(segment.n_tokens for segment in segments), np.int32), first.n_tokens
+    ids[:end] = first.tokens.ids
+    for segment in segments[1:]:
         renumbered = _numbered(numbers, segment.words)
         for _, block in segment.tokens.blocks():
             ids[end : end + len(block.ids)] = renumbered[block.ids]
             end += len(block.ids)
     marks = np.concatenate([segment.tokens.marks for segment in segments])
     offsets = offsets_of(np.concatenate([segment.tokens.lengths for segment in segments]))
-    return commonest_first(list(numbers), Tokens(ids, marks, offsets))
+    return list(numbers), Tokens(ids, marks, offsets)
 
 
 def _join_memberships(segments: Sequence[Segment]) -> Memberships | None:

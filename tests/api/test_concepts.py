@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from app.store import segments
 from nptot_client import Client
 from nptot_client.errors import ServiceError
 from nptot_core import Corpus
@@ -73,6 +74,19 @@ def test_an_append_or_a_delete_by_another_process_shows_at_once(api, open_api, s
         assert "no corpus" in problem(other.get(f"/v1/corpora/{corpus}/{route}?q=war"), 404)
     body(api.post("/v1/corpora?name=news", content=json.dumps(ROWS[0])), 202)
     assert "still being read" in problem(other.get("/v1/corpora/news/mentions?q=war"), 409)
+
+
+def test_after_an_append_only_what_it_added_is_read(api, send, monkeypatch):
+    corpus, read, sizes = send("/v1/corpora", ROWS[:100]), segments.read_segment, []
+    assert n_mentions(api, corpus, "immigrants") == 34
+    for rows in (ROWS[100:110], ROWS[110:]):
+        send(f"/v1/corpora/{corpus}/documents", rows)
+    monkeypatch.setattr(
+        segments, "read_segment", lambda file: (found := read(file), sizes.append(len(found[0])))[0]
+    )
+    answer = body(api.get(f"/v1/corpora/{corpus}/mentions?q=civil+war&group_by=dc:type"))["items"]
+    assert answer == Corpus.from_records(ROWS).mentions("civil war", group_by="dc:type").rows()
+    assert sizes == [10, 10]
 
 
 def test_loaded_corpora_stay_within_their_bound(open_api, settings, send):
