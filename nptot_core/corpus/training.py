@@ -25,7 +25,8 @@ from nptot_core.threads import in_any_order, usable_cores
 from nptot_core.times import TimeAxis, Times
 
 _MANY_EMPTY = 0.1
-_TOKENS_A_THREAD = 200_000  # each has counts of its own for every term
+# A thread has counts of its own for every term. With this many tokens to each, those take no more room.
+_TOKENS_A_TERM = 25
 
 
 @dataclass(frozen=True, eq=False)
@@ -154,7 +155,9 @@ class _Content:
 
     def __init__(self, corpus: Corpus, rewriter: Rewriter, training: Booleans, threads: int) -> None:
         self._words, self._offsets = np.empty(corpus.n_tokens, np.int32), np.zeros(len(corpus) + 1, np.int64)
-        blocks = list(corpus.tokens.blocks(max(corpus.n_tokens // threads + 1, _TOKENS_A_THREAD)))
+        blocks = list(
+            corpus.tokens.blocks(max(corpus.n_tokens // threads + 1, _TOKENS_A_TERM * len(rewriter.terms)))
+        )
         self._parts = [(span, int(corpus.tokens.offsets[span.start])) for span, _ in blocks]
 
         def write(part: int) -> Uses:

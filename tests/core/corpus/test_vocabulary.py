@@ -231,7 +231,7 @@ def test_threads_and_the_size_of_a_block_change_nothing(monkeypatch):
     corpus = mixed_corpus()
     whole = select(corpus, FitSettings())
     monkeypatch.setattr(tokens, "BLOCK_TOKENS", 997)
-    monkeypatch.setattr("nptot_core.corpus.training._TOKENS_A_THREAD", 10)
+    monkeypatch.setattr("nptot_core.corpus.training._TOKENS_A_TERM", 0)
     pieces = select(corpus, FitSettings(threads=7))
     assert (pieces.vocabulary, pieces.removed) == (whole.vocabulary, whole.removed)
     assert np.array_equal(pieces.words, whole.words) and np.array_equal(pieces.offsets, whole.offsets)
