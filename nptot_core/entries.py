@@ -46,6 +46,8 @@ def terms_of(query: Query | None, name: str = "q") -> list[str]:
             raise LimitError(
                 f"{name}: '{term[:40]}...' is over the limit of {MAX_TERM_CHARACTERS} characters"
             )
+        if regex.search(r"\p{Cs}", term):
+            raise InputError(f"{name}: {term!a} is not valid Unicode: check the encoding that it was read in")
         if regex.search(r"(?<!\S)\*|\*[^\s*]", term):
             raise InputError(f"{name}: in '{term}', * can only end a word, as in immigra*")
     return terms

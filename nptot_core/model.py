@@ -31,8 +31,8 @@ from nptot_core.answers.view import TopicView
 from nptot_core.answers.wording import Wording
 from nptot_core.arrays import Floats, Integers
 from nptot_core.corpus import Corpus
-from nptot_core.corpus.terms import Query
 from nptot_core.detection import events_of
+from nptot_core.entries import Query
 from nptot_core.errors import InputError, Notice
 from nptot_core.estimation.designs import Estimators
 from nptot_core.memo import Deferred, bytes_of

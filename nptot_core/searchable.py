@@ -7,7 +7,7 @@ from nptot_core import corpus
 from nptot_core.answers import mentions
 from nptot_core.answers.calendar import Range
 from nptot_core.answers.documents import paging
-from nptot_core.corpus.terms import Query
+from nptot_core.entries import Query
 from nptot_core.estimation.designs import Estimators
 from nptot_core.memo import Memo
 from nptot_core.result.documents import Where

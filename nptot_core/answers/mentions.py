@@ -14,7 +14,7 @@ from nptot_core.arrays import Booleans, Integers, running_sum
 from nptot_core.corpus import Corpus
 from nptot_core.corpus.search import Matches, find
 from nptot_core.corpus.split import split
-from nptot_core.corpus.terms import Query
+from nptot_core.entries import Query
 from nptot_core.errors import InputError, Notice
 from nptot_core.estimation.designs import Design, Estimators
 from nptot_core.estimation.timeline import Timeline

@@ -8,7 +8,6 @@ import regex
 from nptot_core.corpus.markup import plain_text
 from nptot_core.corpus.segment import Segment
 from nptot_core.corpus.tokeniser import lower, pieces, visible
-from nptot_core.entries import Query as Query
 from nptot_core.errors import InputError
 
 _INITIALS = regex.compile(r"(?:\p{L}\.)+\p{L}\.?")

@@ -6,7 +6,7 @@ from typing import Annotated, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints, model_validator
 
-from nptot_core.entries import checked_label as checked_label
+from nptot_core.entries import checked_label
 from nptot_core.errors import Notice
 from nptot_core.result.identity import TopicId
 from nptot_core.result.result import Result

@@ -27,12 +27,13 @@ from nptot_core.archive import (
 )
 from nptot_core.arrays import Floats, Integers
 from nptot_core.corpus import Column, Encoder
+from nptot_core.entries import checked_label
 from nptot_core.errors import Notice
 from nptot_core.memo import Deferred, Value
 from nptot_core.result.chains import Chain, SparseTopics
 from nptot_core.result.dating import BINS, Dating
 from nptot_core.result.documents import BLANK, FittedDocuments
-from nptot_core.result.edits import Edits, checked_label
+from nptot_core.result.edits import Edits
 from nptot_core.result.events import read_events, store_events
 from nptot_core.result.identity import Identity
 from nptot_core.result.meaning import Meaning, MeaningFacts

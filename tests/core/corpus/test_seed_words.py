@@ -110,6 +110,7 @@ def test_a_string_of_words_is_split_and_labels_are_tidied():
         ({"seeds": {"Tax": [1]}}, "'Tax' is a string or a list"),
         ({"seeds": {"Tax": {"tax": 2}}}, "'Tax' is a string or a list"),
         ({"seeds": {"Tax": ["*tax"]}}, r"\* can only end a word"),
+        ({"seeds": {"Tax": ["imp\udcf4t"]}}, "not valid Unicode"),
         ({"seeds": {" ": ["tax"]}}, "label is blank"),
         ({"seeds": {1: ["tax"]}}, "a label is text"),
         ({"seeds": {"Tax": ["a"], "tax": ["b"]}}, "two topics have the label 'tax'"),
