@@ -5,6 +5,7 @@ import io
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import date
+from itertools import chain
 from typing import Any
 from urllib.parse import quote
 
@@ -119,7 +120,7 @@ class Transport:
         return self._table(path, query, rows[:limit], answer)
 
     def _table(self, path: str, query: Query | None, rows: list[Row], answer: Row) -> Table:
-        names = list(dict.fromkeys(name for row in rows for name in row))
+        names = list(dict.fromkeys(chain.from_iterable(rows)))
         if not rows:
             # Only the CSV form names the columns of an empty answer, and `table["id"]` must still work.
             with self.stream("GET", path, {**(query or {}), "format": "csv"}) as response:
