@@ -17,21 +17,26 @@ export function fileOf(corpus) {
   return lastSent.corpusId === corpus.id ? lastSent.file : null;
 }
 
-/** A browser refuses to send such a file, in a way that cannot be told from a lost connection. */
-async function requireReadable(file) {
-  try {
-    await file.slice(0, 1).arrayBuffer();
-  } catch {
-    throw refusal(
-      "The file cannot be opened",
-      "It has been changed or moved since you chose it. Choose it again.",
-    );
-  }
+/**
+ * Chromium refuses to send a file that has been edited, in a way that cannot be told from a lost connection.
+ * Firefox sends it cut to its old size, which only counting its bytes shows.
+ */
+async function requireUnchanged(file) {
+  let length = 0;
+  const counter = new WritableStream({ write: (chunk) => void (length += chunk.length) });
+  await file
+    .stream()
+    .pipeTo(counter)
+    .catch(() => (length = NaN));
+  if (length === file.size) return;
+  throw refusal(
+    "The file cannot be opened",
+    "It has been changed or moved since you chose it. Choose it again.",
+  );
 }
 
 /** Send a file, showing progress in `place`. If the reader leaves the view, it goes on in a corner of the window. */
 export async function send(page, place, segments, file, query) {
-  await requireReadable(file);
   const [cancelling, ended] = [new AbortController(), new AbortController()];
   const panel = progressPanel("Sending the file", () => cancelling.abort());
   const tray = document.querySelector(".tray");
@@ -49,6 +54,7 @@ export async function send(page, place, segments, file, query) {
     if (page.signal.aborted) tray.append(note);
   };
   try {
+    await requireUnchanged(file);
     const made = await upload(segments, file, query, {
       signal: cancelling.signal,
       onProgress: (fraction) => panel.update(fraction, `${number(100 * fraction)}% of ${size(file.size)}`),
