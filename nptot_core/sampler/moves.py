@@ -6,12 +6,14 @@ from scipy import sparse, special
 from nptot_core.arrays import Booleans, Floats, Integers
 from nptot_core.sampler.counts import count_documents
 from nptot_core.sampler.directions import cosines_between
+from nptot_core.sampler.grouping import move_second_sides
 from nptot_core.sampler.layout import Layout
 from nptot_core.sampler.meaning_step import topic_directions
-from nptot_core.sampler.pair_evidence import Weighing, move_second_sides, weigh_groups
+from nptot_core.sampler.pair_evidence import Weighing, weigh_groups
 from nptot_core.sampler.pair_meaning import VectorEvidence
 from nptot_core.sampler.past import Past
 from nptot_core.sampler.word_step import Terms
+from nptot_core.threads import side_by_side
 
 # Gains, in nats a token of an even division. Halves of one theme gain about 0.01, and two themes over 0.1.
 # A division that was just found has yet to sharpen, so less is asked of it.
@@ -51,10 +53,10 @@ def split_topics(
     best = np.argsort(-margins, kind="stable")[: min(room, np.count_nonzero(margins > 0))]
     is_free = candidates[best] >= (past.n_topics if past else 0)
     for group in best[is_free & (weighing.sizes[best, 1] > weighing.sizes[best, 0])]:
-        weighing.sides[weighing.offsets[group] : weighing.offsets[group + 1]] ^= 1
+        weighing.grouped.of(group)[1][:] ^= 1
     targets = np.full(len(candidates), -1)
     targets[best] = terms.n_topics + np.arange(len(best))
-    move_second_sides(z, group_of, weighing.offsets, weighing.sides, targets)
+    move_second_sides(layout, z, weighing.grouped, targets, threads)
     return candidates[best]
 
 
@@ -76,9 +78,10 @@ def find_merges(
     n_topics = terms.n_topics
     free = np.ones(n_topics, bool)
     untried = np.triu(mergeable[:, None] | mergeable[None, :], 1)
-    by_words = _likeness(sparse.csr_array(n_wk[:, :n_topics]))
-    by_documents = _likeness(
-        count_documents(layout, z, n_topics, np.arange(len(layout.bins))[:_MOST_COMPARED])
+    by_documents, by_words = side_by_side(
+        threads,
+        lambda: _likeness(count_documents(layout, z, n_topics, np.arange(len(layout.bins))[:_MOST_COMPARED])),
+        lambda: _likeness(sparse.csr_array(n_wk[:, :n_topics])),
     )
     likenesses = [by_words, by_documents]
     if len(vectors.rows):

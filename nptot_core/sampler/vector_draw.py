@@ -31,7 +31,7 @@ class _LoopHints(ir.MDValue):  # type: ignore[misc]
     __hash__, __eq__ = object.__hash__, object.__eq__
 
 
-class _Emitter:
+class Emitter:
     """The few kinds of instruction that the draw needs."""
 
     def __init__(self, context: Any, builder: Any, signature: Any, arguments: Any) -> None:
@@ -139,7 +139,7 @@ def accumulate(
     """`totals[g]` becomes the sum of `weights * (table[rows[g]] + shift)`. Prefetches `next_rows`."""
 
     def generate(*call: Any) -> None:
-        emit = _Emitter(*call)
+        emit = Emitter(*call)
         builder = emit.builder
         weights, weight_stride, table, shift, rows, next_rows, n_blocks, sums, stride, totals = emit.arguments
         width, draws = builder.mul(n_blocks, _I64(LANES)), range(AT_ONCE)
@@ -174,7 +174,7 @@ def locate(_: Any, sums: Any, n_blocks: Any, point: Any) -> Any:
     """
 
     def generate(*call: Any) -> Any:
-        emit = _Emitter(*call)
+        emit = Emitter(*call)
         builder = emit.builder
         sums, n_blocks, point = emit.arguments
         last_block = builder.sub(n_blocks, _I64(1))
@@ -221,7 +221,7 @@ def prefetch(_: Any, array: Any, at: Any) -> Any:
     """Start bringing `array.flat[at]` into the cache."""
 
     def generate(*call: Any) -> None:
-        emit = _Emitter(*call)
+        emit = Emitter(*call)
         emit.prefetch(emit.at(*emit.arguments))
 
     return types.void(array, types.int64), generate
