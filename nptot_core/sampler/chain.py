@@ -11,7 +11,7 @@ from nptot_core.sampler.problem import Problem
 from nptot_core.sampler.restaurants import draw_concentration, draw_dirichlet, draw_tables
 from nptot_core.sampler.rounds import sweep_words
 from nptot_core.sampler.schedule import SWEEPS_A_STEP
-from nptot_core.sampler.slots import close_topics, keep_spares, merge_and_split, shed_strays
+from nptot_core.sampler.slots import close_topics, keep_spares, merge_or_split, shed_strays
 from nptot_core.sampler.state import State, derive_terms
 from nptot_core.sampler.time_step import component_densities, match_moments, resample_time_model
 from nptot_core.sampler.word_step import Terms
@@ -21,33 +21,50 @@ _MOST_TOKENS_A_CALL = 20_000_000  # so that a cancel is seen within a second or 
 
 
 def advance(problem: Problem, state: State) -> None:
-    """Run a few sweeps of the words and then, when it is due, update everything else."""
-    schedule, random = state.schedule, problem.random(state.sweep)
-    if problem.finds_topics and schedule.end and state.sweep == schedule.burn_in:
+    """Run a few sweeps of the words and then, when it is due, update everything else.
+
+    On a large corpus a call is one sweep, or one pass of splits or merges. Any call leaves a checkpoint.
+    """
+    schedule, passes = state.schedule, max(1, _MOST_TOKENS_A_CALL // problem.n_tokens)
+    random = problem.random(state.sweep, schedule.passes_left)
+    if not schedule.passes_left:
+        due = (state.sweep // SWEEPS_A_STEP + 1) * SWEEPS_A_STEP
+        due = min(due, schedule.end or due)
+        sweeps = min(due - state.sweep, passes)
+        _sweep(problem, state, sweeps, random)
+        if state.sweep < due:
+            return
+        passes -= sweeps
+        shed_strays(problem, state)
+        schedule.plan_moves(state.sweep)
+    while schedule.passes_left and passes:
+        merge_or_split(problem, state, new_key(random))
+        passes -= 1
+    if not schedule.passes_left:
+        _end_step(problem, state, random)
+
+
+def _sweep(problem: Problem, state: State, sweeps: int, random: np.random.Generator) -> None:
+    if problem.finds_topics and state.schedule.end and state.sweep == state.schedule.burn_in:
         close_topics(problem, state, random)
-    due = (state.sweep // SWEEPS_A_STEP + 1) * SWEEPS_A_STEP
-    due = min(due, schedule.end or due)
-    sweeps = min(due - state.sweep, max(1, _MOST_TOKENS_A_CALL // problem.n_tokens))
     terms = terms_with_meaning(problem, state)
     log_normalisers, n_changed = sweep_words(
         problem.layout, state.z, state.n_wk, terms, new_key(random), sweeps, problem.threads
     )
     state.sweep, state.changed = state.sweep + sweeps, n_changed / problem.n_tokens
-    if state.sweep < due:
-        return
+    log_likelihood = log_normalisers - _log_denominators(problem, state.document_concentration)
+    state.log_likelihood = log_likelihood / problem.n_tokens
 
-    log_denominators = _log_denominators(problem, state.document_concentration)
-    shed_strays(problem, state)
+
+def _end_step(problem: Problem, state: State, random: np.random.Generator) -> None:
+    schedule = state.schedule
     if problem.finds_topics and not schedule.is_sampling(state.sweep):
-        if schedule.moves_at(state.sweep):
-            schedule.note_moves(state.sweep, merge_and_split(problem, state, random), state.n_topics)
         keep_spares(problem, state)
     tables, expected_mixtures = update_priors(problem, state, random)
-
     state.trace.append(
         {
             "sweep": state.sweep,
-            "log_likelihood": float(log_normalisers - log_denominators) / problem.n_tokens,
+            "log_likelihood": state.log_likelihood,
             "n_topics": int(np.count_nonzero(tables)),
             "n_time_components": len(state.time.means),
             "changed": state.changed,

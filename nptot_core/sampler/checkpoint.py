@@ -22,6 +22,7 @@ _SCALARS = (
     "topic_concentration",
     "sweep",
     "changed",
+    "log_likelihood",
     "reached_topic_limit",
     "trace",
 )

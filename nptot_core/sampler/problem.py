@@ -155,9 +155,9 @@ class Problem:
     def n_corpus_tokens(self) -> int:
         return int(self.volume.sum())
 
-    def random(self, sweep: int) -> np.random.Generator:
+    def random(self, sweep: int, passes_left: int = 0) -> np.random.Generator:
         """All randomness comes from the seed, the chain and the sweep, so a checkpoint holds none."""
-        return np.random.default_rng([self.settings.seed, sweep + 1, *[self.chain] * (self.chain > 0)])
+        return np.random.default_rng([self.settings.seed, sweep + 1, self.chain, passes_left])
 
 
 _SINGLE_PEAKS: dict[str, Family] = {"tot": "beta", "lda-unimodal": "gaussian"}

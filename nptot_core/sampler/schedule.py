@@ -1,12 +1,14 @@
 """When a chain moves topics, when it starts to average, and when it stops."""
 
 from dataclasses import dataclass
+from math import ceil
 
 import numpy as np
 
 SWEEPS_A_STEP = 6  # between updates of everything but the words
 
 _SWEEPS_A_MOVE = 12
+_MOST_MERGE_PASSES = 4
 _BURN_IN_PART = 0.6  # of an exact number of sweeps
 _MOVING_PART = 0.75  # of such a burn-in
 _FEWEST_MOVING = 48
@@ -47,6 +49,8 @@ class Schedule:
     end: int = 0
     quiet_moves: int = 0
     converged: bool = False
+    passes_left: int = 0  # of the try of merges and splits that is under way
+    n_moves: int = 0  # that it has made
 
     @classmethod
     def plan(cls, sweeps: int | None, budget: Budget, has_moves: bool) -> "Schedule":
@@ -55,16 +59,22 @@ class Schedule:
         burn_in = int(_BURN_IN_PART * sweeps) // SWEEPS_A_STEP * SWEEPS_A_STEP
         return cls(budget, min(int(_MOVING_PART * burn_in), budget.most_moving) * has_moves, burn_in, sweeps)
 
-    def moves_at(self, sweep: int) -> bool:
-        return sweep <= self.moving and sweep % _SWEEPS_A_MOVE == 0
+    def plan_moves(self, sweep: int) -> None:
+        if sweep <= self.moving and sweep % _SWEEPS_A_MOVE == 0:
+            self.passes_left, self.n_moves = _MOST_MERGE_PASSES + 1, 0
 
     def tries_made(self, sweep: int) -> int:
         """Of splits and merges, this sweep's included."""
         return sweep // _SWEEPS_A_MOVE
 
-    def note_moves(self, sweep: int, n_moves: int, n_topics: int) -> None:
-        """Moves end once two tries in a row have changed next to nothing."""
-        self.quiet_moves = self.quiet_moves + 1 if n_moves <= n_topics // 50 else 0
+    def note_merges(self, n_merges: int, are_many: bool) -> None:
+        self.n_moves += n_merges
+        self.passes_left = self.passes_left - 1 if are_many else 1
+
+    def note_splits(self, sweep: int, n_splits: int, n_topics: int) -> None:
+        """They end a try. Moves end once two tries in a row have changed next to nothing."""
+        self.passes_left = 0
+        self.quiet_moves = self.quiet_moves + 1 if self.n_moves + n_splits <= n_topics // 50 else 0
         if self.quiet_moves >= 2 and sweep >= _FEWEST_MOVING:
             self.moving = sweep
 
@@ -84,10 +94,9 @@ class Schedule:
         """Whether to add this step's words to the averages, and whether its documents and curves too."""
         if not self.is_sampling(sweep):
             return False, False
-        n_steps, steps_left = (-(-(self.end - since) // SWEEPS_A_STEP) for since in (self.burn_in, sweep))
-        return steps_left % -(-n_steps // _MOST_WORD_SAMPLES) == 0, steps_left % -(
-            -n_steps // _MOST_FULL_SAMPLES
-        ) == 0
+        n_steps, steps_left = (ceil((self.end - since) / SWEEPS_A_STEP) for since in (self.burn_in, sweep))
+        of_words, of_all = (ceil(n_steps / most) for most in (_MOST_WORD_SAMPLES, _MOST_FULL_SAMPLES))
+        return steps_left % of_words == 0, steps_left % of_all == 0
 
     def fraction_done(self, sweep: int) -> float:
         """Exact once the end is known. Before, it stays below where it will then be, so it never falls."""

@@ -16,22 +16,18 @@ from nptot_core.sampler.state import State, derive_terms
 from nptot_core.settings import MAX_TOPICS
 
 SPARE_SLOTS = 3
-_MOST_MERGE_PASSES = 4
-_NOTABLE_PART = (
-    5e-4  # of the tokens; smaller topics come and go all the time, and their merges are not counted
-)
+# Of the tokens. Smaller topics come and go all the time, and their merges are not counted.
+_NOTABLE_PART = 5e-4
 
 
-def merge_and_split(problem: Problem, state: State, random: np.random.Generator) -> int:
-    """Try to merge topics, then to split them. Returns the number of moves made."""
-    n_moves = 0
-    for _ in range(_MOST_MERGE_PASSES):
-        n_merges = _merge(problem, state, new_key(random))
-        n_moves += n_merges
-        if n_merges <= len(state.weights) // 20:
-            break
-    n_splits = _split(problem, state, new_key(random))
-    return n_moves + n_splits
+def merge_or_split(problem: Problem, state: State, key: int) -> None:
+    """Make the next pass of a try: merges for as long as they are many, and last the splits."""
+    schedule = state.schedule
+    if schedule.passes_left > 1:
+        n_merges = _merge(problem, state, key)
+        schedule.note_merges(n_merges, are_many=n_merges > len(state.weights) // 20)
+    else:
+        schedule.note_splits(state.sweep, _split(problem, state, key), state.n_topics)
 
 
 def keep_spares(problem: Problem, state: State) -> None:

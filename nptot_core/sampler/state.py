@@ -30,6 +30,7 @@ class State:
     vectors_key: str | None  # so that a chain never resumes under other vectors, or none
     sweep: int = 0
     changed: float = 1.0  # the fraction of tokens that the last sweep moved
+    log_likelihood: float = 0.0  # a token, in that sweep
     reached_topic_limit: bool = False
     trace: list[dict[str, float]] = field(default_factory=list)
 

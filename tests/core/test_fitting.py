@@ -6,6 +6,7 @@ import pytest
 from nptot_core import Corpus, FitSettings, InputError, fit
 from nptot_core.fitting import finish, load_state, prepare, save_state, start, step, update
 from nptot_core.planted import plant
+from nptot_core.sampler import chain
 
 BASELINES = ["tot", "tot-multimodal", "lda-unimodal", "lda-multimodal"]
 YEARS = list(range(2000, 2020))
@@ -45,6 +46,20 @@ def test_a_checkpoint_at_every_step_changes_nothing(corpus, settings):
         save_state(state, file := io.BytesIO())
         state = load_state(job, file)
     assert_same(finish(job, state), fit(corpus, **settings))
+
+
+def test_a_large_fit_can_stop_between_passes_of_splits_and_merges(corpus, monkeypatch):
+    monkeypatch.setattr(chain, "_MOST_TOKENS_A_CALL", 1)
+    job = prepare(corpus, FitSettings(sweeps=60))
+    state, pauses = start(job), set()
+    while not state.finished:
+        step(job, state)
+        pauses.add(state.schedule.passes_left)
+        save_state(state, file := io.BytesIO())
+        state = load_state(job, file)
+    assert len(pauses) >= 3
+    assert [entry["sweep"] for entry in state.trace] == list(range(6, 61, 6))
+    assert_same(finish(job, state), fit(corpus, sweeps=60))
 
 
 def test_another_fits_checkpoint_is_refused(corpus):
