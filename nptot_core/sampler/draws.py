@@ -29,6 +29,12 @@ def aligned_zeros(shape: tuple[int, ...], dtype: Any) -> NDArray[Any]:
     return zeros
 
 
+def aligned_copy(array: NDArray[Any]) -> NDArray[Any]:
+    copy = aligned_zeros(array.shape, array.dtype)
+    copy[:] = array
+    return copy
+
+
 def new_key(random: np.random.Generator) -> int:
     """A key for `stream`."""
     return int(random.integers(1 << 62))

@@ -199,7 +199,7 @@ def _weigh(
 
 @kernel
 def _unmark(marked: Integers, whole: bool) -> tuple[Integers, Integers, int]:
-    """The words and the documents' offsets, of the `whole` group or of its sample, and the sample's documents."""
+    """The words and document offsets of the `whole` group, or of its sample, and the sample's size."""
     words, starts = np.empty(len(marked), np.uint32), np.empty(len(marked) + 1, np.int64)
     n_documents = n_sampled = end = 0
     while end < len(marked) and (whole or end < _MOST_SAMPLED_TOKENS or not marked[end] & 1):

@@ -16,7 +16,7 @@ from nptot_core.arrays import Floats, Integers
 from nptot_core.jit import bare_kernel, inner_kernel
 from nptot_core.sampler.atomics import atomic_add, atomic_read, yield_core
 from nptot_core.sampler.counts import topic_sizes
-from nptot_core.sampler.draws import aligned_zeros, stream
+from nptot_core.sampler.draws import aligned_copy, aligned_zeros, stream
 from nptot_core.sampler.layout import Layout
 from nptot_core.sampler.sparse_step import GROUP, Envelope, Hand, draw_task_sparsely, new_envelope, new_hand
 from nptot_core.sampler.word_step import MOST_DENSE_TOPICS, Scratch, Terms, draw_task, new_scratch
@@ -33,7 +33,7 @@ class _Shared(NamedTuple):
     """A part is one copy of the counts or, with only one, a shard of its words. Threads update them apart."""
 
     z: Integers  # (N,) uint16
-    n_wk: Integers  # (copies, V, W)
+    n_wk: tuple[Integers, ...]  # each (V, W); as many as there may be copies, so that its type is fixed
     n_k: Integers  # (copies, shards, W), to be summed over shards
     changes: Integers  # (threads, shards, most tokens in a round)
     n_changes: Integers  # (threads, sweeps * rounds, shards)
@@ -60,7 +60,7 @@ def sweep_words(
     n_rounds, sizes = sweeps * len(run_starts), topic_sizes(n_wk)
     shared = _Shared(
         z=z,
-        n_wk=n_wk[None] if copies == 1 else aligned_zeros((copies, *n_wk.shape), n_wk.dtype),
+        n_wk=tuple(aligned_copy(n_wk) if 0 < copy < copies else n_wk for copy in range(_MOST_COPIES)),
         n_k=aligned_zeros((copies, shards, width), np.int64),
         changes=np.empty((threads, shards, np.diff(round_starts).max()), np.uint64),
         n_changes=np.zeros((threads, n_rounds + _LINE, shards), np.uint64),
@@ -72,8 +72,6 @@ def sweep_words(
         n_changed=np.zeros(len(task_starts) - 1, np.int64),
     )
     shared.n_k[:, 0] = sizes
-    if copies > 1:
-        shared.n_wk[:] = n_wk
     envelope = new_envelope(n_wk, sizes, terms, is_sparse)
 
     def work(thread: int) -> None:
@@ -82,8 +80,6 @@ def sweep_words(
         _join_rounds(layout, terms, shared, envelope, scratch, hand, task_changes, key, sweeps, thread)
 
     in_parallel(threads, work)
-    if copies > 1:
-        n_wk[:] = shared.n_wk[0]
     return float(shared.log_likelihood.sum()), int(shared.n_changed.sum())
 
 
@@ -101,7 +97,7 @@ def _join_rounds(
     thread: int,
 ) -> None:
     """No thread is waited for unless it has work in hand, so a late or descheduled one costs little."""
-    n_parts, n_due, copy = len(shared.parts_taken), 0, thread % len(shared.n_wk)
+    n_parts, n_due, copy = len(shared.parts_taken), 0, thread % len(shared.n_k)
     z, n_wk = shared.z, shared.n_wk[copy]
     for number in range(sweeps * len(shared.runs)):
         sweep, runs, n_mine = number // len(shared.runs), shared.runs[number % len(shared.runs)], 0

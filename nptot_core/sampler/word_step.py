@@ -122,17 +122,17 @@ def draw_task(
                 desks[_index(g * _DESK + _WEIGHT + integers[_OLD + g])] = floats[_OLD_WEIGHT + g]
                 likelihood *= total
             for j in range(n_movers):
-                g = np.int64(integers[_MOVER + j])
-                sums = onwards(desks, g * _DESK + _SUMS)
-                integers[_NEW + j] = locate(sums, width // LANES, floats[_index(_POINT + g)])
+                mover = integers[_MOVER + j]
+                sums = onwards(desks, mover * _DESK + _SUMS)
+                integers[_NEW + j] = locate(sums, width // LANES, floats[_index(_POINT + mover)])
             for j in range(n_movers):
-                g, new = np.int64(integers[_MOVER + j]), integers[_NEW + j]
-                old = integers[_index(_OLD + g)]
+                mover, new = integers[_MOVER + j], integers[_NEW + j]
+                w, old = integers[_index(_WORD + mover)], integers[_index(_OLD + mover)]
                 if new < terms.n_topics:
-                    _add_token(terms, scratch, g, old, -_ONE)
-                    _add_token(terms, scratch, g, new, _ONE)
-                    z[_index(starts[_index(g)] + position)] = new
-                    changes[_index(n_changes)] = packed_change(integers[_index(_WORD + g)], old, new)
+                    _add_token(terms, scratch, mover, old, -_ONE)
+                    _add_token(terms, scratch, mover, new, _ONE)
+                    z[_index(starts[mover] + position)] = new
+                    changes[_index(n_changes)] = packed_change(w, old, new)
                     n_changes += 1
 
             if not 1e-100 < likelihood < 1e100:
