@@ -35,8 +35,8 @@ def group_tokens(
     counts = in_any_order(threads, threads, lambda p: _count(z[edges[p] : edges[p + 1]], group_of, n_groups))
     by_group = np.pad(np.transpose(counts), ((0, 0), (1, 0)))
     starts, n_tokens = by_group.cumsum().reshape(by_group.shape), int(by_group.sum())
-    sizes = (n_tokens, np.uint32), (n_tokens, np.uint8), (n_tokens * with_owners, np.int32)
-    grouped = Grouped(group_of, parts, starts, *(np.empty(size, kind) for size, kind in sizes))
+    marked, sides = np.empty(n_tokens, np.uint32), np.empty(n_tokens, np.uint8)
+    grouped = Grouped(group_of, parts, starts, marked, sides, np.empty(n_tokens * with_owners, np.int32))
     in_any_order(threads, threads, lambda part: _gather(layout, z, side_of, grouped, part))
     return grouped
 

@@ -151,7 +151,7 @@ def _weigh(
     for scan in range(n_scans):
         warmth = 0.0 if searching or scan >= _WARM_SCANS else _WARMTH
         prior, is_last, n_chosen = (
-            (eta + warmth, eta_sum + warmth * n_seen),
+            (float(eta) + warmth, eta_sum + warmth * n_seen),
             scan == n_scans - 1,
             chosen.sum(),
         )
@@ -261,7 +261,7 @@ def _put_back(
     for i in range(count):
         first, second = odds[2 * i] * (1 - mix), odds[2 * i + 1] * mix
         random, fraction = uniform(random)
-        side = sides[i] = np.uint8(fraction * (first + second) < second)
+        side = sides[i] = int(fraction * (first + second) < second)
         n_ws[tokens[i], side] += np.float32(step)
         n_second += side
     size[0] += step * (count - n_second)
