@@ -150,20 +150,14 @@ def _weigh(
     odds = np.empty(2 * longest + 2)  # under each side, of the document's vector and then of its tokens
     for scan in range(n_scans):
         warmth = 0.0 if searching or scan >= _WARM_SCANS else _WARMTH
-        prior, is_last, n_chosen = (
-            (float(eta) + warmth, eta_sum + warmth * n_seen),
-            scan == n_scans - 1,
-            chosen.sum(),
-        )
+        prior = float(eta) + warmth, eta_sum + warmth * n_seen
+        is_last, n_chosen = scan == n_scans - 1, chosen.sum()
         for m in range(len(MIXES)):
             mix_prior[m], chosen[m] = chosen[m] / n_chosen, 0.01
         # The last scan of a search also gives sides to the documents beyond the sample.
         for d in range(n_documents if is_last else n_sampled):
-            first, count, step = (
-                starts[_index(d)],
-                starts[_index(d + 1)] - starts[_index(d)],
-                int(d < n_sampled),
-            )
+            first, step = starts[_index(d)], int(d < n_sampled)  # only the sample is counted
+            count = starts[_index(d + 1)] - first
             tokens, their_sides, part = onwards(words, first), onwards(sides, first), token_parts[_index(d)]
             _leave_out(tokens, their_sides, count, step, n_ws, size)
             odds[0] = odds[1] = 1.0
