@@ -5,6 +5,7 @@ import os
 import signal
 import socket
 import threading
+import time
 from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
 from functools import partial
@@ -29,6 +30,8 @@ STOP_SECONDS = 20.0
 _POLL_SECONDS = 0.04
 # With a broker, polling only finds the jobs whose messages were lost.
 _POLL_SECONDS_WITH_BROKER = 1.0
+# After a task on a thread, Celery asks Redis for the next only at its own next tick, up to a second later.
+_DEAF_SECONDS = 1.5
 _RETRY_SECONDS = 1.0
 _HEALTH_SECONDS = 1.0
 
@@ -52,10 +55,11 @@ def run(settings: Settings, queues: Sequence[str] = QUEUES, name: str | None = N
         return _start(name, partial(_repeat, runner, seconds, action))
 
     logger.info("worker ready", extra={"queues": ",".join(queues)})
-    poller = repeat("poll", _POLL_SECONDS_WITH_BROKER if settings.broker_url else _POLL_SECONDS, runner.work)
+    polling = _BrokerPolling(runner)
+    poller = repeat("poll", _POLL_SECONDS, polling.poll if settings.broker_url else runner.work)
     if settings.broker_url:
         # Celery outlasts an outage by itself, but gives up on other errors of the broker.
-        repeat("broker", 5 * _RETRY_SECONDS, partial(_consume, runner, settings.broker_url, queues))
+        repeat("broker", 5 * _RETRY_SECONDS, partial(_consume, polling, settings.broker_url, queues))
     pause = min(1.0, settings.lease_seconds / 4)
     repeat("leases", pause, partial(_reclaim_expired, db))
     repeat("garbage", 2 * pause, partial(sweeping.clear_garbage, db))
@@ -82,13 +86,32 @@ def _start(name: str, target: Callable[[], None]) -> threading.Thread:
     return thread
 
 
-def _consume(runner: Runner, broker_url: str, queues: Sequence[str]) -> None:
+class _BrokerPolling:
+    """Polls seldom, except while Celery may not be listening."""
+
+    def __init__(self, runner: Runner) -> None:
+        self._runner = runner
+        self._due = self._deaf_until = 0.0
+
+    def poll(self) -> None:
+        if (now := time.monotonic()) >= self._due or now < self._deaf_until:
+            self._due = now + _POLL_SECONDS_WITH_BROKER
+            self._runner.work()
+
+    def on_message(self) -> None:
+        try:
+            self._runner.work()
+        finally:
+            self._deaf_until = time.monotonic() + _DEAF_SECONDS
+
+
+def _consume(polling: _BrokerPolling, broker_url: str, queues: Sequence[str]) -> None:
     celery = create_celery(broker_url)
 
     def run_job(_job_id: str) -> None:
         """The database has the last word, so the messages of deleted jobs hold up no other."""
         with suppress(*UNAVAILABLE):  # the poll reports it
-            runner.work()
+            polling.on_message()
 
     celery.task(run_job, name=TASK, shared=False)
     celery.set_current()
