@@ -6,7 +6,7 @@ python -m benchmarks --sotu sotu.jsonl.gz --nips nips.jsonl.gz health_tweets.jso
 import argparse
 from pathlib import Path
 
-from benchmarks import sampler, scale, service
+from benchmarks import page, sampler, scale, service
 from benchmarks.measuring import markdown
 
 
@@ -21,6 +21,7 @@ def main() -> None:
     parts = {
         "Sampler": lambda: sampler.run([given.sotu, given.nips, *given.others], given.plot),
         "Service": lambda: service.run(given.sotu, given.nips),
+        "Page": page.run,
         "Scale": lambda: scale.run(given.tokens),
     }
     for title, measure in parts.items():
