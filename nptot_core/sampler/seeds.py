@@ -1,9 +1,10 @@
 """Seeded topics: pseudo-tokens that stay in the word-topic counts, and the text around the seed words.
 
-    p(z = k) ~ (...) (n_wk + s_wk + eta) / (n_k + s_k + V eta)
+    p(z = k) ~ (n_dk + h_dk + ...) (n_wk + s_wk + eta) / (n_k + s_k + V eta)
 
 As in seeded LDA, s_wk is a multiple of a seed word's count. That alone lets a topic hold its seeds and drift
 to another subject, so the words that keep company with the seeds get pseudo-tokens too.
+h_dk is a pseudo-count for the documents that hold a seed.
 """
 
 from collections.abc import Sequence
@@ -23,7 +24,7 @@ from nptot_core.sampler.pseudo_counts import PseudoCounts
 WEIGHT = 3.0  # pseudo-tokens for each real one; with more, a topic shrinks to the texts that hold its seeds
 REACH = 16  # words on either side of a seed word
 LEAST_LIFT = 2.0  # of a word near the seeds, over the rest of the text of that time
-DOCUMENT_COUNT = 1.0
+DOCUMENT_COUNT = 1.0  # for a seeded topic, in the prior of each document that holds one of its seeds
 _STANDARD_ERRORS = 2.0
 _ERAS = 16
 
