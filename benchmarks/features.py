@@ -12,7 +12,7 @@ import orjson
 from benchmarks.measuring import FIRST_YEAR, Client, Questions, Row
 
 # An API process loads its kernels after it is ready, and a model's other answers after its first.
-_SETTLING_SECONDS = 2.5
+SETTLING_SECONDS = 2.5
 _REPEATS = 5
 
 
@@ -23,7 +23,7 @@ def first_rows(launcher: Any, model: Any, setup: str) -> list[Row]:
         events = client.seconds(f"{base}/events")
     with _new_process(launcher) as client:
         curves = client.seconds(f"{base}/curves?interval=month")
-        time.sleep(_SETTLING_SECONDS)
+        time.sleep(SETTLING_SECONDS)
         groups = client.seconds(f"{base}/curves?group_by=source&topic_id=0")
         clusters = client.seconds(f"{base}/curves?cluster_by=source")
         mentions = client.seconds(f"/v1/corpora/{model['corpus_id']}/mentions?q=unheard")
@@ -40,7 +40,7 @@ def first_rows(launcher: Any, model: Any, setup: str) -> list[Row]:
 def _new_process(launcher: Any) -> Iterator[Client]:
     server = launcher.api()
     try:
-        time.sleep(_SETTLING_SECONDS)
+        time.sleep(SETTLING_SECONDS)
         yield Client(server.port)
     finally:
         server.kill()

@@ -25,7 +25,7 @@ import psycopg
 from app.settings import Settings
 from app.store import tables
 from app.store.migrate import migrate
-from benchmarks.features import feature_rows, first_rows
+from benchmarks.features import SETTLING_SECONDS, feature_rows, first_rows
 from benchmarks.measuring import FIRST_YEAR, YEARS, Client, Row, markdown, read_rows
 from benchmarks.service import DATABASES, launcher_on
 from nptot_core.planted import plant, stories
@@ -70,6 +70,7 @@ def answer_rows(data: Path, database: str, model: Any, texts: list[str], setup: 
         rows = first_rows(launcher, model, setup)
         server = launcher.serve()
         client = Client(server.port)
+        time.sleep(2 * SETTLING_SECONDS)  # the workers load their kernels too
         rows += read_rows(client, model, texts, setup) + feature_rows(client, model, texts, setup)
         return [*rows, Row("peak memory of the API", setup, _peak_mb(server.pid), "MB")]
 
