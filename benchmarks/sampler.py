@@ -6,9 +6,14 @@ Our times are those of the whole `fit` call; the peers' are those of their train
 """
 
 import argparse
+import cProfile
+import subprocess
+import sys
 import time
 import warnings
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -21,11 +26,12 @@ from benchmarks.completion import Split, perplexity, read_split
 from benchmarks.measuring import Row, markdown
 from nptot_core import Model, fit
 from nptot_core.fitting import warm_up
+from nptot_core.threads import in_parallel
 
-SWEEPS, PEER_SWEEPS = 100, 20
+SWEEPS, PEER_SWEEPS = 200, 5
 _ETA = 0.05
 _RACE_STAGES = (25, 50, 100, 200, 500, 1000)
-_RATIO_TARGETS = {1: 2.5, 2: 3.0}
+_RATIO_TARGETS = {1: 4.0, 2: 5.0}
 
 Curve = list[tuple[float, float]]
 
@@ -56,29 +62,34 @@ def _filled(model: Any, split: Split) -> Any:
 def sweep_rows(split: Split) -> Iterator[Row]:
     """Equal topics, sweeps and threads: our time-aware sampler against tomotopy's LDA."""
 
-    def rate(n_topics: int, threads: int) -> float:
-        _, seconds = _ours(split, kind="tot-multimodal", n_topics=n_topics, sweeps=SWEEPS, threads=threads)
-        return split.n_tokens * SWEEPS / seconds / 1e6
+    def rate(n_topics: int, threads: int, sweeps: int = SWEEPS) -> float:
+        _, seconds = _ours(split, kind="tot-multimodal", n_topics=n_topics, sweeps=sweeps, threads=threads)
+        return split.n_tokens * sweeps / seconds / 1e6
 
-    for n_topics in (64, 256):
-        rates = {}
-        for threads, target in _RATIO_TARGETS.items():
-            setup, rates[threads] = (
-                f"{split.name}, {n_topics} topics, {threads} threads",
-                rate(n_topics, threads),
-            )
-            peer = _filled(tomotopy.LDAModel(k=n_topics, eta=_ETA, seed=1), split)
-            theirs = split.n_tokens * SWEEPS / _seconds(lambda: peer.train(SWEEPS, workers=threads)) / 1e6  # noqa: B023
-            yield Row("nptot", setup, rates[threads], "M tokens/s")
-            yield Row("over tomotopy's LDA", setup, rates[threads] / theirs, "times as fast", target)
-        yield Row(
-            "two threads over one",
-            f"{split.name}, {n_topics} topics",
-            rates[2] / rates[1],
-            "times as fast",
-            1.7,
-        )
-    yield Row("a sweep of 1,024 topics over one of 128", split.name, rate(128, 1) / rate(1024, 1), "times", 3)
+    for n_topics, (threads, target) in product((64, 256), _RATIO_TARGETS.items()):
+        setup, ours = f"{split.name}, {n_topics} topics, {threads} threads", rate(n_topics, threads)
+        peer = _filled(tomotopy.LDAModel(k=n_topics, eta=_ETA, seed=1), split)
+        theirs = split.n_tokens * SWEEPS / _seconds(partial(peer.train, SWEEPS, workers=threads)) / 1e6
+        yield Row("nptot", setup, ours, "M tokens/s")
+        yield Row("over tomotopy's LDA", setup, ours / theirs, "times as fast", target)
+    few, many = (rate(n_topics, 1, SWEEPS // 2) for n_topics in (128, 1024))
+    yield Row("a sweep of 1,024 topics over one of 128", split.name, few / many, "times", 3)
+
+
+def thread_rows(split: Split, on_two: float) -> Iterator[Row]:
+    """A default fit, which took `on_two` seconds on two threads, on one and beside a busy process."""
+    with cProfile.Profile() as profile:
+        profiled = _ours(split, threads=1)[1]
+    shared = next(entry.totaltime for entry in profile.getstats() if entry.code is in_parallel.__code__)
+    on_one = _ours(split, threads=1)[1]
+    yield Row("a default fit, two threads over one", split.name, on_one / on_two, "times as fast", 1.7)
+    yield Row("its serial part, on one thread", split.name, 100 * (1 - shared / profiled), "%", 10)
+    with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as busy:
+        try:
+            crowded = _ours(split, threads=2)[1]
+        finally:
+            busy.kill()
+    yield Row("two threads beside a busy core, over one", split.name, crowded / on_one, "times", 1.15)
 
 
 def peer_rows(split: Split) -> Iterator[Row]:
@@ -118,7 +129,7 @@ def race(split: Split) -> tuple[list[Row], Curve, Curve]:
     """A default fit against tomotopy's customary 100 topics and 1,000 sweeps, with each one's way there."""
     peer, theirs, spent = _filled(tomotopy.LDAModel(k=100, eta=_ETA, seed=1), split), [], 0.0
     for sweeps in np.diff(_RACE_STAGES, prepend=0).tolist():
-        spent += _seconds(lambda: peer.train(sweeps, workers=2))  # noqa: B023
+        spent += _seconds(partial(peer.train, sweeps, workers=2))
         topic_word = np.array([peer.get_topic_word_dist(k) for k in range(peer.k)])
         theirs.append((spent, perplexity(split, list(peer.used_vocabs), topic_word, np.array(peer.alpha))))
     ours = []
@@ -128,7 +139,7 @@ def race(split: Split) -> tuple[list[Row], Curve, Curve]:
     setup = f"{split.name}, {model.n_topics} topics, {model.sweeps} sweeps"
     rows = [
         Row("a default fit", setup, seconds, "s"),
-        Row("over tomotopy's customary run", setup, spent / seconds, "times as fast", 5),
+        Row("over tomotopy's customary run", setup, spent / seconds, "times as fast", 10),
         Row("its perplexity over that run's", setup, ours[-1][1] / theirs[-1][1], "times", 1),
     ]
     return rows, ours, theirs
@@ -140,7 +151,7 @@ def run(files: Sequence[Path], plot: Path | None = None) -> list[Row]:
     for path, axis in zip(files, figure.subplots(1, len(files), squeeze=False)[0], strict=True):
         split = read_split(path)
         race_rows, ours, theirs = race(split)
-        rows += [*sweep_rows(split), *peer_rows(split), *race_rows]
+        rows += [*race_rows, *thread_rows(split, ours[-1][0]), *sweep_rows(split), *peer_rows(split)]
         axis.plot(*zip(*ours, strict=True), "o-", color="#0072b2", label="nptot")
         axis.plot(*zip(*theirs, strict=True), "s-", color="#999999", label="tomotopy's LDA")
         axis.set(title=split.name, xscale="log", xlabel="seconds", ylabel="held-out perplexity")
