@@ -56,7 +56,7 @@ def _search(
     if earlier is None:
         found, key, before, digests = find_events(material), digest, None, []
     else:
-        found = find_events(material) if since is None else find_events(material, since, earlier)
+        found = find_events(material) if since is None else find_events(material, since, len(earlier))
         found = follow(earlier, found, keep_unmatched=since is not None)
         key, before, digests = earlier.lineage.key, earlier.lineage.now, earlier.lineage.digests
     now, digests = _milestone(result, found, before), [*digests[-_MOST_ANCESTORS:], digest]

@@ -71,8 +71,7 @@ class _Frame(NamedTuple):
     clustered: bool
     baseline_ticks: int
     longest: Integers  # (2,) the most ticks of a window
-    since: int
-    followed: Booleans  # (F,)
+    first_tick: Integers  # (2,) where the earliest window starts
 
 
 def flank(low: Integers, high: Integers) -> Integers:
@@ -91,18 +90,9 @@ def _thresholds(postings: Postings, n_ticks: int) -> Floats:
 
 
 def find_bursts(
-    postings: Postings,
-    ticks: Ticks,
-    clusters: Integers,
-    sources: Integers,
-    since: int,
-    followed: Booleans,
-    threads: int = 1,
+    postings: Postings, ticks: Ticks, clusters: Integers, sources: Integers, since: int, threads: int = 1
 ) -> Bursts:
-    """`clusters` and `sources` go by rank.
-
-    Only the features that are `followed`, or have a burst that reaches the tick `since`, are searched.
-    """
+    """`clusters` and `sources` go by rank. Windows too early to reach the tick `since` are left out."""
     least = _thresholds(postings, len(ticks))
     of_topics = max(int(_LONGEST_OF_TOPICS * len(ticks)), 1)
     longest = np.array([min(max(int(_LONGEST_OF_WORDS * len(ticks)), _FEW_TICKS), of_topics), of_topics])
@@ -117,8 +107,7 @@ def find_bursts(
         bool(witness[-1] < len(witness)),
         max(_BASELINE_TICKS, _BASELINE_DOCUMENTS * len(ticks) // len(sources)),
         longest,
-        since,
-        followed,
+        since - 2 * longest,
     )
     work = np.cumsum(np.minimum(np.diff(postings.offsets), len(ticks)))
     parts = np.append(0, np.searchsorted(work, np.arange(_STARTS_A_TASK, work[-1], _STARTS_A_TASK)))
@@ -170,16 +159,10 @@ def _scan(postings: Postings, frame: _Frame, least: Floats, first_feature: int, 
         kind = int(feature >= postings.n_words)
         n_held = _tally(postings, frame, feature, held, sums, squares)
         own, threshold = held[:n_held], least[kind]
-        # With its tail, a burst is up to twice the longest window.
-        earliest = first_at(own, frame.since - 2 * frame.longest[kind])
-        if not (frame.followed[feature] or _reaches(frame, kind, own, sums, squares, threshold)):
-            continue
         for first in range(n_held):
             merits[first] = 0
-            if first >= earliest:
-                ends[first], merits[first] = _best_window(
-                    frame, kind, own, sums, squares, first, first, threshold
-                )
+            if own[first] >= frame.first_tick[kind]:
+                ends[first], merits[first] = _best_window(frame, kind, own, sums, squares, first, threshold)
         while n_held:
             first = _highest(merits, n_held)
             if merits[first] <= 0:
@@ -204,18 +187,6 @@ def _scan(postings: Postings, frame: _Frame, least: Floats, first_feature: int, 
                 row[0], row[1], row[2], row[3], row[4], row[5] = feature, low, high, score, excess, merit
                 n_found += 1
     return found[:n_found].copy()
-
-
-@inner_kernel
-def _reaches(
-    frame: _Frame, kind: int, held: Integers, sums: Floats, squares: Floats, threshold: float
-) -> bool:
-    """Whether some burst has an entry at the tick `since` or later."""
-    recent = first_at(held, frame.since)
-    for first in range(first_at(held, frame.since - frame.longest[kind]), len(held)):
-        if _best_window(frame, kind, held, sums, squares, first, max(first, recent), threshold)[1] > 0:
-            return True
-    return False
 
 
 @inner_kernel
@@ -261,21 +232,14 @@ def _tally(
     return n_held
 
 
-@bare_kernel
+@inner_kernel
 def _best_window(
-    frame: _Frame,
-    kind: int,
-    held: Integers,
-    sums: Floats,
-    squares: Floats,
-    first: int,
-    last: int,
-    threshold: float,
+    frame: _Frame, kind: int, held: Integers, sums: Floats, squares: Floats, first: int, threshold: float
 ) -> tuple[int, float]:
-    """The clearest burst from the held tick `first` to `last` or later, and its merit; 0 if there is none."""
+    """The window from a held tick that is most clearly a burst, and its merit; 0 if none is one."""
     before, n_ticks, low = frame.before[kind], len(frame.bounds) - 1, held[first]
     best, merit = first, 0.0
-    earliest, in_baseline = -1, 0.0
+    last, earliest, in_baseline = first, -1, 0.0
     while last < len(held):
         last = min(last + 1 + (last - first) // 4, len(held))
         high = held[last - 1] + 1

@@ -7,7 +7,6 @@ import numpy as np
 from scipy import sparse
 
 from nptot_core.arrays import Booleans, Floats, Integers
-from nptot_core.corpus import tokens
 from nptot_core.events import recurrence
 from nptot_core.events.bursts import discoveries, find_bursts, flank
 from nptot_core.events.manner import substance
@@ -48,11 +47,8 @@ class Material:
     threads: int = 1
 
 
-def find_events(material: Material, since: float = -np.inf, earlier: Events | None = None) -> Events:
-    """The events that reach the moment `since` or later, earliest first, with ids from 0 in that order.
-
-    The `earlier` ones were found in the documents before that.
-    """
+def find_events(material: Material, since: float = -np.inf, n_known: int = 0) -> Events:
+    """The events that reach the moment `since` or later, earliest first, with ids from 0 in that order."""
     fitted = material.documents
     usable: Integers = np.flatnonzero(fitted.counted & fitted.times.dated & (fitted.lengths > 0))
     if not len(usable):
@@ -73,15 +69,8 @@ def find_events(material: Material, since: float = -np.inf, earlier: Events | No
         material.threads,
     )
     open_from = int(np.searchsorted(ticks.moments, since)) - STILL_OPEN
-    followed = np.ones(len(material.searched), bool)
-    if earlier is not None and open_from > 0:
-        # The words of a story that is still open may have passed their peak, and are searched all the same.
-        open_words = {
-            word for each in earlier.listed if each.end >= ticks.moments[open_from] for word in each.words
-        }
-        followed[: postings.n_words] = tokens.members(material.vocabulary, open_words)
     clusters, sources = fitted.clusters[ticks.documents], material.sources[ticks.documents]
-    bursts = find_bursts(postings, ticks, clusters, sources, open_from, followed, material.threads)
+    bursts = find_bursts(postings, ticks, clusters, sources, open_from, material.threads)
 
     ties = tie(bursts, postings, ticks)
     stories = stories_of(ties, bursts, len(material.searched))
@@ -89,9 +78,7 @@ def find_events(material: Material, since: float = -np.inf, earlier: Events | No
     topics = (_by_position(members, ticks, len(fitted)) @ fitted.counts).toarray()
     ties = join_alike(ties, stories, profiles.words, profiles.weights, topics)
     stories = stories_of(ties, bursts, len(material.searched))
-    stories = stories[
-        np.flatnonzero((stories.high > open_from) & discoveries(stories.margin, len(earlier or ())))
-    ]
+    stories = stories[np.flatnonzero((stories.high > open_from) & discoveries(stories.margin, n_known))]
     strongest = np.argsort(-stories.evidence, kind="stable")[:MOST_EVENTS]
     stories = stories[strongest[np.argsort(stories.low[strongest], kind="stable")]]
     return _described(stories, bursts.feature[stories.lead], material, postings, ticks)
