@@ -29,6 +29,7 @@ from benchmarks.features import SETTLING_SECONDS, feature_rows, first_rows
 from benchmarks.measuring import FIRST_YEAR, YEARS, Client, Row, markdown, read_rows
 from benchmarks.service import DATABASES, launcher_on
 from nptot_core.planted import plant, stories
+from nptot_core.sampler.schedule import SWEEPS_A_MOVE
 
 _DOCUMENT_LENGTH = 50
 _PLANTED_TOPICS = 100
@@ -104,7 +105,7 @@ def _fit(
         texts = _generate(tokens, n_words, path)
         server = launcher.serve()
         client = Client(server.port)
-        _load_kernels(client, texts)
+        small = _load_kernels(client, texts)
 
         started = time.perf_counter()
         corpus = client.upload(path)
@@ -129,6 +130,13 @@ def _fit(
             ),
             Row(f"fit, from loading the corpus to storing the model: {fitted}", setup, fit_seconds, "s"),
             Row("that time, per token and sweep", setup, per_token, "ns"),
+            Row(
+                "from a cancel to the worker's next job",
+                setup,
+                _cancel_seconds(client, corpus, small),
+                "s",
+                2,
+            ),
         ]
         for pid, command in server.children().items():
             queue = "ingest" if "ingest" in command else "fit"
@@ -159,9 +167,28 @@ def _generate(tokens: int, n_words: int, path: Path) -> list[str]:
     return [record["text"] for record in itertools.islice(planted.records(), 1000)]
 
 
-def _load_kernels(client: Client, texts: list[str]) -> None:
+def _load_kernels(client: Client, texts: list[str]) -> Any:
+    """Fit a small corpus, which is returned."""
     documents = [{"text": text, "timestamp": str(FIRST_YEAR + n % YEARS)} for n, text in enumerate(texts)]
-    client.fit(client.call("/v1/corpora?wait=600", orjson.dumps({"documents": documents})), sweeps=20)
+    corpus = client.call("/v1/corpora?wait=600", orjson.dumps({"documents": documents}))
+    client.fit(corpus, sweeps=20)
+    return corpus
+
+
+def _cancel_seconds(client: Client, corpus: Any, small: Any) -> float:
+    """Of a default fit that has begun to merge and split topics, its longest stretch of work."""
+
+    def submit(source: Any) -> str:
+        model = client.call("/v1/models", orjson.dumps({"corpus_id": source["id"], "meaning": False}))
+        return f"/v1/jobs/{model['job_id']}"
+
+    job = submit(corpus)
+    while ((client.call(job)["progress"] or {}).get("sweep") or 0) < SWEEPS_A_MOVE:
+        time.sleep(0.1)
+    waiting = submit(small)
+    cancelled = client.call(f"{job}/cancel", method="POST")["finished_at"]
+    started = client.call(f"{waiting}?wait=600")["started_at"]
+    return (datetime.fromisoformat(started) - datetime.fromisoformat(cancelled)).total_seconds()
 
 
 def _peak_mb(pid: int) -> float:

@@ -6,8 +6,8 @@ from math import ceil
 import numpy as np
 
 SWEEPS_A_STEP = 6  # between updates of everything but the words
+SWEEPS_A_MOVE = 12
 
-_SWEEPS_A_MOVE = 12
 _MOST_MERGE_PASSES = 4
 _BURN_IN_PART = 0.6  # of an exact number of sweeps
 _MOVING_PART = 0.75  # of such a burn-in
@@ -60,12 +60,12 @@ class Schedule:
         return cls(budget, min(int(_MOVING_PART * burn_in), budget.most_moving) * has_moves, burn_in, sweeps)
 
     def plan_moves(self, sweep: int) -> None:
-        if sweep <= self.moving and sweep % _SWEEPS_A_MOVE == 0:
+        if sweep <= self.moving and sweep % SWEEPS_A_MOVE == 0:
             self.passes_left, self.n_moves = _MOST_MERGE_PASSES + 1, 0
 
     def tries_made(self, sweep: int) -> int:
         """Of splits and merges, this sweep's included."""
-        return sweep // _SWEEPS_A_MOVE
+        return sweep // SWEEPS_A_MOVE
 
     def note_merges(self, n_merges: int, are_many: bool) -> None:
         self.n_moves += n_merges
