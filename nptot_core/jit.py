@@ -27,9 +27,10 @@ class _FolderCache(FunctionCache):  # type: ignore[misc]
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
         folder = Path(str(sys.modules[function.__module__].__file__)).parent
-        self._cache_file = IndexDataCacheFile(
-            self._cache_path, self._impl.filename_base, _folder_digest(folder)
-        )
+        digest = _folder_digest(folder)
+        self._cache_file = IndexDataCacheFile(self._cache_path, self._impl.filename_base, digest)
+        # Numba compares this before it unpickles an index, whose types a later source may no longer have.
+        self._cache_file._version += digest
 
 
 def _compile(function: Function, **options: Any) -> Function:
