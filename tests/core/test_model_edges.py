@@ -95,7 +95,8 @@ def test_threads_that_ask_a_new_model_at_once_get_the_same_answers():
 
 
 def test_nbytes_counts_the_caches_and_filters_cannot_grow_it_without_bound(monkeypatch):
-    monkeypatch.setattr("nptot_core.memo._PASSING_BYTES", 100_000)
+    monkeypatch.setattr("nptot_core.memo._PASSING_BYTES", 0)
+    monkeypatch.setattr("nptot_core.memo._PASSING_BYTES_A_DOCUMENT", 25)
     model = true_model(plant(5, 4000, 20, n_sources=20))
     cold = model.nbytes
     assert cold > model.topic_word.nbytes + model.result.documents.counts.data.nbytes + 4 * 4000 * 20
