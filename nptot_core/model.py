@@ -39,6 +39,7 @@ from nptot_core.memo import Deferred, bytes_of
 from nptot_core.prediction.folding import Predictor
 from nptot_core.prediction.scores import Estimator
 from nptot_core.result import file as model_file
+from nptot_core.result import loading
 from nptot_core.result.documents import Where
 from nptot_core.result.edits import Edits, retired_topics
 from nptot_core.result.events import Events
@@ -569,7 +570,7 @@ class Model:
 
 def load(file: model_file.File, encoder: EncoderName | None = None) -> Model:
     """Open what `Model.save` wrote, from a path or a binary stream. `encoder` is as it was for the fit."""
-    result, edits, prepared = model_file.read(file)
+    result, edits, prepared = loading.read(file)
     if prepared:
         preparing.check_order(prepared, result.documents)
     model = Model(result, edits, prepared=prepared)
@@ -579,7 +580,7 @@ def load(file: model_file.File, encoder: EncoderName | None = None) -> Model:
 
 def load_lazily(file: IO[bytes], encoder: EncoderName | None = None) -> Model:
     """As `load`, for a sound file that stays open and unchanged. Large parts are read when first used."""
-    result, edits, prepared = model_file.read_lazily(file)
+    result, edits, prepared = loading.read_lazily(file)
     model = Model(result, edits, prepared=prepared)
     model.sentence_encoder = encoder
     return model
