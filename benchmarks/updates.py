@@ -19,6 +19,7 @@ from nptot_core.fitting import update, warm_up
 _DAY = 86_400
 _LEAST_SHARE = 0.01
 _STRONGEST = 30
+_REPEATED = 0.5  # the part of all their documents that an alert shares with an earlier event
 
 Cells = dict[tuple[int, str], tuple[float, float, float]]
 
@@ -59,6 +60,17 @@ def _events_kept(earlier: Model, later: Model) -> float:
     return 100 * float(np.mean([each in ids for each in earlier.events(top=_STRONGEST)["event_id"]]))
 
 
+def _documents_of_events(model: Model) -> dict[int, frozenset[str]]:
+    return {
+        event_id: frozenset(model.documents(event_id=event_id, limit=None)["id"])
+        for event_id in model.events()["event_id"]
+    }
+
+
+def _repeats(documents: frozenset[str], told: set[frozenset[str]]) -> bool:
+    return any(len(documents & each) >= _REPEATED * len(documents | each) for each in told)
+
+
 def run(path: Path, start: str, days: float, n_updates: int, watch: str | None, **settings: Any) -> list[Row]:
     whole = Corpus.from_file(path)
     assert whole.texts is not None and whole.metadata is not None
@@ -76,7 +88,8 @@ def run(path: Path, start: str, days: float, n_updates: int, watch: str | None, 
     model = first = fit(corpus, **settings)
     at_first = _monthly(first)
     since: Cells = {}
-    seconds, labels, events = [], [], []
+    seconds, labels, events, repeated = [], [], [], []
+    told = set(_documents_of_events(first).values())
     for edge, batch in zip(edges, batches[1:-1], strict=False):
         if not batch:
             continue
@@ -86,6 +99,10 @@ def run(path: Path, start: str, days: float, n_updates: int, watch: str | None, 
         labels.append(_labels_kept(before, model))
         events.append(_events_kept(before, model))
         since = {cell: value for cell, value in _monthly(model).items() if cell not in at_first} | since
+        documents = _documents_of_events(model)
+        alerts = [row["event_id"] for row in model.changes() if row["kind"] == "new_event"]
+        repeated += [_repeats(documents[event_id], told) for event_id in alerts]
+        told.update(documents.values())
         parents = {theme.topic_id: theme.parent_id for theme in model.result.identity.themes}
         for row in model.changes():
             if row["kind"] == "new_topic" or (watch and watch.casefold() in row["text"].casefold()):
@@ -109,6 +126,7 @@ def run(path: Path, start: str, days: float, n_updates: int, watch: str | None, 
             "%",
         ),
         "The same from one update to the next, on average": (np.mean(events), "%"),
+        f"Of {len(repeated)} new events, those that repeat an earlier one": (100 * np.mean(repeated), "%"),
         "Perplexity above a fresh fit's": (100 * (ratio - 1), "%"),
         f"Topics, from {first.n_topics} at first; a fresh fit has {fresh.n_topics}": (
             model.n_topics,

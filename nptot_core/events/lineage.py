@@ -7,10 +7,13 @@ import numpy as np
 from scipy import sparse
 
 from nptot_core.arrays import Booleans, Floats, Integers
-from nptot_core.result.events import Events, rows_of
+from nptot_core.result.events import Event, Events, rows_of
 
-# Two versions of a story share this part of all their documents or, if they broke together, of the fewer.
-_OF_ALL, _OF_THE_SMALLER = 0.6, 0.5
+# Two versions of a story share this part of all their documents, or a smaller part if they are named alike.
+_OF_ALL, _OF_ALL_IF_NAMED_ALIKE = 0.6, 0.25
+# A story that has grown, or a piece of it, broke with it and shares this part of the fewer documents.
+_OF_THE_SMALLER = 0.5
+_LEADING_WORDS = 3
 
 
 def on_other_corpus(events: Events, ids: Sequence[str], other_ids: Sequence[str]) -> Events:
@@ -40,13 +43,14 @@ def with_appended(events: Events, n_documents: int) -> Events:
 def follow(earlier: Events, found: Events, keep_unmatched: bool) -> Events:
     """Give each event found the id of the earlier one with its documents, or an id never used before.
 
-    With `keep_unmatched`, the other earlier events stay as they were, unless one of those found tells them.
+    With `keep_unmatched`, the other earlier events stay as they were, unless a twin of theirs is found.
+    So a piece of a larger story keeps its id, for when a later search finds it alone again.
     """
-    old, new, covered = _same_stories(earlier, found)
+    old, new, covered, twins = _same_stories(earlier, found)
     repeats = set(new.tolist()) if keep_unmatched else set()
     if keep_unmatched:
         # A piece of an earlier event does not replace it.
-        old, new = old[covered], new[covered]
+        old, new, twins = old[covered], new[covered], twins[covered]
     ids: dict[int, int] = {}
     passed_on = set()
     for old_row, new_row in zip(old.tolist(), new.tolist(), strict=True):
@@ -60,7 +64,8 @@ def follow(earlier: Events, found: Events, keep_unmatched: bool) -> Events:
         if row not in ids:
             ids[row], next_id = next_id, next_id + 1
 
-    kept = earlier.take(np.setdiff1d(np.arange(len(earlier) if keep_unmatched else 0), old))
+    replaced = [*passed_on, *old[twins]]
+    kept = earlier.take(np.setdiff1d(np.arange(len(earlier) if keep_unmatched else 0), replaced))
     found = found.take(np.array(rows, int))
     renamed = [
         event.model_copy(update={"event_id": ids[row]}) for row, event in zip(rows, found.listed, strict=True)
@@ -74,10 +79,11 @@ def follow(earlier: Events, found: Events, keep_unmatched: bool) -> Events:
     return joined.take(np.argsort(joined.column("start"), kind="stable"))
 
 
-def _same_stories(earlier: Events, found: Events) -> tuple[Integers, Integers, Booleans]:
+def _same_stories(earlier: Events, found: Events) -> tuple[Integers, Integers, Booleans, Booleans]:
     """The pairs of rows that may be one story, the strongest and closest first.
 
-    With each comes whether the one found has most of the earlier one's documents.
+    With each comes whether the one found has the earlier one's beginning and most of its documents, and
+    whether the two are twins, with nearly the same documents.
     """
     ones = [(events.members > 0).astype(np.float64) for events in (earlier, found)]
     shared = (ones[0] @ ones[1].T).tocoo()
@@ -89,10 +95,22 @@ def _same_stories(earlier: Events, found: Events) -> tuple[Integers, Integers, B
     sizes = np.stack([np.diff(ones[0].indptr)[old], np.diff(ones[1].indptr)[new]])
     of_all = shared.data / (sizes.sum(axis=0) - shared.data)
     start, end = both("start"), both("end")
-    broke_together = np.abs(start[0] - start[1]) <= found.tick_length * 2 + (end - start).min(axis=0) / 2
-    same = (of_all >= _OF_ALL) | (broke_together & (shared.data >= _OF_THE_SMALLER * sizes.min(axis=0)))
     # Ids that do not belong to the same documents, as row numbers in two corpora, fall at different times.
-    same &= start.max(axis=0) <= end.min(axis=0)
-    order = np.argsort(-(both("strength").min(axis=0) * np.sqrt(of_all))[same], kind="stable")
-    covered = shared.data >= _OF_THE_SMALLER * sizes[0]
-    return old[same][order], new[same][order], covered[same][order]
+    overlap = start.max(axis=0) <= end.min(axis=0)
+    named_alike = [_named_alike(earlier.listed[i], found.listed[j]) for i, j in zip(old, new, strict=True)]
+    twins = of_all >= _OF_ALL
+    versions = overlap & (of_all >= np.where(named_alike, _OF_ALL_IF_NAMED_ALIKE, _OF_ALL))
+
+    slack = found.tick_length * 2 + (end - start).min(axis=0) / 2
+    nested = (np.abs(start[0] - start[1]) <= slack) & (shared.data >= _OF_THE_SMALLER * sizes.min(axis=0))
+    # A version of one earlier event must not take the id of another, which is only a piece of it.
+    same = np.flatnonzero(versions | (overlap & nested & ~np.isin(new, new[versions])))
+    same = same[np.argsort(-(both("strength").min(axis=0) * np.sqrt(of_all))[same], kind="stable")]
+    covered = (shared.data >= _OF_THE_SMALLER * sizes[0]) & (twins | (start[1] <= start[0] + slack))
+    return old[same], new[same], covered[same], twins[same]
+
+
+def _named_alike(one: Event, other: Event) -> bool:
+    """Whether they share most of their leading words."""
+    leading, others = set(one.words[:_LEADING_WORDS]), set(other.words[:_LEADING_WORDS])
+    return 2 * len(leading & others) > max(len(leading), len(others))
