@@ -1,4 +1,4 @@
-"""Times the sampler, the service and scale. Needs the `benchmark` and `test` extras, and an idle machine.
+"""Times every part of the product. Needs the `benchmark` and `test` extras, and an idle machine.
 
 python -m benchmarks --sotu sotu.jsonl.gz --nips nips.jsonl.gz health_tweets.jsonl.gz
 """
@@ -6,7 +6,7 @@ python -m benchmarks --sotu sotu.jsonl.gz --nips nips.jsonl.gz health_tweets.jso
 import argparse
 from pathlib import Path
 
-from benchmarks import page, sampler, scale, service
+from benchmarks import command, page, sampler, scale, service
 from benchmarks.measuring import markdown
 
 
@@ -20,6 +20,7 @@ def main() -> None:
     given = parser.parse_args()
     parts = {
         "Sampler": lambda: sampler.run([given.sotu, given.nips, *given.others], given.plot),
+        "Updates and the command": lambda: command.run([given.sotu, *given.others]),
         "Service": lambda: service.run(given.sotu, given.nips),
         "Page": page.run,
         "Scale": lambda: scale.run(given.tokens),

@@ -9,6 +9,7 @@ model answers. PostgreSQL answers from a copy of SQLite's tables, which takes le
 
 import argparse
 import itertools
+import os
 import re
 import sqlite3
 import tempfile
@@ -89,7 +90,11 @@ def _copy_tables(source: Path, url: str) -> None:
             if (counter := table.autoincrement_column) is not None:
                 sequence = f"pg_get_serial_sequence('{name}', '{counter.name}')"
                 target.execute(f"SELECT setval({sequence}, max({counter.name})) FROM {name}")
-        target.execute("ANALYZE")
+    # Or the server would be tidying up after the copy while it is timed.
+    with psycopg.connect(url, autocommit=True) as target:
+        target.execute("VACUUM ANALYZE")
+        target.execute("CHECKPOINT")
+    os.sync()
 
 
 def _label(tokens: int) -> str:

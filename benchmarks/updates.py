@@ -6,7 +6,7 @@ python -m benchmarks.updates health_tweets.jsonl.gz --start 2014-07-07 --watch m
 import argparse
 import io
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -71,17 +71,23 @@ def _repeats(documents: frozenset[str], told: set[frozenset[str]]) -> bool:
     return any(len(documents & each) >= _REPEATED * len(documents | each) for each in told)
 
 
-def run(path: Path, start: str, days: float, n_updates: int, watch: str | None, **settings: Any) -> list[Row]:
+def dated_records(path: Path) -> Iterator[tuple[float, dict[str, Any]]]:
+    """Each dated document of any file as a record to append, with its moment."""
     whole = Corpus.from_file(path)
     assert whole.texts is not None and whole.metadata is not None
-    edges = np.datetime64(start, "s").astype(float) + days * _DAY * np.arange(n_updates + 1)
-    batches: list[list[dict[str, Any]]] = [[] for _ in range(n_updates + 2)]
     for name, text, metadata, moment in zip(
         whole.ids, whole.texts, whole.metadata, whole.times.start, strict=True
     ):
         if not np.isnan(moment):
-            record = metadata | {"id": name, "text": text, "timestamp": str(np.datetime64(int(moment), "s"))}
-            batches[np.searchsorted(edges, moment, "right")].append(record)
+            timestamp = str(np.datetime64(int(moment), "s"))
+            yield moment, metadata | {"id": name, "text": text, "timestamp": timestamp}
+
+
+def run(path: Path, start: str, days: float, n_updates: int, watch: str | None, **settings: Any) -> list[Row]:
+    edges = np.datetime64(start, "s").astype(float) + days * _DAY * np.arange(n_updates + 1)
+    batches: list[list[dict[str, Any]]] = [[] for _ in range(n_updates + 2)]
+    for moment, record in dated_records(path):
+        batches[np.searchsorted(edges, moment, "right")].append(record)
 
     warm_up()
     corpus = Corpus.from_records(batches[0])

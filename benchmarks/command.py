@@ -1,0 +1,82 @@
+"""The small jobs: an update with 1% more documents, and `nptot fit` of 1,000 rows. Both on words alone.
+
+python -m benchmarks.command FILE...
+"""
+
+import argparse
+import io
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import orjson
+
+from benchmarks.measuring import Row, markdown
+from benchmarks.updates import dated_records
+from nptot_core import Corpus, Model, fit
+from nptot_core.fitting import update, warm_up
+
+_ROWS, _REPEATS = 1000, 5
+
+
+def _median_seconds(work: Callable[[], object]) -> float:
+    def seconds() -> float:
+        started = time.perf_counter()
+        work()
+        return time.perf_counter() - started
+
+    return statistics.median(seconds() for _ in range(_REPEATS))
+
+
+def _saved(model: Model) -> Model:
+    """A model puts off its events until it is saved."""
+    model.save(io.BytesIO())
+    return model
+
+
+def update_row(name: str, records: list[dict[str, Any]], threads: int) -> Row:
+    """The latest documents are the new ones."""
+    n_old = len(records) * 100 // 101
+    corpus = Corpus.from_records(records[:n_old])
+    grown, started = corpus.append(records[n_old:]), time.perf_counter()
+    model = _saved(fit(corpus, meaning=False, threads=threads))
+    whole = time.perf_counter() - started
+    seconds = _median_seconds(lambda: _saved(update(model, grown)))
+    setup = f"{name}, {threads} threads, {seconds:.2f} s"
+    return Row("an update with 1% more documents, of a fit's time", setup, 100 * seconds / whole, "%", 7)
+
+
+def command_row(name: str, records: list[dict[str, Any]]) -> Row:
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "rows.jsonl"
+        path.write_bytes(b"\n".join(map(orjson.dumps, records[:: max(len(records) // _ROWS, 1)][:_ROWS])))
+        command = [sys.executable, "-m", "app.cli", "fit", str(path), "--meaning", "false"]
+        seconds = _median_seconds(lambda: subprocess.run(command, check=True, capture_output=True))
+    return Row(f"`nptot fit` of {_ROWS:,} rows, as a whole process", name, seconds, "s", 1)
+
+
+def _rows(path: Path) -> Iterator[Row]:
+    name = path.name.partition(".")[0]
+    records = [record for _, record in sorted(dated_records(path), key=lambda each: each[0])]
+    yield from (update_row(name, records, threads) for threads in (1, 2))
+    yield command_row(name, records)
+
+
+def run(files: Sequence[Path]) -> list[Row]:
+    warm_up()
+    return [row for path in files for row in _rows(path)]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("files", type=Path, nargs="+", help="corpora of dated texts")
+    print(markdown(run(parser.parse_args().files)))
+
+
+if __name__ == "__main__":
+    main()
