@@ -420,8 +420,8 @@ class Model:
     ) -> Table:
         """Each topic's share in group A less that in group B at the same times, largest difference first.
 
-        `groups` are two values of the column `by`, or one to compare with all the rest. `meta` names the
-        `cluster_by` that was used: by default, the coarsest column nested in the groups.
+        `groups` are two values of the column `by`, or one to compare with all the rest; by default, the two
+        largest. `meta` names them, and the `cluster_by`: by default, the coarsest column nested in them.
         """
         design = self.estimators.design(where, cluster_by, weight_by, adjust_for)
         window = self._window(start, end, timezone)

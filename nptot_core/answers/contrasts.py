@@ -31,7 +31,6 @@ MAX_STRATA = 100
 TIME = "time"
 REST = "(rest)"
 
-_VALUES_NAMED = 10
 _LITTLE_OVERLAP = 0.25
 
 
@@ -115,13 +114,11 @@ def _sides(
     listed = groups if isinstance(groups, Sequence | np.ndarray) and not isinstance(groups, str) else [groups]
     codes = [] if groups is None else [code_of(column, by, value, "group") for value in listed]
     if not codes:
-        codes = np.flatnonzero(np.bincount(column.codes[chosen & (column.codes != BLANK)])).tolist()
-        codes.sort(key=column.values.__getitem__)
-        if len(codes) != 2:
-            named = ", ".join(f"'{column.values[code]}'" for code in codes[:_VALUES_NAMED])
-            raise InputError(
-                f"group: name one or two values of '{by}' to compare. It holds {named or 'none'}."
-            )
+        sizes = np.bincount(column.codes[chosen & (column.codes != BLANK)])
+        largest = np.argsort(-sizes, kind="stable")[: min(np.count_nonzero(sizes), 2)]
+        codes = sorted(largest.tolist(), key=column.values.__getitem__)
+        if len(codes) < 2:
+            raise InputError(f"by: '{by}' has fewer than two values in this selection, so nothing to compare")
     if len(codes) > 2 or len(set(codes)) < len(codes):
         raise InputError("group: name two different values, or one to compare with all the rest")
     in_a = chosen & (column.codes == codes[0])

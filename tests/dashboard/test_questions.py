@@ -62,12 +62,17 @@ def test_groups_are_compared_and_topics_merged_reduced_hidden_and_restored(launc
         | {
             "party": "Green" if number % 3 == 0 or "school" in row["text"] else "Blue",
             "dc:type": "Letter" if number % 2 else None,
+            "desk": "Night" if number == 0 else ["Home", "Foreign"][number // 2 % 2],
         }
         for number, row in enumerate(news())
     ]
     model = fitted(live.client, "dashboard-shaped", documents, sweeps=60)
     flood, school = (topic_with(live.client, model, word) for word in ("flood", "school"))
     page = open_page(f"{live.url}/#/models/{model}/groups")
+    page.get_by_label("Column").select_option("desk")
+    expect(page.get_by_role("region", name="Other topics").locator("thead")).to_contain_text(
+        re.compile("Foreign.*Home")
+    )
     page.get_by_label("Column").select_option("party")
     page.get_by_label("Group", exact=True).select_option("Green")
     first = page.get_by_role("region", name="Clear differences").locator("tbody tr").first

@@ -202,7 +202,7 @@ class ContrastsQuery(Rows, Estimating, Window):
     group: list[Value] = Field(
         default=[],
         max_length=2,
-        description="A and then B. With one, B is all the rest; with none, the column's only two values.",
+        description="A and then B. With one, B is all the rest; with none, the two largest.",
     )
 
 

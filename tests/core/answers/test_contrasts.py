@@ -175,7 +175,7 @@ def test_refusals_name_their_cause():
         (("source", "v2"), {"adjust_for": "copy"}, InputError, "with the same 'copy'"),
         (("party",), {}, NotFoundError, "by: 'party' is not a metadata column"),
         (("source", "v9"), {}, NotFoundError, "group: no document has 'v9'"),
-        (("source",), {}, InputError, "It holds 'v0', 'v1', 'v2'"),
+        (("source",), {"where": {"source": "v1"}}, InputError, "fewer than two values"),
         (("source", ["v1", "v1"]), {}, InputError, "two different values"),
         (("source", "v2"), {"end": 2003}, InputError, "'v2' has no document"),
         (("source", "v2"), {"cluster_by": "source"}, InputError, "Too few clusters"),
@@ -184,3 +184,10 @@ def test_refusals_name_their_cause():
     ]:
         with pytest.raises(error, match=cause):
             model.contrasts(*arguments, **options)
+
+
+def test_with_no_group_named_the_two_largest_are_compared():
+    planted, _ = speeches()
+    codes = np.where(np.arange(2000) < 10, 0, 1 + np.arange(2000) % 3 % 2)
+    model = true_model(planted, columns={"party": column(codes, ["fringe", "right", "left"])})
+    assert model.contrasts("party") == model.contrasts("party", ["left", "right"])

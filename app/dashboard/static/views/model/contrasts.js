@@ -31,9 +31,10 @@ export function contrastsView(page, subject) {
   }
   function queryOf({ by = names[0], a, b, ...address }) {
     const values = valuesOf(by);
-    const first = a ?? values[0];
+    const first = a ?? (values.length === 2 ? values[0] : null);
     const second = b ?? (values.length === 2 ? values.find((value) => value !== first) : null);
-    return { by, group: [first, second].filter(Boolean), ...only(address, [...WINDOW, ...METHOD]) };
+    const group = first ? [first, second].filter(Boolean) : [];
+    return { by, group, ...only(address, [...WINDOW, ...METHOD]) };
   }
 
   const choosers = h("div.toolbar");
@@ -46,15 +47,18 @@ export function contrastsView(page, subject) {
         choices,
         chosen,
       );
-    const others = valuesOf(by).filter((value) => value !== group[0]);
+    const values = valuesOf(by);
+    const others = values.filter((value) => value !== group[0]);
+    const hasMany = values.length > 2;
     fill(
       choosers,
       field("Column", chooser("by", names, by, { a: null, b: null })),
-      field("Group", chooser("a", valuesOf(by), group[0], { b: null })),
       field(
-        "Against",
-        chooser("b", others.length > 1 ? [["", "All the rest"], ...others] : others, group[1]),
+        "Group",
+        chooser("a", hasMany ? [["", "The two largest"], ...values] : values, group[0], { b: null }),
       ),
+      group.length > 0 &&
+        field("Against", chooser("b", hasMany ? [["", "All the rest"], ...others] : others, group[1])),
     );
     [...choosers.querySelectorAll("select")].find((each) => each.name === focused)?.focus();
   });
