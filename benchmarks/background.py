@@ -1,11 +1,11 @@
-"""Lists models' topics with the two measures that mark a background topic, for setting their bounds."""
+"""Lists models' topics with the measures that mark a background topic, for setting their bounds."""
 
 import argparse
 
 import numpy as np
 
 from nptot_core import load
-from nptot_core.result.background import lift_and_spread
+from nptot_core.result.background import lift_and_spread, topic_substance
 
 
 def main() -> None:
@@ -16,10 +16,12 @@ def main() -> None:
     for path in options.models:
         result = load(path).result
         lift, spread = lift_and_spread(result.topic_word, result.top_words, result.documents)
-        print(f"{path}\n  lift spread")
+        substance = topic_substance(result.topic_word, result.top_words, result.word_substance)
+        print(f"{path}\n  lift  spread substance")
         for row in np.argsort(lift)[: options.top]:
             mark, words = " *"[int(result.background[row])], result.identity.themes[row].words[:8]
-            print(f"{mark} {lift[row] / np.median(lift):.2f}  {spread[row]:.2f}  {', '.join(words)}")
+            measures = f"{lift[row] / np.median(lift):.2f}  {spread[row]:.2f}   {substance[row]:.2f}"
+            print(f"{mark} {measures}  {', '.join(words)}")
 
 
 if __name__ == "__main__":

@@ -22,6 +22,7 @@ from nptot_core.result.identity import SIGNATURE_WORDS, Identity, identify
 from nptot_core.result.meaning import Meaning, MeaningFacts
 from nptot_core.result.result import Result, WordSummaries
 from nptot_core.result.scores import Scores
+from nptot_core.result.substance import word_substance
 from nptot_core.result.usage import count_usage
 from nptot_core.sampler.neighbours import Smoothed
 from nptot_core.sampler.posterior import Posterior, TopicCurves
@@ -68,10 +69,13 @@ def assemble(
     topic_sizes = _topic_totals(counts, training.counted)
 
     tops = top_words(posterior.topic_word, SIGNATURE_WORDS)
-    coherence, (dating, word_dates) = side_by_side(
+    coherence, (dating, word_dates), substance = side_by_side(
         threads,
         lambda: topic_coherence(tops, training.words, training.offsets, np.flatnonzero(trained)),
         lambda: learn_dating(documents, len(training.vocabulary), trained, tested),
+        lambda: word_substance(
+            training.words, training.offsets, np.flatnonzero(training.counted), len(training.vocabulary)
+        ),
     )
     sample = documents.take(within_budget(np.flatnonzero(tested), documents.lengths, _MOST_SCORED_TOKENS))
     scores = score(predictor, sample, training.times, threads=threads).model_copy(
@@ -124,6 +128,7 @@ def assemble(
         scores=scores,
         dating=dating,
         word_dates=word_dates,
+        word_substance=substance,
         sweeps=posterior.sweeps,
         converged=posterior.converged,
         trace=posterior.trace,

@@ -101,6 +101,7 @@ def _material(result: Result, words: Integers, offsets: Integers) -> Material:
         offsets=offsets,
         vocabulary=vocabulary,
         searched=_subjects(result),
+        substance=result.word_substance,
         sources=source_codes(result.documents, result.settings.source_column),
         languages=list(rules.stop_words.lists) or ["en"],
         name=Labeller(Wording(result.topic_word, result.topic_sizes, vocabulary), rules).label_of,

@@ -33,7 +33,6 @@ class Postings(NamedTuple):
     values: NDArray[np.uint8]  # WHOLE for a word, however often it is used; for a topic, its part of that
     # (2, n) each document's chances to hold a feature: its distinct words for a word, and 1 for a topic
     exposure: Floats
-    repeats: NDArray[np.int64]  # (V,) the documents that hold a word more than once
 
 
 class _Held(NamedTuple):
@@ -75,14 +74,12 @@ def index_features(
     bounds = np.arange(n_parts + 1) * len(documents) // n_parts
     cursors, exposure = np.zeros((n_parts, len(searched)), np.int64), np.ones((2, len(documents)))
 
-    repeats = np.zeros((n_parts, len(forms)), np.int64)
-
     def invert(ranks: NDArray[np.int32], values: NDArray[np.uint8]) -> None:
         in_any_order(
             threads,
             n_parts,
             lambda part: _invert(
-                held, bounds[part], bounds[part + 1], cursors[part], ranks, values, exposure[0], repeats[part]
+                held, bounds[part], bounds[part + 1], cursors[part], ranks, values, exposure[0]
             ),
         )
 
@@ -91,7 +88,7 @@ def index_features(
     cursors[:] = starts[:-1] + np.cumsum(cursors, axis=0) - cursors
     ranks, values = np.empty(starts[-1], np.int32), np.full(starts[-1], WHOLE, np.uint8)
     invert(ranks, values)
-    return Postings(len(forms), forms, starts, ranks, values, exposure, repeats.sum(axis=0))
+    return Postings(len(forms), forms, starts, ranks, values, exposure)
 
 
 def _forms(vocabulary: Sequence[str]) -> NDArray[np.int32]:
@@ -160,12 +157,11 @@ def _invert(
     ranks: Integers,
     values: Integers,
     distinct: Floats,
-    repeats: Integers,
 ) -> None:
     """Move each feature's cursor past its entries in these ranks, and write them if `ranks` has room."""
     words, offsets, forms, topic_offsets, topics, tokens, searched, documents = held
     n_words, writing = len(forms), len(ranks) > 0
-    last_seen, last_repeated = np.zeros(n_words, np.int32), np.full(n_words, -1, np.int32)
+    last_seen = np.zeros(n_words, np.int32)
     for word in range(n_words):
         last_seen[word] = -1 if searched[word] else high
     for rank in range(low, high):
@@ -180,9 +176,6 @@ def _invert(
                         ranks[np.uint64(cursors[word])] = rank
                     last_seen[word], n_distinct = rank, n_distinct + 1
                     cursors[word] += 1
-                elif not writing and last_seen[word] == rank:
-                    repeats[word] += last_repeated[word] != rank
-                    last_repeated[word] = rank
         distinct[rank], length = n_distinct, 1e-9
         for entry in range(topic_offsets[document], topic_offsets[document + 1]):
             length += tokens[entry]

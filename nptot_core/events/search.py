@@ -9,7 +9,6 @@ from scipy import sparse
 from nptot_core.arrays import Booleans, Floats, Integers
 from nptot_core.events import recurrence
 from nptot_core.events.bursts import discoveries, find_bursts, flank
-from nptot_core.events.manner import substance
 from nptot_core.events.postings import Postings, index_features, originals
 from nptot_core.events.profiles import Profiles, profile
 from nptot_core.events.sources import breadth
@@ -41,6 +40,7 @@ class Material:
     offsets: Integers
     vocabulary: Sequence[str]
     searched: Booleans  # (V + K,) False for the words and topics that make no events
+    substance: Floats | None  # (V,) lower for the words of a manner of speaking
     sources: Integers  # (D,) -1 where unknown
     languages: Sequence[str]
     name: Callable[[Integers, Floats], str]  # a label from word ids and their shares
@@ -112,8 +112,10 @@ def _described(
     evidence = np.minimum(stories.evidence, _standing_out(members, earlier, later, edges))
     evidence *= breadth(members, material.sources[ticks.documents])
     lengths = fitted.lengths[ticks.documents].astype(float)
-    of_words, of_stories = substance(postings, profiles)
-    evidence *= of_stories**2
+    substance = (
+        np.ones_like(profiles.weights) if material.substance is None else material.substance[profiles.words]
+    )
+    evidence *= np.minimum(np.average(substance, axis=1, weights=profiles.weights + 1e-9), 1) ** 2
     evidence /= 1 + ((high - low) / max(_BRIEF * len(ticks), _BRIEF_TICKS)) ** 2
 
     before, inside, after = np.diff(np.append(0, np.cumsum(lengths))[edges], axis=0)
@@ -126,7 +128,7 @@ def _described(
         recurring = recurrence.echoes(features, low, high, busiest, postings, ticks)
     latest = np.maximum.reduceat(fitted.times.start[ticks.documents], ticks.bounds[:-1])
 
-    listed, shares = [], profiles.shares * of_words
+    listed, shares = [], profiles.shares * np.minimum(substance, 1)
     for row, ranks in enumerate(own):
         start, peak, end = _dates(ranks, fitted, ticks)
         known = profiles.weights[row] > min(_CHANCE_WEIGHT, profiles.weights[row, 0] / 2)

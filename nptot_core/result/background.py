@@ -9,16 +9,28 @@ from nptot_core.result.documents import FittedDocuments
 _ERAS = 16
 _MOST_DOCUMENTS = 100_000
 # Set by reading the topics of speeches, tweets, and English, German and Chinese news:
-# `python -m benchmarks.background` lists both measures beside each topic's words.
+# `python -m benchmarks.background` lists the measures beside each topic's words.
 _MOST_LIFT = 0.72  # as a part of the median topic's
 _LEAST_SPREAD = 0.67  # as a part of that relative lift
 _OWN_WORDS = 3
+# As a part of the median topic's. Set on speeches; Chinese news stories and papers only check it.
+_MOST_SUBSTANCE = 0.8
 
 
-def is_background(lift: Floats, spread: Floats) -> Booleans:
-    """A subject that fills its era has a low lift too, but it has some words of its own."""
+def is_background(lift: Floats, spread: Floats, substance: Floats) -> Booleans:
+    """A subject that fills its era has a low lift too, but has words of its own, which texts repeat."""
     relative = lift / max(float(np.median(lift)), 1e-9)
-    return (relative < _MOST_LIFT) & (spread > _LEAST_SPREAD * relative)
+    return (relative < _MOST_LIFT) & ((spread > _LEAST_SPREAD * relative) | (substance < _MOST_SUBSTANCE))
+
+
+def topic_substance(topic_word: Floats, tops: Integers, word_substance: Floats | None) -> Floats:
+    """How readily texts repeat each topic's top words, over how readily they do the median topic's."""
+    if word_substance is None:
+        return np.ones(len(tops))
+    weights = np.take_along_axis(topic_word, tops, axis=1) + 1e-30
+    logs = np.average(np.log(word_substance[tops]), axis=1, weights=weights)
+    relative: Floats = np.exp(logs - np.median(logs))
+    return relative
 
 
 def lift_and_spread(topic_word: Floats, tops: Integers, documents: FittedDocuments) -> tuple[Floats, Floats]:

@@ -124,8 +124,9 @@ def _parts(result: Result, edits: Edits) -> tuple[dict[str, Any], Arrays]:
     }
     for place, column in enumerate(fitted.columns.values()):
         arrays |= {f"columns/{place}": column.codes, f"values/{place}": packed_texts(column.values)}
-    if result.word_dates is not None:
-        arrays["word_dates"] = result.word_dates
+    for name, array in (("word_dates", result.word_dates), ("word_substance", result.word_substance)):
+        if array is not None:
+            arrays[name] = array
     matrices = {
         "counts": fitted.counts,
         "timeless": summaries.counts_without_time,

@@ -107,6 +107,7 @@ def _read(file: IO[bytes], later: _Later) -> tuple[Result, Edits, Prepared | Non
         result = Result(
             **dict(facts),
             word_dates=later(lambda: _word_dates(arrays, n_words)),
+            word_substance=later(lambda: _word_substance(arrays, n_words)),
             encoder=later(encoder),
             topic_word=later(lambda: _topic_word(arrays, n_topics, n_words)),
             topic_sizes=_sizes(arrays, n_topics),
@@ -154,6 +155,12 @@ def _word_dates(arrays: Stored, n_words: int) -> Floats | None:
     if "word_dates" not in arrays:
         return None
     return checked_array(arrays, "word_dates", np.float32, (n_words, BINS), low=-100, high=100)
+
+
+def _word_substance(arrays: Stored, n_words: int) -> Floats | None:
+    if "word_substance" not in arrays:
+        return None
+    return checked_array(arrays, "word_substance", np.float32, (n_words,), low=1e-9, high=100)
 
 
 def _usage(arrays: Stored, n_words: int) -> WordUsage:

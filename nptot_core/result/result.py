@@ -11,7 +11,7 @@ from nptot_core.arrays import Booleans, Floats, Integers
 from nptot_core.corpus import Encoder
 from nptot_core.errors import Notice
 from nptot_core.memo import Deferred, deferrable
-from nptot_core.result.background import is_background, lift_and_spread
+from nptot_core.result.background import is_background, lift_and_spread, topic_substance
 from nptot_core.result.chains import Chain, SparseTopics
 from nptot_core.result.dating import Dating
 from nptot_core.result.documents import FittedDocuments
@@ -38,7 +38,7 @@ class WordSummaries:
     counts_without_time: sparse.csr_array  # (D, K) as `FittedDocuments.counts`, with the dates left out
 
 
-@deferrable("encoder", "topic_word", "word_dates", "meaning", "chains")
+@deferrable("encoder", "topic_word", "word_dates", "word_substance", "meaning", "chains")
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Result:
     """Arrays have a row for each topic, in the order of `identity.themes`. Never write to them."""
@@ -65,6 +65,7 @@ class Result:
     removed: list[dict[str, Any]]
     removed_totals: dict[str, Any]
     corpus_version: int
+    word_substance: Floats | None = None  # (V,) how readily texts repeat each word, if that can be told
     meaning: Meaning | None = None  # None with words alone
     events: Deferred[Events] | None = None  # None in a model of the first release
     chains: tuple[Chain, ...] = ()  # those after the first, which all the rest is of
@@ -81,8 +82,12 @@ class Result:
     @cached_property
     def background(self) -> Booleans:
         """(K,): the topics of manner or of an era's common words."""
-        measures = lift_and_spread(self.topic_word, self.top_words, self.documents)
-        return is_background(*measures) & ~self.identity.is_seeded
+        tops = self.top_words
+        substance = topic_substance(self.topic_word, tops, self.word_substance)
+        return (
+            is_background(*lift_and_spread(self.topic_word, tops, self.documents), substance)
+            & ~self.identity.is_seeded
+        )
 
     def complete(self) -> None:
         """Do what a fit has put off. Side by side, since naming events keeps only one core busy."""
