@@ -29,6 +29,7 @@ lint: $(VENV)/installed-lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	! git grep -nE '^(<{7}|>{7}) '
 
 format: $(VENV)/installed-lint
 	$(BIN)/ruff check --fix-only .
