@@ -31,6 +31,7 @@ from benchmarks.measuring import FIRST_YEAR, YEARS, Client, Row, markdown, read_
 from benchmarks.service import DATABASES, launcher_on
 from nptot_core.planted import plant, stories
 from nptot_core.sampler.schedule import SWEEPS_A_MOVE
+from nptot_core.vectors.catalogue import ENGLISH
 
 _DOCUMENT_LENGTH = 50
 _PLANTED_TOPICS = 100
@@ -43,9 +44,10 @@ def run(
     sweeps: int = 20,
     topics: int = _PLANTED_TOPICS,
     databases: Sequence[str] = DATABASES,
+    meaning: bool = False,
 ) -> list[Row]:
     """With 0 `sweeps` the fits stop when settled. With 0 `topics`, npTOT finds their number."""
-    settings: dict[str, Any] = {"sweeps": sweeps or None, "cluster_by": "speech"}
+    settings: dict[str, Any] = {"sweeps": sweeps or None, "cluster_by": "speech", "meaning": meaning}
     settings |= {"kind": "tot-multimodal", "n_topics": topics} if topics else {}
     n_words = min(_MOST_WORDS, max(tokens // 500, 2000))
     with tempfile.TemporaryDirectory() as name:
@@ -108,7 +110,7 @@ def _fit(
     with ExitStack() as stack:
         launcher, path = launcher_on(stack, folder, "SQLite"), folder / "corpus.jsonl"
         texts = _generate(tokens, n_words, path)
-        server = launcher.serve()
+        server = launcher.serve(**({"encoder": ENGLISH.name} if settings["meaning"] else {}))
         client = Client(server.port)
         small = _load_kernels(client, texts)
 
@@ -206,7 +208,8 @@ def main() -> None:
     parser.add_argument("--tokens", type=int, default=50_000_000, help="the size of the corpus")
     parser.add_argument("--sweeps", type=int, default=20, help="of both fits; 0 lets them settle")
     parser.add_argument("--topics", type=int, default=_PLANTED_TOPICS, help="0 lets npTOT find them")
-    parser.add_argument("--databases", nargs="+", choices=DATABASES, default=DATABASES)
+    parser.add_argument("--databases", nargs="*", choices=DATABASES, default=DATABASES)
+    parser.add_argument("--meaning", action="store_true", help="encode the texts with the English default")
     print(markdown(run(**vars(parser.parse_args()))))
 
 
