@@ -18,7 +18,7 @@ from nptot_core.sampler.layout import ABREAST, Layout
 from nptot_core.sampler.pseudo_counts import PseudoCounts
 from nptot_core.sampler.vector_draw import AT_ONCE, LANES, accumulate, locate, onwards, prefetch
 
-MOST_DENSE_TOPICS = 320  # beyond this the sparse step is the faster
+MOST_DENSE_TOPICS = 448  # beyond this the sparse step is the faster
 
 _ONE = np.float32(1)
 _index = np.uint64  # an unsigned index spares Numba's check for a negative one
