@@ -161,9 +161,7 @@ def _invert(
     """Move each feature's cursor past its entries in these ranks, and write them if `ranks` has room."""
     words, offsets, forms, topic_offsets, topics, tokens, searched, documents = held
     n_words, writing = len(forms), len(ranks) > 0
-    last_seen = np.zeros(n_words, np.int32)
-    for word in range(n_words):
-        last_seen[word] = -1 if searched[word] else high
+    last_seen = np.full(n_words, -1, np.int32)
     for rank in range(low, high):
         document, n_distinct = documents[rank], 0
         for token in range(offsets[document], offsets[document + 1]):
@@ -172,10 +170,11 @@ def _invert(
                 if word < 0:
                     break
                 if last_seen[word] < rank:
-                    if writing:
+                    if writing and searched[word]:
                         ranks[np.uint64(cursors[word])] = rank
+                    # Every word counts, or an era of much background would seem rich in all others.
                     last_seen[word], n_distinct = rank, n_distinct + 1
-                    cursors[word] += 1
+                    cursors[word] += searched[word]
         distinct[rank], length = n_distinct, 1e-9
         for entry in range(topic_offsets[document], topic_offsets[document + 1]):
             length += tokens[entry]

@@ -12,6 +12,7 @@ from nptot_core import Corpus, Model, fit
 from nptot_core.corpus import Column, select
 from nptot_core.detection import with_events
 from nptot_core.events.bursts import MOST_ALLOWANCE, discoveries, rise_score
+from nptot_core.events.postings import index_features
 from nptot_core.events.recurrence import names_its_date
 from nptot_core.events.sources import source_column
 from tests.support.stories import OUTLETS, about, chatter, columns, day, fitted, story
@@ -189,3 +190,14 @@ def test_a_story_needs_less_evidence_among_many_than_alone():
     assert not discoveries(np.array([middling]), 0).any()
     assert discoveries(np.array([9, middling, 9, 9, 0.1]), 0).tolist() == [True, True, True, True, False]
     assert discoveries(np.array([middling]), 3).all()
+
+
+def test_words_that_are_not_searched_still_count_in_a_documents_length():
+    words, offsets, counts = (
+        np.array([0, 1, 2, 0, 0]),
+        np.array([0, 3, 5]),
+        sparse.csr_array((2, 1), dtype="f4"),
+    )
+    searched = np.array([True, False, False, True])
+    postings = index_features(words, offsets, ["war", "thank", "tonight"], counts, searched, np.arange(2))
+    assert postings.exposure[0].tolist() == [3, 1] and np.diff(postings.offsets).tolist() == [2, 0, 0, 0]
