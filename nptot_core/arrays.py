@@ -21,3 +21,12 @@ def running_sum(values: Floats) -> Floats:
     sums = np.zeros((len(values) + 1, *values.shape[1:]))
     np.cumsum(values, axis=0, out=sums[1:])
     return sums
+
+
+def evenly(positions: Integers, count: int) -> Integers:
+    """At most `count` of the positions, spread over all of them."""
+    if len(positions) <= count:
+        return positions
+    # Jittered, so that a corpus whose rows repeat a pattern is not met at the same phase each time.
+    steps = np.arange(count + 1) * len(positions) // count
+    return positions[np.random.default_rng(0).integers(steps[:-1], steps[1:])]

@@ -97,9 +97,9 @@ def _same_stories(earlier: Events, found: Events) -> tuple[Integers, Integers, B
     start, end = both("start"), both("end")
     # Ids that do not belong to the same documents, as row numbers in two corpora, fall at different times.
     overlap = start.max(axis=0) <= end.min(axis=0)
-    named_alike = [_named_alike(earlier.listed[i], found.listed[j]) for i, j in zip(old, new, strict=True)]
-    twins = of_all >= _OF_ALL
-    versions = overlap & (of_all >= np.where(named_alike, _OF_ALL_IF_NAMED_ALIKE, _OF_ALL))
+    twins, versions = of_all >= _OF_ALL, overlap & (of_all >= _OF_ALL_IF_NAMED_ALIKE)
+    for pair in np.flatnonzero(versions & ~twins):
+        versions[pair] = _named_alike(earlier.listed[old[pair]], found.listed[new[pair]])
 
     slack = found.tick_length * 2 + (end - start).min(axis=0) / 2
     nested = (np.abs(start[0] - start[1]) <= slack) & (shared.data >= _OF_THE_SMALLER * sizes.min(axis=0))

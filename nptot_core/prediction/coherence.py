@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from nptot_core.arrays import Floats, Integers
+from nptot_core.arrays import Floats, Integers, evenly
 from nptot_core.jit import kernel
-from nptot_core.prediction.folding import evenly
 
 TOP_WORDS = 10
 MOST_DOCUMENTS = 100_000

@@ -9,10 +9,10 @@ change of wording within a topic, and errs up to three times as much.
 import numpy as np
 from scipy import sparse, special
 
-from nptot_core.arrays import Booleans, Floats, Integers
+from nptot_core.arrays import Booleans, Floats, Integers, evenly
 from nptot_core.corpus.bags import Bags
 from nptot_core.jit import kernel
-from nptot_core.prediction.folding import evenly, within_budget
+from nptot_core.prediction.folding import within_budget
 from nptot_core.result.dating import BINS, MOST_PERIODS, USUAL_SHARPNESS, Dating
 from nptot_core.times import Times
 

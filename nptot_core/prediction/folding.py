@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from nptot_core.arrays import Booleans, Floats, Integers
+from nptot_core.arrays import Booleans, Floats, Integers, evenly
 from nptot_core.corpus.bags import Bags
 from nptot_core.jit import summing_kernel
 from nptot_core.prediction import chains, mean_field, partitions
@@ -194,15 +194,6 @@ def spread_rows(rows: sparse.csr_array, wanted: Booleans) -> sparse.csr_array:
     """A row for each of `wanted`: the next of `rows` where it is true, and an empty one elsewhere."""
     offsets = rows.indptr[np.append(0, np.cumsum(wanted))]
     return sparse.csr_array((rows.data, rows.indices, offsets), (len(wanted), rows.shape[1]))
-
-
-def evenly(positions: Integers, count: int) -> Integers:
-    """At most `count` of the positions, spread over all of them."""
-    if len(positions) <= count:
-        return positions
-    # Jittered, so that a corpus whose rows repeat a pattern is not met at the same phase each time.
-    steps = np.arange(count + 1) * len(positions) // count
-    return positions[np.random.default_rng(0).integers(steps[:-1], steps[1:])]
 
 
 def within_budget(positions: Integers, lengths: Integers, most_tokens: int) -> Integers:

@@ -5,7 +5,7 @@ A text that has named its subject tends to name it again. Words such as "glad" d
 
 import numpy as np
 
-from nptot_core.arrays import Floats, Integers
+from nptot_core.arrays import Floats, Integers, evenly
 from nptot_core.jit import bare_kernel
 
 # A subject's words are repeated this many times as readily as the usual word. Set by reading the events of
@@ -23,7 +23,7 @@ def word_substance(words: Integers, offsets: Integers, positions: Integers, n_wo
 
     None if they are too short, or repeat too little, to tell.
     """
-    positions = positions[:: len(positions) // _MOST_DOCUMENTS + 1].astype(np.int64)
+    positions = evenly(positions, _MOST_DOCUMENTS).astype(np.int64)
     (holding, repeating, last_seen), distinct = np.zeros((3, n_words), np.int64), np.zeros(len(positions))
     bags = np.require(words, np.int32, ["C", "W"]), np.require(offsets, np.int64, ["C", "W"])
     _count(*bags, positions, holding, repeating, last_seen, distinct)
