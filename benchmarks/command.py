@@ -4,49 +4,35 @@ python -m benchmarks.command FILE...
 """
 
 import argparse
-import io
 import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import orjson
 
-from benchmarks.measuring import Row, markdown
-from benchmarks.updates import dated_records
-from nptot_core import Corpus, Model, fit
+from benchmarks.measuring import Row, markdown, timed
+from benchmarks.updates import dated_records, saved
+from nptot_core import Corpus, fit
 from nptot_core.fitting import update, warm_up
 
 _ROWS, _REPEATS = 1000, 5
 
 
 def _median_seconds(work: Callable[[], object]) -> float:
-    def seconds() -> float:
-        started = time.perf_counter()
-        work()
-        return time.perf_counter() - started
-
-    return statistics.median(seconds() for _ in range(_REPEATS))
-
-
-def _saved(model: Model) -> Model:
-    """A model puts off its events until it is saved."""
-    model.save(io.BytesIO())
-    return model
+    return statistics.median(timed(work)[1] for _ in range(_REPEATS))
 
 
 def update_row(name: str, records: list[dict[str, Any]], threads: int) -> Row:
     """The latest documents are the new ones."""
     n_old = len(records) * 100 // 101
     corpus = Corpus.from_records(records[:n_old])
-    grown, started = corpus.append(records[n_old:]), time.perf_counter()
-    model = _saved(fit(corpus, meaning=False, threads=threads))
-    whole = time.perf_counter() - started
-    seconds = _median_seconds(lambda: _saved(update(model, grown)))
+    grown = corpus.append(records[n_old:])
+    model, whole = timed(lambda: saved(fit(corpus, meaning=False, threads=threads)))
+    seconds = _median_seconds(lambda: saved(update(model, grown)))
     setup = f"{name}, {threads} threads, {seconds:.2f} s"
     return Row("an update with 1% more documents, of a fit's time", setup, 100 * seconds / whole, "%", 7)
 

@@ -5,6 +5,7 @@ import statistics
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 import orjson
@@ -14,25 +15,18 @@ from benchmarks.measuring import FIRST_YEAR, Client, Questions, Row
 # An API process loads its kernels after it is ready, and a model's other answers after its first.
 SETTLING_SECONDS = 2.5
 _REPEATS, _NEW_PROCESSES = 5, 3
-_FIRST_TARGETS = {
-    "first curves, of a process that has to load the model": 300,
-    "first events, of a process that has to load the model": 300,
-    "first curves of a topic in every source": 300,
-    "first curves clustered by source": 300,
-    "first mentions, of a process that has to load the corpus": None,
-}
 
 
 def first_rows(launcher: Any, model: Any, setup: str) -> list[Row]:
     """Each kind of question when first asked, of a new process or one that holds the model. Medians."""
-    tries = [_first_seconds(launcher, model) for _ in range(_NEW_PROCESSES)]
+    tries = [_first_rows(launcher, model, setup) for _ in range(_NEW_PROCESSES)]
     return [
-        Row(what, setup, 1000 * statistics.median(seconds), "ms", target)
-        for (what, target), seconds in zip(_FIRST_TARGETS.items(), zip(*tries, strict=True), strict=True)
+        replace(alike[0], value=statistics.median(row.value for row in alike))
+        for alike in zip(*tries, strict=True)
     ]
 
 
-def _first_seconds(launcher: Any, model: Any) -> list[float]:
+def _first_rows(launcher: Any, model: Any, setup: str) -> list[Row]:
     base = f"/v1/models/{model['id']}"
     with _new_process(launcher) as client:
         events = client.seconds(f"{base}/events")
@@ -42,7 +36,13 @@ def _first_seconds(launcher: Any, model: Any) -> list[float]:
         groups = client.seconds(f"{base}/curves?group_by=source&topic_id=0")
         clusters = client.seconds(f"{base}/curves?cluster_by=source")
         mentions = client.seconds(f"/v1/corpora/{model['corpus_id']}/mentions?q=unheard")
-    return [curves, events, groups, clusters, mentions]
+    return [
+        Row("first curves, of a process that has to load the model", setup, 1000 * curves, "ms", 300),
+        Row("first events, of a process that has to load the model", setup, 1000 * events, "ms", 300),
+        Row("first curves of a topic in every source", setup, 1000 * groups, "ms", 300),
+        Row("first curves clustered by source", setup, 1000 * clusters, "ms", 300),
+        Row("first mentions, of a process that has to load the corpus", setup, 1000 * mentions, "ms"),
+    ]
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""What the HTTP benchmarks share: a light client, generated corpora, and the timing of reads."""
+"""What the benchmarks share: a light client, generated corpora, and the timing of reads."""
 
 import gzip
 import http.client
@@ -37,6 +37,12 @@ class Row:
             return None
         more_is_better = self.unit.endswith(("/s", "as fast"))
         return self.value >= self.target if more_is_better else self.value < self.target
+
+
+def timed(work: Callable[[], Any]) -> tuple[Any, float]:
+    """What `work` returns, and its seconds."""
+    started = time.perf_counter()
+    return work(), time.perf_counter() - started
 
 
 def markdown(rows: Iterable[Row]) -> str:

@@ -23,7 +23,7 @@ import topica
 from matplotlib.figure import Figure
 
 from benchmarks.completion import Split, perplexity, read_split
-from benchmarks.measuring import Row, markdown
+from benchmarks.measuring import Row, markdown, timed
 from nptot_core import Model, fit
 from nptot_core.fitting import warm_up
 from nptot_core.threads import in_parallel
@@ -37,16 +37,13 @@ Curve = list[tuple[float, float]]
 
 
 def _seconds(work: Callable[[], object]) -> float:
-    started = time.perf_counter()
     with warnings.catch_warnings(action="ignore"):
-        work()
-    return time.perf_counter() - started
+        return timed(work)[1]
 
 
 def _ours(split: Split, **settings: Any) -> tuple[Model, float]:
     time.sleep(0.2)  # the linear algebra library's threads spin for a while after their last work
-    started = time.perf_counter()
-    return fit(split.corpus, holdout=0, **settings), time.perf_counter() - started
+    return timed(lambda: fit(split.corpus, holdout=0, **settings))
 
 
 def _score(split: Split, model: Model) -> float:

@@ -12,7 +12,7 @@ import socket
 import statistics
 import tempfile
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -32,6 +32,7 @@ from benchmarks.measuring import (
     cold_rows,
     markdown,
     read_rows,
+    timed,
     write_corpus,
 )
 from nptot_core.planted import plant, stories
@@ -95,11 +96,6 @@ def launcher_on(stack: ExitStack, folder: Path, database: str) -> Any:
     return stack.enter_context(closing(Launcher(folder, **settings)))
 
 
-def _timed(work: Callable[[], Any]) -> tuple[Any, float]:
-    started = time.perf_counter()
-    return work(), time.perf_counter() - started
-
-
 def _first_start(folder: Path, small: Sample) -> Row:
     with ExitStack() as stack:
         launcher = launcher_on(stack, folder, "SQLite")
@@ -114,12 +110,12 @@ def _first_start(folder: Path, small: Sample) -> Row:
 def _measure(
     launcher: Any, database: str, small: Sample, large: Sample, sotu: Path | None, nips: Path | None
 ) -> Iterator[Row]:
-    server, seconds = _timed(launcher.serve)
+    server, seconds = timed(launcher.serve)
     yield Row("`nptot serve` to ready, on an empty database", database, seconds, "s", 3)
     client = Client(server.port)
 
     def upload_and_fit(path: Path) -> tuple[Any, float]:
-        return _timed(lambda: client.fit(client.upload(path)))
+        return timed(lambda: client.fit(client.upload(path)))
 
     upload_and_fit(small.path)  # the workers load their kernels
     time.sleep(2)
@@ -129,7 +125,7 @@ def _measure(
     if sotu:
         yield Row("upload to finished model", f"{database}, sotu", upload_and_fit(sotu)[1], "s", 30)
     if nips:
-        yield Row("upload to ready", f"{database}, nips", _timed(lambda: client.upload(nips))[1], "s", 6)
+        yield Row("upload to ready", f"{database}, nips", timed(lambda: client.upload(nips))[1], "s", 6)
 
     corpus = client.upload(large.path)
     small_setup, large_setup = f"{database}, {small.label}", f"{database}, {large.label}"

@@ -24,12 +24,16 @@ _REPEATED = 0.5  # the part of all their documents that an alert shares with an 
 Cells = dict[tuple[int, str], tuple[float, float, float]]
 
 
-def _timed(make: Callable[..., Model], *arguments: Any, **options: Any) -> tuple[Model, float]:
-    """With the processor time of making the model and saving it, since a model puts off work until then."""
-    started = time.process_time()
-    model = make(*arguments, **options)
+def saved(model: Model) -> Model:
+    """A model puts off its events until it is saved."""
     model.save(io.BytesIO())
-    return model, time.process_time() - started
+    return model
+
+
+def _timed(make: Callable[..., Model], *arguments: Any, **options: Any) -> tuple[Model, float]:
+    """With the processor time of making the model and saving it."""
+    started = time.process_time()
+    return saved(make(*arguments, **options)), time.process_time() - started
 
 
 def _monthly(model: Model) -> Cells:
@@ -105,12 +109,12 @@ def run(path: Path, start: str, days: float, n_updates: int, watch: str | None, 
         labels.append(_labels_kept(before, model))
         events.append(_events_kept(before, model))
         since = {cell: value for cell, value in _monthly(model).items() if cell not in at_first} | since
-        documents = _documents_of_events(model)
-        alerts = [row["event_id"] for row in model.changes() if row["kind"] == "new_event"]
+        documents, changes = _documents_of_events(model), model.changes()
+        alerts = [row["event_id"] for row in changes if row["kind"] == "new_event"]
         repeated += [_repeats(documents[event_id], told) for event_id in alerts]
         told.update(documents.values())
         parents = {theme.topic_id: theme.parent_id for theme in model.result.identity.themes}
-        for row in model.changes():
+        for row in changes:
             if row["kind"] == "new_topic" or (watch and watch.casefold() in row["text"].casefold()):
                 parent = parents[row["topic_id"]] if row["kind"] == "new_topic" else None
                 origin = "" if parent is None else f" (from {model.labels[model.row_of(parent)]})"
