@@ -82,7 +82,8 @@ def test_the_image_compiles_its_kernels_and_runs_without_root():
 def test_the_images_default_command_writes_only_to_its_volume(launcher, tmp_path, monkeypatch):
     home, encoder = tmp_path / "home", write_encoder(tmp_path / "encoder")
     stage = (ROOT / "Dockerfile").read_text().rpartition("\nFROM ")[2].replace("\\\n", "")
-    steps = dict(re.findall(r"^([A-Z]+) (.*)$", stage.replace("/home/nptot", str(home)), re.MULTILINE))
+    home_in_image = re.search(r"^WORKDIR (.*)$", stage, re.MULTILINE)[1]
+    steps = dict(re.findall(r"^([A-Z]+) (.*)$", stage.replace(home_in_image, str(home)), re.MULTILINE))
     variables = dict(pair.split("=") for pair in steps["ENV"].split())
     (home / "tmp").mkdir(parents=True)
     for name, value in {"HOME": home, "TMPDIR": home / "tmp", "HF_HOME": variables["HF_HOME"]}.items():
